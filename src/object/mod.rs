@@ -1,0 +1,189 @@
+//! A Kubernetes object, its identity and field paths, and its YAML.
+
+mod id;
+mod managers;
+mod path;
+mod print;
+mod read;
+mod scalar;
+mod text;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+pub use id::ObjectId;
+pub use managers::Manager;
+pub use path::{FieldPath, FieldPattern, Step};
+pub use print::{YamlLine, print_yaml, quote_yaml};
+pub use read::{Document, SyntaxError, read_documents};
+pub use text::{counted, is_nfc, printable};
+
+/// Where `kubectl apply` keeps the manifest that it last sent.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// One object, as a cluster or a file gave it.
+#[derive(Debug, Clone)]
+pub struct Object {
+    pub id: ObjectId,
+    /// Everything but `metadata.managedFields`, which is in `managers`.
+    pub body: Value,
+    pub managers: Vec<Manager>,
+    /// Its place, if it was read from a file.
+    pub place: Option<Place>,
+}
+
+/// A line of an input file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: usize,
+}
+
+/// Why a value is no Kubernetes object.
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum NotAnObject {
+    #[error("it has no {0}; add one")]
+    Missing(&'static str),
+    #[error("its {0} is not text; put the value in quotes")]
+    NotText(&'static str),
+    #[error("it has generateName and no name, and Terraform needs a fixed one; add metadata.name")]
+    Unnamed,
+    #[error("its {0} holds a slash or a control character, which Kubernetes refuses; rename it")]
+    BadName(&'static str),
+}
+
+impl Object {
+    pub fn new(mut body: Value) -> Result<Self, NotAnObject> {
+        let text = |value: &Value, field: &'static str| match value {
+            Value::Null => Ok(String::new()),
+            Value::String(text) => Ok(text.clone()),
+            _ => Err(NotAnObject::NotText(field)),
+        };
+        let segment = |value: &Value, field: &'static str| {
+            let text = text(value, field)?;
+            if text.contains(|c: char| c == '/' || c.is_control()) {
+                Err(NotAnObject::BadName(field))
+            } else {
+                Ok(text)
+            }
+        };
+        let api_version = text(&body["apiVersion"], "apiVersion")?;
+        let group = api_version.split_once('/').map_or("", |(group, _)| group).to_owned();
+        let metadata = &body["metadata"];
+        let id = ObjectId {
+            group,
+            kind: segment(&body["kind"], "kind")?,
+            namespace: segment(&metadata["namespace"], "metadata.namespace")?,
+            name: segment(&metadata["name"], "metadata.name")?,
+        };
+        for (field, value) in [("apiVersion", &api_version), ("kind", &id.kind)] {
+            if value.is_empty() {
+                return Err(NotAnObject::Missing(field));
+            }
+        }
+        if id.name.is_empty() {
+            let generated = metadata["generateName"].is_string();
+            return Err(if generated { NotAnObject::Unnamed } else { NotAnObject::Missing("metadata.name") });
+        }
+        let managed = body["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
+        Ok(Self { id, body, managers: managed.map(Manager::list).unwrap_or_default(), place: None })
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.body["apiVersion"].as_str().unwrap_or_default()
+    }
+
+    pub fn metadata(&self) -> &Value {
+        &self.body["metadata"]
+    }
+
+    pub fn labels(&self) -> Option<&Map<String, Value>> {
+        self.metadata()["labels"].as_object()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.metadata()["labels"][key].as_str()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata()["annotations"][key].as_str()
+    }
+
+    pub fn resource_version(&self) -> Option<&str> {
+        self.metadata()["resourceVersion"].as_str()
+    }
+
+    /// Whether an API server has been over it, so that it holds defaults and allocated values.
+    pub fn is_stored(&self) -> bool {
+        let metadata = self.metadata();
+        ["uid", "resourceVersion", "creationTimestamp"]
+            .iter()
+            .any(|key| metadata[*key].as_str().is_some_and(|v| !v.is_empty()))
+    }
+
+    /// Moves it into a namespace, or out of any with an empty name.
+    pub fn set_namespace(&mut self, namespace: &str) {
+        namespace.clone_into(&mut self.id.namespace);
+        if let Some(metadata) = self.body["metadata"].as_object_mut() {
+            match namespace {
+                "" => metadata.remove("namespace"),
+                _ => metadata.insert("namespace".into(), namespace.into()),
+            };
+        }
+    }
+
+    /// The pod spec of a pod or of a built-in workload, with its path.
+    pub fn pod_spec(&self) -> Option<(FieldPath, &Value)> {
+        let path = FieldPath::from(match (self.id.group.as_str(), self.id.kind.as_str()) {
+            ("", "Pod") => "spec",
+            ("", "PodTemplate") => "template.spec",
+            ("batch", "CronJob") => "spec.jobTemplate.spec.template.spec",
+            ("", "ReplicationController")
+            | ("batch", "Job")
+            | ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => "spec.template.spec",
+            _ => return None,
+        });
+        let spec = path.get(&self.body)?;
+        Some((path, spec))
+    }
+}
+
+/// The items of a list, and none for anything else.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The entries of a map, and none for anything else.
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// The entries of a map in the order that people write them: what a thing is, then the rest by name.
+pub fn entries_in_reading_order(map: &Map<String, Value>) -> Vec<(&String, &Value)> {
+    const FIRST: [&str; 13] = [
+        "apiVersion",
+        "kind",
+        "metadata",
+        "name",
+        "namespace",
+        "image",
+        "type",
+        "key",
+        "operator",
+        "replicas",
+        "selector",
+        "command",
+        "args",
+    ];
+    let mut ordered: Vec<_> = map.iter().collect();
+    ordered.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len()));
+    ordered
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}

@@ -1,0 +1,118 @@
+//! Kinds of object: those that a server reports, and those that Kubernetes ships.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::table::Table;
+use crate::object::{Object, ObjectId, items};
+
+static BUILT_IN: LazyLock<Table<BuiltInKind>> =
+    LazyLock::new(|| Table::new(include_str!("../../assets/kubernetes-kinds.tsv")));
+
+/// API versions that Kubernetes no longer serves, the kinds that it concerns (all, if none), and the successor.
+const REMOVED: &[(&str, &[&str], &str)] = &[
+    ("extensions/v1beta1", &["Deployment", "DaemonSet", "ReplicaSet"], "apps/v1"),
+    ("extensions/v1beta1", &["Ingress", "NetworkPolicy"], "networking.k8s.io/v1"),
+    ("extensions/v1beta1", &["PodSecurityPolicy"], "Pod Security admission"),
+    ("policy/v1beta1", &["PodSecurityPolicy"], "Pod Security admission"),
+    ("autoscaling/v2beta1", &[], "autoscaling/v2"),
+    ("autoscaling/v2beta2", &[], "autoscaling/v2"),
+];
+
+/// A kind at the version that Landfall reads it in.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind {
+    pub group: String,
+    pub kind: String,
+    pub version: String,
+    pub plural: String,
+    pub short_names: Vec<String>,
+    pub namespaced: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct BuiltInKind {
+    pub r#type: String,
+    plural: String,
+    namespaced: bool,
+    short_names: Vec<String>,
+}
+
+pub(super) fn built_in(api_version: &str, kind: &str) -> Option<&'static BuiltInKind> {
+    BUILT_IN.get(&format!("{api_version}/{kind}")).map(|(_, entry)| entry)
+}
+
+impl Kind {
+    /// The kind of a built-in object, also where it is written in another version.
+    pub fn built_in(group: &str, kind: &str) -> Option<Self> {
+        ["v2", "v1"].into_iter().find_map(|version| {
+            let entry = built_in(format!("{group}/{version}").trim_start_matches('/'), kind)?;
+            Some(Self {
+                group: group.into(),
+                kind: kind.into(),
+                version: version.into(),
+                plural: entry.plural.clone(),
+                short_names: entry.short_names.clone(),
+                namespaced: entry.namespaced,
+            })
+        })
+    }
+
+    /// The kind that a CustomResourceDefinition defines, at its storage version.
+    pub fn defined_by(crd: &Object) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let spec = &crd.body["spec"];
+        let stored = items(&spec["versions"]).iter().find(|version| version["storage"] == true);
+        Self {
+            group: text(&spec["group"]),
+            kind: text(&spec["names"]["kind"]),
+            version: stored.map(|version| text(&version["name"])).unwrap_or_default(),
+            plural: text(&spec["names"]["plural"]),
+            short_names: items(&spec["names"]["shortNames"]).iter().map(text).collect(),
+            namespaced: spec["scope"] != "Cluster",
+        }
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    /// `deployments.apps`, which is also the name of a custom kind's CRD.
+    pub fn resource(&self) -> String {
+        if self.group.is_empty() { self.plural.clone() } else { format!("{}.{}", self.plural, self.group) }
+    }
+
+    pub fn holds(&self, id: &ObjectId) -> bool {
+        id.is(&self.group, &self.kind)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        is_built_in_group(&self.group) && Self::built_in(&self.group, &self.kind).is_some()
+    }
+
+    /// Whether kubectl would take `name` for this kind: its plural, singular or short name, perhaps with the group.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let (name, group) = name.split_once('.').unwrap_or((name, &self.group));
+        let mut names = [&self.plural, &self.kind].into_iter().chain(&self.short_names);
+        group.eq_ignore_ascii_case(&self.group) && names.any(|known| known.eq_ignore_ascii_case(name))
+    }
+}
+
+/// Groups that a CRD cannot have, or that Kubernetes itself fills.
+pub fn is_built_in_group(group: &str) -> bool {
+    !group.contains('.') || BUILT_IN.names().any(|name| name.split('/').next() == Some(group))
+}
+
+/// What replaced a built-in kind's API version, if Kubernetes has removed it.
+pub fn successor(api_version: &str, kind: &str) -> Option<String> {
+    let listed =
+        REMOVED.iter().find(|(old, kinds, _)| *old == api_version && (kinds.is_empty() || kinds.contains(&kind)));
+    if let Some((.., new)) = listed {
+        return Some((*new).into());
+    }
+    let (group, version) = api_version.split_once('/')?;
+    let current = Kind::built_in(group, kind).filter(|_| version.contains("alpha") || version.contains("beta"))?;
+    Some(current.api_version())
+}

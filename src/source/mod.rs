@@ -1,0 +1,1 @@
+//! Where objects come from: a cluster, files, or the built-in sample.
