@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::FieldPath;
+
 /// Written `Kind.group/namespace/name`, without the parts that it does not have.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -28,6 +30,19 @@ impl ObjectId {
 
     pub fn is_secret(&self) -> bool {
         self.is("", "Secret")
+    }
+
+    /// Where a pod or a built-in workload has its pod spec.
+    pub fn pod_spec_path(&self) -> Option<FieldPath> {
+        Some(FieldPath::from(match (self.group.as_str(), self.kind.as_str()) {
+            ("", "Pod") => "spec",
+            ("", "PodTemplate") => "template.spec",
+            ("batch", "CronJob") => "spec.jobTemplate.spec.template.spec",
+            ("", "ReplicationController")
+            | ("batch", "Job")
+            | ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => "spec.template.spec",
+            _ => return None,
+        }))
     }
 
     pub fn is_crd(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod id;
 mod managers;
+mod names;
 mod path;
 mod print;
 mod read;
@@ -14,7 +15,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 pub use id::ObjectId;
-pub use managers::Manager;
+pub use managers::{Manager, Writer};
+pub use names::{file_name, first_free, snake};
 pub use path::{FieldPath, FieldPattern, Step};
 pub use print::{YamlLine, print_yaml, quote_yaml};
 pub use read::{Document, SyntaxError, read_documents};
@@ -134,19 +136,9 @@ impl Object {
         }
     }
 
-    /// The pod spec of a pod or of a built-in workload, with its path.
     pub fn pod_spec(&self) -> Option<(FieldPath, &Value)> {
-        let path = FieldPath::from(match (self.id.group.as_str(), self.id.kind.as_str()) {
-            ("", "Pod") => "spec",
-            ("", "PodTemplate") => "template.spec",
-            ("batch", "CronJob") => "spec.jobTemplate.spec.template.spec",
-            ("", "ReplicationController")
-            | ("batch", "Job")
-            | ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => "spec.template.spec",
-            _ => return None,
-        });
-        let spec = path.get(&self.body)?;
-        Some((path, spec))
+        let path = self.id.pod_spec_path()?;
+        path.get(&self.body).map(|spec| (path.clone(), spec))
     }
 }
 
@@ -160,14 +152,15 @@ pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
-/// The entries of a map in the order that people write them: what a thing is, then the rest by name.
-pub fn entries_in_reading_order(map: &Map<String, Value>) -> Vec<(&String, &Value)> {
-    const FIRST: [&str; 13] = [
+/// Sorts keys as people write them: first what a thing is, then the rest, which all rank the same.
+pub fn reading_rank(key: &str) -> usize {
+    const FIRST: [&str; 15] = [
         "apiVersion",
         "kind",
         "metadata",
         "name",
         "namespace",
+        "labels",
         "image",
         "type",
         "key",
@@ -176,9 +169,14 @@ pub fn entries_in_reading_order(map: &Map<String, Value>) -> Vec<(&String, &Valu
         "selector",
         "command",
         "args",
+        "containers",
     ];
+    FIRST.iter().position(|first| *first == key).unwrap_or(FIRST.len())
+}
+
+pub fn entries_in_reading_order(map: &Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut ordered: Vec<_> = map.iter().collect();
-    ordered.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len()));
+    ordered.sort_by_cached_key(|(key, _)| reading_rank(key));
     ordered
 }
 

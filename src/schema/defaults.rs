@@ -107,6 +107,8 @@ fn unpublished(r#type: &str, key: &str, Surroundings { parent, root }: Surroundi
     let kind = root["kind"].as_str().unwrap_or_default();
     let spec = &root["spec"];
     let rolls = || parent["type"].as_str().is_none_or(|strategy| strategy == "RollingUpdate");
+    let scales_up = || std::ptr::eq(parent, &spec["behavior"]["scaleUp"]);
+    let policy = |r#type: &str, value: u32| json!({"type": r#type, "value": value, "periodSeconds": 15});
     let copy = |value: &Value| Some(value.clone()).filter(|value| !value.is_null());
     Some(match (r#type, key) {
         ("PodSpec", "dnsPolicy") => json!("ClusterFirst"),
@@ -121,6 +123,14 @@ fn unpublished(r#type: &str, key: &str, Surroundings { parent, root }: Surroundi
         ("ImageVolumeSource", "pullPolicy") => pull_policy(&parent["reference"]),
         ("Container", "terminationMessagePath") => json!("/dev/termination-log"),
         ("Container", "terminationMessagePolicy") => json!("File"),
+        ("ContainerPort", "hostPort") if kind == "Pod" && spec["hostNetwork"] == true => {
+            return copy(&parent["containerPort"]);
+        }
+        ("ObjectMeta", "labels")
+            if matches!(kind, "Job" | "ReplicationController") && std::ptr::eq(parent, &root["metadata"]) =>
+        {
+            return copy(&spec["template"]["metadata"]["labels"]);
+        }
         ("Probe", "timeoutSeconds" | "successThreshold") => json!(1),
         ("Probe", "periodSeconds") => json!(10),
         ("Probe", "failureThreshold") => json!(3),
@@ -139,7 +149,9 @@ fn unpublished(r#type: &str, key: &str, Surroundings { parent, root }: Surroundi
         ("DeploymentSpec" | "StatefulSetSpec" | "ReplicaSetSpec", "replicas") => json!(1),
         ("DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec", "revisionHistoryLimit") => json!(10),
         ("DeploymentSpec", "progressDeadlineSeconds") => json!(600),
-        ("DeploymentStrategy" | "DaemonSetUpdateStrategy" | "StatefulSetUpdateStrategy", "type") => {
+        ("DeploymentStrategy" | "DaemonSetUpdateStrategy", "type") => json!("RollingUpdate"),
+        // A StatefulSet gets both of these, or neither.
+        ("StatefulSetUpdateStrategy", "type") if parent["type"].is_null() || !parent["rollingUpdate"].is_null() => {
             json!("RollingUpdate")
         }
         ("DeploymentStrategy" | "DaemonSetUpdateStrategy", "rollingUpdate") if rolls() => json!({}),
@@ -220,7 +232,11 @@ fn unpublished(r#type: &str, key: &str, Surroundings { parent, root }: Surroundi
         ("ServiceReference", "port") => json!(443),
 
         ("HorizontalPodAutoscalerSpec", "minReplicas") => json!(1),
+        ("HorizontalPodAutoscalerBehavior", "scaleUp" | "scaleDown") => json!({}),
         ("HPAScalingRules", "selectPolicy") => json!("Max"),
+        ("HPAScalingRules", "stabilizationWindowSeconds") if scales_up() => json!(0),
+        ("HPAScalingRules", "policies") if scales_up() => json!([policy("Pods", 4), policy("Percent", 100)]),
+        ("HPAScalingRules", "policies") => json!([policy("Percent", 100)]),
         ("CustomResourceDefinitionSpec", "conversion") => json!({}),
         ("CustomResourceConversion", "strategy") => json!("None"),
         ("CustomResourceDefinitionNames", "singular") => json!(parent["kind"].as_str()?.to_lowercase()),

@@ -127,6 +127,24 @@ impl<'a> Schema<'a> {
         self.name == "IntOrString" || self.node["x-kubernetes-int-or-string"] == true
     }
 
+    /// Whether it says nothing of the shape of its value.
+    pub fn is_schemaless(self) -> bool {
+        match self.r#type() {
+            "" => !self.is_int_or_string(),
+            "object" => !self.has_properties() && self.map_values().is_none(),
+            _ => false,
+        }
+    }
+
+    /// Whether a CRD leaves anything schemaless at or below this node.
+    pub fn is_loosely_typed(self) -> bool {
+        !self.built_in
+            && (self.is_schemaless()
+                || self.r#type() == "array" && self.item().is_loosely_typed()
+                || self.map_values().is_some_and(Self::is_loosely_typed)
+                || self.properties().any(|(_, property)| property.is_loosely_typed()))
+    }
+
     pub fn is_quantity(self) -> bool {
         self.name == "Quantity"
     }

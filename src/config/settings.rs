@@ -1,0 +1,84 @@
+//! The settings that shape an export.
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::Form;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub forms: Vec<Form>,
+    pub allow_restart: bool,
+    pub layout: Layout,
+    pub secrets: SecretMode,
+    pub extract_files: bool,
+}
+
+/// What one layer, the config file or the flags, says of the settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Overrides {
+    /// The forms to use, in order of preference [default: typed,manifest]
+    #[arg(long, value_name = "FORM,...", value_delimiter = ',')]
+    pub forms: Option<Vec<Form>>,
+    /// Prefer typed resources even where the first apply then rolls a workload's pods once
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub allow_restart: Option<bool>,
+    /// How resources are spread over files [default: namespace]
+    #[arg(long)]
+    pub layout: Option<Layout>,
+    /// Where the values of Secrets go [default: file]
+    #[arg(long, value_name = "MODE")]
+    pub secrets: Option<SecretMode>,
+    /// Put long ConfigMap values in files beside the HCL
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub extract_files: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// A file for each namespace
+    Namespace,
+    /// A file for each object
+    Object,
+    /// A file for each kind
+    Kind,
+    /// A root module for each namespace, for large clusters
+    Roots,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum SecretMode {
+    /// In secrets.auto.tfvars, behind sensitive variables
+    File,
+    /// Nowhere: only the variables are declared
+    Variables,
+    /// Secrets are not exported
+    Skip,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            forms: vec![Form::Typed, Form::Manifest],
+            allow_restart: false,
+            layout: Layout::Namespace,
+            secrets: SecretMode::File,
+            extract_files: false,
+        }
+    }
+}
+
+impl Settings {
+    pub fn with(self, layer: &Overrides) -> Self {
+        Self {
+            forms: layer.forms.clone().filter(|forms| !forms.is_empty()).unwrap_or(self.forms),
+            allow_restart: layer.allow_restart.unwrap_or(self.allow_restart),
+            layout: layer.layout.unwrap_or(self.layout),
+            secrets: layer.secrets.unwrap_or(self.secrets),
+            extract_files: layer.extract_files.unwrap_or(self.extract_files),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Findings that hold whichever form an object takes.
+
+use serde_json::Value;
+
+use super::attempt::Input;
+use super::facts::Gap;
+use crate::finding::{Choice, Code, Decisions, FieldDecision, Finding, Level};
+use crate::object::{FieldPath, entries, items};
+use crate::schema::{Kind, is_built_in_group, successor};
+use crate::select::{SkipReason, owner_of, skips};
+
+pub(super) fn advise(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(ownership(input, decisions));
+    findings.extend(unknown_kind(input));
+    findings.extend(unread_autoscalers(input));
+    findings.extend(decided(input));
+    if !input.object.id.is_secret() && !input.object.id.is_crd() {
+        credentials(input, &input.cleaned.body, &FieldPath::default(), &mut findings);
+    }
+    findings
+}
+
+fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
+    let explain = |skip: crate::select::Skip| {
+        let risk = match skip.reason {
+            SkipReason::Managed => {
+                let owner = owner_of(input.object)?;
+                let release = owner.to_string();
+                let message = format!(
+                    "it is {}, and {} would undo or delete what Terraform does. {}",
+                    skip.because,
+                    owner.tool(),
+                    owner.handover()
+                );
+                return Some(match decisions.taken_over.contains(&release) {
+                    true => Finding::new(Code::Managed, Level::Note, None, message),
+                    false => Finding::new(Code::Managed, Level::Choice, None, message)
+                        .offering([Choice::Skip, Choice::TakeOver(release)]),
+                });
+            }
+            SkipReason::Generated | SkipReason::BuiltIn => "Terraform may fight whatever keeps it",
+            SkipReason::Hook | SkipReason::Finished => "Terraform runs it again whenever it is gone",
+        };
+        Some(Finding::new(
+            Code::NormallySkipped,
+            Level::Note,
+            None,
+            format!("an export skips its like ({}); {risk}", skip.because),
+        ))
+    };
+    skips(input.object, &input.context.facts.neighbours).into_iter().filter_map(explain).collect()
+}
+
+fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
+    let object = input.object;
+    let (api_version, id) = (object.api_version(), &object.id);
+    let inexact = |code, message: String| {
+        Finding::new(code, Level::Inexact, Some("apiVersion".into()), message).offering([Choice::Skip, Choice::Accept])
+    };
+    if input.schema.is_some() {
+        return None;
+    }
+    if input.context.facts.lacks(Gap::Definitions, "") && !is_built_in_group(&id.group) {
+        return Some(inexact(
+            Code::Unreadable,
+            "its CRD could not be read, so its defaults are written and the provider's failures cannot be foreseen"
+                .into(),
+        ));
+    }
+    if let Some(successor) = successor(api_version, &id.kind).filter(|_| !object.is_stored()) {
+        return Some(inexact(
+            Code::RemovedApi,
+            format!(
+                "Kubernetes no longer serves {api_version} for {}, so the plan would fail; move it to {successor}",
+                id.kind
+            ),
+        ));
+    }
+    if object.is_stored() && object.place.is_none() {
+        return None;
+    }
+    if let Some(kind) = Kind::built_in(&id.group, &id.kind) {
+        return Some(inexact(
+            Code::RemovedApi,
+            format!("Kubernetes serves {} as {}, not {api_version}; correct the file", id.kind, kind.api_version()),
+        ));
+    }
+    let message = match id.namespace.as_str() {
+        _ if input.context.facts.definition(id).is_some() => {
+            return Some(inexact(Code::RemovedApi, format!("its CRD has no version {api_version}; correct the file")));
+        }
+        "" => "its CRD is not in the input; apply the CRD before planning this".into(),
+        namespace => format!(
+            "its CRD is not in the input, so it is taken to be namespaced, in {namespace}; apply the CRD before planning this"
+        ),
+    };
+    Some(
+        Finding::new(Code::UnknownKind, Level::Choice, Some("kind".into()), message)
+            .offering([Choice::Accept, Choice::Skip]),
+    )
+}
+
+fn unread_autoscalers(input: &Input<'_>) -> Option<Finding> {
+    let replicas = FieldPath::from("spec.replicas");
+    let unsure = input.context.facts.lacks(Gap::Autoscalers, &input.object.id.namespace)
+        && replicas.get(&input.object.body).is_some()
+        && input.cleaned.writes(&replicas);
+    let message = "autoscalers could not be read; if one scales this, Terraform will set the replicas back";
+    unsure.then(|| {
+        Finding::new(Code::Unreadable, Level::Choice, Some(replicas), message)
+            .offering([Choice::Accept, Choice::Field(FieldDecision::Leave)])
+    })
+}
+
+fn decided(input: &Input<'_>) -> Vec<Finding> {
+    let note = |(field, decision): &(FieldPath, FieldDecision)| {
+        let message = match decision {
+            FieldDecision::Drop if input.context.adopting => {
+                "dropped: a rebuilt object lacks it, and an apply may remove it from this one"
+            }
+            FieldDecision::Drop => "dropped: the object is built without it",
+            FieldDecision::Set { .. } if input.context.adopting => {
+                "set to another value, which the first apply writes to the object"
+            }
+            FieldDecision::Set { .. } => "set to another value",
+            _ => return None,
+        };
+        Some(Finding::new(Code::Decided, Level::Note, Some(field.clone()), message))
+    };
+    input.cleaned.decisions.iter().filter_map(note).collect()
+}
+
+fn credentials(input: &Input<'_>, value: &Value, path: &FieldPath, findings: &mut Vec<Finding>) {
+    for (key, child) in entries(value) {
+        let name = if key == "value" { value["name"].as_str().unwrap_or_default() } else { key };
+        if let Some(text) = child.as_str() {
+            if is_credential(name, text) {
+                let field = path.key(key);
+                if input.cleaned.reaches(&field) && input.stand_ins.expression(&field).is_none() {
+                    let message =
+                        format!("{name} looks like a credential, and its value would be committed with the HCL");
+                    findings.push(
+                        Finding::new(Code::Credential, Level::Choice, Some(field), message)
+                            .offering([Choice::Field(FieldDecision::Variable), Choice::Accept]),
+                    );
+                }
+            }
+        } else if (child.is_object() || child.is_array())
+            && !(path.is_root() && matches!(key.as_str(), "status" | "metadata"))
+        {
+            credentials(input, child, &path.key(key), findings);
+        }
+    }
+    for (index, item) in items(value).iter().enumerate().filter(|(_, item)| item.is_object()) {
+        credentials(input, item, &path.index(index), findings);
+    }
+}
+
+/// A name that ends in one of the usual words, with a value that is no switch, path or reference; or a URL with a password.
+fn is_credential(name: &str, value: &str) -> bool {
+    const ENDINGS: [&str; 10] = [
+        "password",
+        "passwd",
+        "passphrase",
+        "token",
+        "apikey",
+        "accesskey",
+        "secretkey",
+        "privatekey",
+        "clientsecret",
+        "credentials",
+    ];
+    if value.is_empty() || value.contains("$(") || value.starts_with(['/', '$']) || matches!(value, "true" | "false") {
+        return false;
+    }
+    let letters: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let login = value.split_once("://").and_then(|(_, rest)| rest.split(['/', ' ', '\n']).next()?.split_once('@'));
+    ENDINGS.iter().any(|ending| letters.ends_with(ending))
+        || name.ends_with("_SECRET")
+        || name.ends_with("_PASS")
+        || login.is_some_and(|(user, _)| user.contains(':'))
+}

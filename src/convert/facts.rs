@@ -1,0 +1,80 @@
+//! What other objects tell conversion: CRD schemas, service accounts and autoscalers.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::object::{Object, ObjectId};
+use crate::schema::{Kind, Schema};
+use crate::select::Neighbours;
+
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    /// By group and kind.
+    definitions: HashMap<(String, String), Arc<Object>>,
+    /// Service accounts that turn their token off, by namespace and name.
+    tokenless: HashSet<(String, String)>,
+    autoscaled: HashSet<ObjectId>,
+    /// What could not be read, each with its namespace, or none for all.
+    gaps: HashSet<(Gap, Option<String>)>,
+    pub neighbours: Neighbours,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Gap {
+    Definitions,
+    ServiceAccounts,
+    Autoscalers,
+}
+
+impl Facts {
+    pub fn learn(&mut self, object: &Arc<Object>) {
+        let id = &object.id;
+        self.neighbours.learn(object);
+        if id.is_crd() {
+            let kind = Kind::defined_by(object);
+            self.definitions.insert((kind.group, kind.kind), object.clone());
+        } else if id.is("", "ServiceAccount") && object.body["automountServiceAccountToken"] == false {
+            self.tokenless.insert((id.namespace.clone(), id.name.clone()));
+        } else if id.is("autoscaling", "HorizontalPodAutoscaler") {
+            let target = |key: &str| object.body["spec"]["scaleTargetRef"][key].as_str().unwrap_or_default();
+            let group = match target("apiVersion").split_once('/') {
+                Some(("extensions", _)) => "apps",
+                Some((group, _)) => group,
+                None if target("kind") == "ReplicationController" => "",
+                None => "apps",
+            };
+            self.autoscaled.insert(ObjectId::new(group, target("kind"), &id.namespace, target("name")));
+        }
+    }
+
+    pub fn could_not_read(&mut self, gap: Gap, namespace: Option<&str>) {
+        self.gaps.insert((gap, namespace.map(str::to_owned)));
+    }
+
+    pub(super) fn lacks(&self, gap: Gap, namespace: &str) -> bool {
+        !self.gaps.is_empty()
+            && (self.gaps.contains(&(gap, None)) || self.gaps.contains(&(gap, Some(namespace.into()))))
+    }
+
+    pub fn definition(&self, id: &ObjectId) -> Option<&Arc<Object>> {
+        self.definitions.get(&(id.group.clone(), id.kind.clone()))
+    }
+
+    pub(super) fn schema(&self, object: &Object) -> Option<Schema<'_>> {
+        Schema::built_in(object.api_version(), &object.id.kind)
+            .or_else(|| Schema::custom(self.definition(&object.id)?, object.api_version()))
+    }
+
+    /// Whether a pod that says nothing of it gets this account's token.
+    pub(super) fn mounts_token(&self, namespace: &str, pod_spec: &serde_json::Value) -> bool {
+        let account = pod_spec["serviceAccountName"]
+            .as_str()
+            .or(pod_spec["serviceAccount"].as_str())
+            .filter(|name| !name.is_empty());
+        !self.tokenless.contains(&(namespace.into(), account.unwrap_or("default").into()))
+    }
+
+    pub(super) fn is_autoscaled(&self, id: &ObjectId) -> bool {
+        self.autoscaled.contains(id)
+    }
+}

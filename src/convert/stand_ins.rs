@@ -1,0 +1,162 @@
+//! Expressions that stand in for literals: references, variables and files.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value};
+
+use super::Context;
+use super::address::Address;
+use super::clean::Cleaned;
+use super::references::references;
+use crate::finding::{FieldDecision, Form};
+use crate::hcl::{Expr, quote};
+use crate::object::{FieldPath, Object, Step, entries, file_name, first_free, is_nfc, snake};
+
+/// With `--extract-files`, a value goes to a file from this many lines or bytes.
+const LONG_LINES: usize = 8;
+const LONG_BYTES: usize = 1000;
+
+/// A sensitive input variable: a string, or a map of strings.
+#[derive(Clone, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub description: String,
+    pub value: Value,
+}
+
+/// A Secret's text values, decoded, or its other values, in base64.
+pub(super) struct SecretPart {
+    pub is_binary: bool,
+    pub values: Map<String, Value>,
+    /// `None` where the values are written inline.
+    pub variable: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct StandIns {
+    /// Variables and files, as HCL.
+    pub values: HashMap<FieldPath, String>,
+    references: HashMap<FieldPath, Address>,
+    pub secret: Vec<SecretPart>,
+    pub variables: Vec<Variable>,
+    pub files: Vec<(String, String)>,
+}
+
+impl StandIns {
+    pub fn new(object: &Object, context: &Context<'_>, cleaned: &Cleaned) -> Self {
+        let resolve = |(field, target): (FieldPath, _)| {
+            Some(((context.address_of)(&target)?, field)).filter(|(_, field)| cleaned.reaches(field))
+        };
+        let targets = references(&object.id, &cleaned.body).into_iter().filter_map(resolve);
+        let mut stand_ins =
+            Self { references: targets.map(|(address, field)| (field, address)).collect(), ..Self::default() };
+        stand_ins.add_variables(object, context, cleaned);
+        if object.id.is_secret() {
+            stand_ins.add_secret(object, context, cleaned);
+        } else if object.id.is("", "ConfigMap") && context.settings.extract_files {
+            stand_ins.add_files(context, cleaned);
+        }
+        stand_ins
+    }
+
+    pub fn expression(&self, field: &FieldPath) -> Option<Expr> {
+        self.values.get(field).cloned().or_else(|| self.references.get(field)?.name_expression()).map(Expr::Code)
+    }
+
+    /// What must exist first, and that no reference in this form says.
+    pub fn awaited(&self, form: Form) -> BTreeSet<&Address> {
+        self.references.values().filter(|target| form == Form::Kubectl || target.name_expression().is_none()).collect()
+    }
+
+    fn add_variables(&mut self, object: &Object, context: &Context<'_>, cleaned: &Cleaned) {
+        for (field, _) in cleaned.decisions.iter().filter(|(_, decision)| *decision == FieldDecision::Variable) {
+            let Some(value @ Value::String(_)) = field.get(&cleaned.body) else { continue };
+            let pattern = field.pattern(&cleaned.body);
+            let what = pattern.steps().into_iter().rev().find_map(|step| match step {
+                Step::Key(name) | Step::Named(name) if name != "value" => Some(name),
+                _ => None,
+            });
+            let stem = format!("{}_{}", context.label.stem, snake(&what.unwrap_or_default()));
+            let name = first_free(&stem, |name| self.variables.iter().any(|variable| variable.name == name));
+            self.values.insert(field.clone(), format!("var.{name}"));
+            self.variables.push(Variable {
+                name,
+                description: format!("{pattern} of {}", object.id),
+                value: value.clone(),
+            });
+        }
+    }
+
+    fn add_secret(&mut self, object: &Object, context: &Context<'_>, cleaned: &Cleaned) {
+        let data = FieldPath::from("data");
+        let (mut text, mut binary) = (Map::new(), Map::new());
+        for (key, encoded) in
+            entries(&cleaned.body["data"]).filter(|(key, _)| cleaned.writes(&data) && cleaned.writes(&data.key(key)))
+        {
+            let bytes = encoded.as_str().and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+            match bytes.and_then(|bytes| String::from_utf8(bytes).ok()).filter(|text| is_nfc(text)) {
+                Some(decoded) => text.insert(key.clone(), decoded.into()),
+                None => binary.insert(key.clone(), encoded.clone()),
+            };
+        }
+        for (is_binary, values) in [(false, text), (true, binary)].into_iter().filter(|(_, values)| !values.is_empty())
+        {
+            let name = format!("{}{}", context.label.stem, if is_binary { "_base64" } else { "" });
+            let variable = (!context.style.inline_secrets).then_some(name);
+            if let Some(name) = &variable {
+                for key in values.keys() {
+                    let entry = format!("var.{name}[{}]", quote(key));
+                    self.values.insert(data.key(key), if is_binary { entry } else { format!("base64encode({entry})") });
+                }
+                let keys: Vec<_> = values.keys().map(String::as_str).collect();
+                let description = format!(
+                    "{} of {}: {}",
+                    if is_binary { "Base64 values" } else { "Values" },
+                    object.id,
+                    keys.join(", ")
+                );
+                self.variables.push(Variable { name: name.clone(), description, value: values.clone().into() });
+            }
+            self.secret.push(SecretPart { is_binary, values, variable });
+        }
+    }
+
+    fn add_files(&mut self, context: &Context<'_>, cleaned: &Cleaned) {
+        let mut taken = HashSet::new();
+        for (key, value) in entries(&cleaned.body["data"]) {
+            let field = FieldPath::from("data").key(key);
+            // Git and editors rewrite carriage returns, so such text stays escaped in the HCL.
+            let is_long = |text: &&str| {
+                (text.len() >= LONG_BYTES || text.lines().count() >= LONG_LINES)
+                    && is_nfc(text)
+                    && !text.contains(['\r', '\0', '\u{feff}'])
+            };
+            if let Some(text) =
+                value.as_str().filter(is_long).filter(|_| cleaned.writes(&field) && !self.values.contains_key(&field))
+            {
+                let name = first_free(&file_name(key), |name| taken.contains(&name.to_lowercase()));
+                taken.insert(name.to_lowercase());
+                let path = format!("files/{}/{name}", context.label.stem);
+                self.values.insert(field, format!("file(\"${{path.module}}/{path}\")"));
+                self.files.push((path, text.into()));
+            }
+        }
+    }
+}
+
+/// Whether an annotation of a Secret holds a copy of its manifest, as several deployment tools keep.
+pub fn holds_secret_copy(annotation: &Value) -> bool {
+    annotation.as_str().is_some_and(|text| {
+        text.contains("\"data\"")
+            || text.contains("\"stringData\"")
+            || text.starts_with("H4sI")
+            || text.starts_with("UEsDB")
+    })
+}
+
+impl std::fmt::Debug for Variable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Variable").field("name", &self.name).finish_non_exhaustive()
+    }
+}

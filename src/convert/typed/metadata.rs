@@ -1,0 +1,43 @@
+//! What a typed resource does to the labels, annotations and finalizers that it cannot see.
+
+use crate::convert::attempt::{Attempt, Harm, Input};
+use crate::finding::{Code, Finding, Level, Reason};
+use crate::object::{FieldPath, entries, items};
+use crate::provider::{Update, is_hidden_key, update_of};
+
+pub(super) fn check(input: &Input<'_>, attempt: &mut Attempt) {
+    if !input.context.adopting {
+        return;
+    }
+    let metadata = &input.cleaned.body["metadata"];
+    let overwrites = update_of(input.kind()) == Update::Overwrites;
+    if overwrites {
+        for key in ["finalizers", "ownerReferences"].into_iter().filter(|key| !items(&metadata[*key]).is_empty()) {
+            let field = FieldPath::from("metadata").key(key);
+            attempt.problem(
+                Code::ProviderAlters,
+                Harm::Unsafe,
+                &field,
+                "sends the whole object on any change, and would remove these",
+            );
+        }
+    }
+    for map in ["labels", "annotations"] {
+        let path = FieldPath::from("metadata").key(map);
+        let keys = || entries(&metadata[map]).map(|(key, _)| (key, path.key(key)));
+        let is_controllers = |field: &FieldPath| input.cleaned.omitted.get(field) == Some(&Reason::Controller);
+        let Some((_, unseen)) = keys().find(|(key, field)| is_hidden_key(key) && is_controllers(field)) else {
+            continue;
+        };
+        // With no visible key in its state, the provider adds one by replacing the whole map.
+        let replaces_map = keys().all(|(key, _)| is_hidden_key(key));
+        if overwrites || replaces_map && input.cleaned.writes(&path) {
+            attempt.problem(Code::ProviderAlters, Harm::Unsafe, &unseen, "cannot see this key, and would remove it");
+        } else if replaces_map {
+            let message = format!(
+                "adding the first of your own {map} in the HCL would also remove this one, which the provider cannot see"
+            );
+            attempt.notes.push(Finding::new(Code::HiddenKeys, Level::Note, Some(unseen), message));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The codes under which findings are shown and documented.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal $remedy:literal;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code { $(#[doc = $meaning] $variant,)* }
+
+        impl Code {
+            /// Each code with its meaning and what can be done about it.
+            pub const EXPLAINED: &[(Self, &str, &str)] = &[$((Self::$variant, $meaning, $remedy),)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    UnsupportedField "unsupported-field"
+        "The typed resource has no attribute for a field that the object sets."
+        "Keep the manifest, or drop the field to get the typed resource.";
+    ProviderRejects "provider-rejects"
+        "The typed resource refuses, or crashes on, a value that Kubernetes accepts."
+        "Keep the manifest, set another value, or drop the field.";
+    ProviderAlters "provider-alters"
+        "The typed resource would send another value than the object has, never read it back, or replace the object."
+        "Keep the manifest, set another value, or drop the field.";
+    Restart "restart"
+        "The typed resource would spell out defaults on the first apply. Behaviour stays the same, but a workload's pods roll once."
+        "Keep the manifest, or accept the restart (`--allow-restart` for all).";
+    ManifestFails "manifest-fails"
+        "`kubernetes_manifest` would fail on create or on an edit, or would lose a value."
+        "Use another form: allow `kubectl` in `--forms`, or accept the restart for a workload.";
+    ProviderPanic "provider-panic"
+        "`kubernetes_manifest` crashes on this object and takes the whole plan down."
+        "Allow `kubectl` in `--forms`, or skip the object.";
+    NotNfc "not-nfc"
+        "Text is not in Unicode NFC, and Terraform would write other bytes."
+        "Allow `kubectl` in `--forms`, which escapes it, or set another value.";
+    SecretInPlan "secret-in-plan"
+        "`kubernetes_manifest` prints every value in its plan, so it never carries a Secret."
+        "Use the typed or the kubectl form.";
+    AlreadyExists "already-exists"
+        "Every cluster makes this object for itself, so it can be imported but not created."
+        "Keep its import block on a new cluster, or use the kubectl form.";
+    Managed "managed"
+        "Helm, Argo CD or Flux also manages the object, and would undo or delete what Terraform does."
+        "Hand the release over as the finding says, or skip the object.";
+    NormallySkipped "normally-skipped"
+        "The object was taken although an export skips its like: it is generated, built in, finished or a hook."
+        "Keep it, or skip it.";
+    Credential "credential"
+        "A literal value looks like a password or a token, and would be committed with the HCL."
+        "Make it a variable, or keep it.";
+    ControllerField "controller-field"
+        "A program wrote this field. If it writes it again, Terraform will set it back."
+        "Keep it, or leave it to the controller.";
+    HiddenKeys "hidden-keys"
+        "The provider cannot see some labels or annotations that a controller wrote, and adding the first one of your own would remove them."
+        "Use the manifest form before adding one.";
+    Decided "decided"
+        "A decision makes the HCL differ from the object."
+        "Undo the decision on the screen, or remove it from `landfall.yaml`.";
+    UnknownField "unknown-field"
+        "A file sets a field that its kind does not have."
+        "Correct the file, or drop the field.";
+    InvalidValue "invalid-value"
+        "A file gives a field a value of the wrong type."
+        "Correct the file, set another value, or drop the field.";
+    RemovedApi "removed-api"
+        "A file uses an API version that Kubernetes no longer serves."
+        "Move the file to the successor that the finding names.";
+    UnknownKind "unknown-kind"
+        "The CRD of a custom resource is not in the input, so its scope is assumed and its schema is not checked."
+        "Add the CRD to the input.";
+    Unreadable "unreadable"
+        "Conversion depends on a CRD, a service account or the autoscalers, and they could not be read."
+        "Get read access to them, or accept the risk that the finding names.";
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

@@ -1,0 +1,173 @@
+//! What the user chose, in a shape that is stored and replayed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use super::{Finding, Form};
+use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
+
+/// One answer to a finding.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Choice {
+    /// Leave things as they are.
+    Accept,
+    Form(Form),
+    Restart,
+    Field(FieldDecision),
+    Skip,
+    /// Take a whole release from the tool that manages it.
+    TakeOver(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FieldDecision {
+    Drop,
+    /// Write it although cleaning would leave it out.
+    Keep,
+    /// Leave it to its controller.
+    Leave,
+    Variable,
+    #[serde(untagged)]
+    Set {
+        set: Value,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Decisions {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub objects: BTreeMap<ObjectId, ObjectDecisions>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub taken_over: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ObjectDecisions {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form: Option<Form>,
+    /// The last part of its Terraform address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restart: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skip: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<FieldPattern, FieldDecision>,
+    /// Findings, each as its code and then its field.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted: BTreeSet<String>,
+}
+
+static UNDECIDED: ObjectDecisions = ObjectDecisions {
+    form: None,
+    label: None,
+    restart: false,
+    skip: false,
+    fields: BTreeMap::new(),
+    accepted: BTreeSet::new(),
+};
+
+impl Decisions {
+    pub fn of(&self, id: &ObjectId) -> &ObjectDecisions {
+        self.objects.get(id).unwrap_or(&UNDECIDED)
+    }
+
+    /// Changes an object's decisions, and keeps no entry for one that has none.
+    pub fn change(&mut self, id: &ObjectId, change: impl FnOnce(&mut ObjectDecisions)) {
+        let mut decided = self.objects.remove(id).unwrap_or_default();
+        change(&mut decided);
+        if decided != UNDECIDED {
+            self.objects.insert(id.clone(), decided);
+        }
+    }
+
+    pub fn answer(&mut self, object: &Object, finding: &Finding, choice: &Choice) {
+        match (choice, &finding.field) {
+            (Choice::Accept, _) => {
+                self.change(&object.id, |decided| decided.accepted.extend([acceptance(object, finding)]))
+            }
+            (Choice::Form(form), _) => self.change(&object.id, |decided| decided.form = Some(*form)),
+            (Choice::Restart, _) => self.change(&object.id, |decided| (decided.restart, decided.form) = (true, None)),
+            (Choice::Skip, _) => self.change(&object.id, |decided| decided.skip = true),
+            (Choice::TakeOver(release), _) => self.taken_over.extend([release.clone()]),
+            (Choice::Field(decision), Some(field)) => self.decide_field(object, field, Some(decision.clone())),
+            (Choice::Field(_), None) => {}
+        }
+    }
+
+    /// `None` takes an earlier decision back.
+    pub fn decide_field(&mut self, object: &Object, field: &FieldPath, decision: Option<FieldDecision>) {
+        let pattern = field.pattern(&object.body);
+        self.change(&object.id, |decided| match decision {
+            Some(decision) => drop(decided.fields.insert(pattern, decision)),
+            None => drop(decided.fields.remove(&pattern)),
+        });
+    }
+}
+
+impl ObjectDecisions {
+    pub fn accepts(&self, object: &Object, finding: &Finding) -> bool {
+        !self.accepted.is_empty() && self.accepted.contains(&acceptance(object, finding))
+    }
+
+    /// Whether any of them bears on the choice of form.
+    pub fn steer_the_form(&self) -> bool {
+        self.form.is_some() || self.restart || !self.fields.is_empty()
+    }
+}
+
+fn acceptance(object: &Object, finding: &Finding) -> String {
+    match &finding.field {
+        Some(field) => format!("{} {}", finding.code, field.pattern(&object.body)),
+        None => finding.code.to_string(),
+    }
+}
+
+impl Choice {
+    /// The offer to set another value, which the user has yet to give.
+    pub const SET: Self = Self::Field(FieldDecision::Set { set: Value::Null });
+    pub const DROP: Self = Self::Field(FieldDecision::Drop);
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Accept => "accept",
+            Self::Form(form) => form.name(),
+            Self::Restart => "restart",
+            Self::Field(FieldDecision::Drop) => "drop",
+            Self::Field(FieldDecision::Keep) => "keep",
+            Self::Field(FieldDecision::Leave) => "leave",
+            Self::Field(FieldDecision::Variable) => "variable",
+            Self::Field(FieldDecision::Set { .. }) => "set",
+            Self::Skip => "skip",
+            Self::TakeOver(_) => "take-over",
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Accept => "Keep it as it is".into(),
+            Self::Form(Form::Kubectl) => "Use kubectl_manifest (a third-party provider)".into(),
+            Self::Form(form) => format!("Use {}", form.resource()),
+            Self::Restart => "Accept that, and use the typed resource".into(),
+            Self::Field(FieldDecision::Drop) => "Drop the field".into(),
+            Self::Field(FieldDecision::Keep) => "Write the field".into(),
+            Self::Field(FieldDecision::Leave) => "Leave the field to its controller".into(),
+            Self::Field(FieldDecision::Variable) => "Make it a sensitive variable".into(),
+            Self::Field(FieldDecision::Set { .. }) => "Set another value".into(),
+            Self::Skip => "Skip the object".into(),
+            Self::TakeOver(release) => format!("Take over all of {release}"),
+        }
+    }
+}
+
+impl Serialize for Choice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

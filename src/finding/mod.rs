@@ -1,0 +1,110 @@
+//! Findings, their codes and wording, and the decisions that settle them.
+
+mod code;
+mod decision;
+mod omission;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use code::Code;
+pub use decision::{Choice, Decisions, FieldDecision, ObjectDecisions};
+pub use omission::{Omission, Reason};
+
+use crate::object::FieldPath;
+
+/// The kind of Terraform resource that carries an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// kubernetes_deployment_v1 and its kin
+    Typed,
+    /// kubernetes_manifest
+    Manifest,
+    /// kubectl_manifest, from the third-party provider alekc/kubectl
+    Kubectl,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    /// For information.
+    Note,
+    /// Exact as it is, but the user may prefer otherwise.
+    Choice,
+    /// One of the promises does not hold.
+    Inexact,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Finding {
+    pub code: Code,
+    pub level: Level,
+    pub field: Option<FieldPath>,
+    /// What would happen, in plain words. It never quotes a Secret or a credential.
+    pub message: String,
+    /// The safest first.
+    pub choices: Vec<Choice>,
+    /// Whether the user has seen it and chosen to leave things as they are.
+    pub accepted: bool,
+}
+
+impl Form {
+    pub const ALL: [Self; 3] = [Self::Typed, Self::Manifest, Self::Kubectl];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Typed => "typed",
+            Self::Manifest => "manifest",
+            Self::Kubectl => "kubectl",
+        }
+    }
+
+    /// How a sentence refers to it.
+    pub fn resource(self) -> &'static str {
+        match self {
+            Self::Typed => "the typed resource",
+            Self::Manifest => "kubernetes_manifest",
+            Self::Kubectl => "kubectl_manifest",
+        }
+    }
+}
+
+impl Finding {
+    pub fn new(code: Code, level: Level, field: Option<FieldPath>, message: impl Into<String>) -> Self {
+        Self { code, level, field, message: message.into(), choices: Vec::new(), accepted: false }
+    }
+
+    pub fn offering(mut self, choices: impl IntoIterator<Item = Choice>) -> Self {
+        self.choices.extend(choices);
+        self
+    }
+
+    /// Whether it still waits for the user.
+    pub fn is_open(&self) -> bool {
+        self.level != Level::Note && !self.accepted
+    }
+
+    /// Whether one answer suits both: the same trouble with the same field, in any list position.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape =
+            |finding: &Self| finding.field.as_ref().filter(|_| finding.code != Code::Restart).map(FieldPath::shape);
+        self.code == other.code && self.level == other.level && shape(self) == shape(other)
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(field) = &self.field {
+            write!(f, "{field}: ")?;
+        }
+        write!(f, "{} [{}]", self.message, self.code)
+    }
+}

@@ -1,0 +1,75 @@
+//! Printing HCL with a map from its lines to the object's fields, and reading it back.
+
+mod merge;
+mod outline;
+mod print;
+mod strings;
+
+use serde_json::Value;
+
+pub use merge::{Clash, Side, merge_blocks, merge_text};
+pub use outline::{Entry, ParseError, Shape, outline};
+pub use print::{Printed, print};
+pub use strings::{escape_template, is_identifier, quote};
+
+use crate::object::FieldPath;
+
+/// An attribute, a block, a map entry or a list item.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Node {
+    /// The attribute's name, the block's header or the map's key. Empty in a list.
+    pub name: String,
+    pub value: Expr,
+    /// The field of the object that it stands for.
+    pub field: Option<FieldPath>,
+    pub comment: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Expr {
+    /// HCL on one line, printed as it is. Never a user's text.
+    Code(String),
+    /// Any text, which Terraform reads back unchanged if it is NFC.
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<Node>),
+    Block(Vec<Node>),
+    /// The lines of a YAML heredoc, already escaped.
+    Yaml(Vec<(String, FieldPath)>),
+}
+
+impl Node {
+    pub fn new(name: impl Into<String>, value: Expr) -> Self {
+        Self { name: name.into(), value, field: None, comment: None }
+    }
+
+    pub fn code(name: &str, code: impl Into<String>) -> Self {
+        Self::new(name, Expr::Code(code.into()))
+    }
+
+    pub fn text(name: &str, text: impl Into<String>) -> Self {
+        Self::new(name, Expr::Text(text.into()))
+    }
+
+    pub fn block(header: impl Into<String>, body: Vec<Self>) -> Self {
+        Self::new(header, Expr::Block(body))
+    }
+
+    pub fn of(self, field: FieldPath) -> Self {
+        Self { field: Some(field), ..self }
+    }
+
+    pub fn commented(self, comment: impl Into<String>) -> Self {
+        Self { comment: Some(comment.into()), ..self }
+    }
+}
+
+impl Expr {
+    /// A string, number, boolean or null.
+    pub fn scalar(value: &Value) -> Self {
+        match value {
+            Value::String(text) => Self::Text(text.clone()),
+            other => Self::Code(other.to_string()),
+        }
+    }
+}

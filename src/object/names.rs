@@ -1,0 +1,30 @@
+//! Names from a cluster, made fit for Terraform labels and for files.
+
+/// Leaves room for a suffix below the 255 bytes that file systems allow.
+const LONGEST: usize = 120;
+const WINDOWS_DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
+
+/// Lower-case letters and digits, with one underscore for each run of anything else.
+pub fn snake(name: &str) -> String {
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("_").to_lowercase().chars().take(LONGEST).collect()
+}
+
+/// One path segment that is not hidden and is legal on every system.
+pub fn file_name(name: &str) -> String {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_') { c } else { '_' };
+    let name: String = name.chars().map(safe).take(LONGEST).collect();
+    let stem = name.split('.').next().unwrap_or_default().to_lowercase();
+    let is_device = stem.len() <= 4 && WINDOWS_DEVICES.contains(&stem.trim_end_matches(|c: char| c.is_ascii_digit()));
+    format!(
+        "{}{name}{}",
+        if stem.is_empty() || is_device { "_" } else { "" },
+        if name.ends_with('.') { "_" } else { "" }
+    )
+}
+
+/// `stem`, or else `stem_2`, `stem_3` and so on.
+pub fn first_free(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{stem}_{number}"));
+    std::iter::once(stem.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}

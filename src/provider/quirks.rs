@@ -1,0 +1,129 @@
+//! The ways in which a typed resource can depart from the API. Its JSON schema shows none of them.
+
+use serde_json::Value;
+
+/// Holds a PersistentVolume's source, which the API has directly under `spec`.
+pub(super) const GROUPING_BLOCK: &str = "persistent_volume_source";
+
+#[derive(Debug)]
+pub(super) struct Row {
+    /// The API type, such as `PodSpec`.
+    pub owner: &'static str,
+    pub key: &'static str,
+    /// The kinds that it holds for. Empty for all.
+    pub kinds: &'static [&'static str],
+    pub quirk: Quirk,
+}
+
+#[derive(Debug)]
+pub enum Quirk {
+    /// The attribute has another name than the field.
+    Named(&'static str),
+    /// A file mode, written as an octal string.
+    Octal,
+    /// Base64 in the API, and plain text in Terraform.
+    Decoded,
+    /// Validation refuses, or the provider crashes on, the values that the test picks out.
+    Rejects(fn(&Value) -> bool, &'static str),
+    /// The provider sends or reads something else for the values that the test picks out.
+    Alters(fn(&Value) -> bool, &'static str),
+    /// An empty block is read as absent, so writing one would never settle.
+    OmittedWhenEmpty,
+    /// Leaving out the server's default would not give the server's default.
+    AlwaysWritten,
+    /// Terraform reorders it as a set, and the order means nothing.
+    Unordered,
+    /// A controller may fill it in later, and an update would wipe that.
+    IgnoredWhenAbsent,
+    /// What becomes of the field where the object does not have it.
+    WhenAbsent(Absent),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Absent {
+    /// The provider reads absence as its own default, so nothing differs.
+    ReadAsDefault,
+    /// The provider's default means the same as absence, but adopting writes it into the object.
+    Respelt,
+    /// As `Respelt`, but `ignore_changes` safely keeps it out.
+    Ignored,
+    /// Only the zero value, written out, stands for absence.
+    WrittenAsZero,
+    /// The provider would send something else, so the value that absence means is written out.
+    Spelt(fn() -> Value),
+    /// As `Spelt`, with the value that the pod's service account gives.
+    FromServiceAccount,
+    /// As `Spelt`, with the value that the pod's security context gives.
+    FromPod,
+    /// No HCL stands for absence, where the test picks out the field's parent.
+    Impossible(fn(&Value) -> bool, &'static str),
+}
+
+/// What the provider does when a resource's HCL differs from the object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Update {
+    /// Patches the object.
+    Patches,
+    /// Patches the object, and its pods roll.
+    Rolls,
+    /// Sends the whole object, without what the HCL does not hold.
+    Overwrites,
+    /// Destroys the object and creates another, for most of its spec.
+    Replaces,
+    /// As `Replaces`, and an update in place never sends the pod spec, so ignoring part of that is safe.
+    ReplacesPods,
+}
+
+pub fn update_of(kind: &str) -> Update {
+    match kind {
+        "Deployment" | "StatefulSet" | "DaemonSet" => Update::Rolls,
+        "CronJob" | "Ingress" | "IngressClass" => Update::Overwrites,
+        "Job" | "Pod" => Update::ReplacesPods,
+        "ReplicationController" | "PersistentVolume" | "PersistentVolumeClaim" | "PodDisruptionBudget" => {
+            Update::Replaces
+        }
+        _ => Update::Patches,
+    }
+}
+
+/// The attribute that makes an apply wait, and whether an import sets it.
+/// Waiting makes the first plan show an update, and can hang on what is created later.
+pub fn waits(kind: &str) -> Option<(&'static str, bool)> {
+    Some(match kind {
+        "Deployment" | "StatefulSet" | "DaemonSet" => ("wait_for_rollout", false),
+        "Job" => ("wait_for_completion", false),
+        "Service" => ("wait_for_load_balancer", false),
+        "Secret" => ("wait_for_service_account_token", false),
+        "PersistentVolumeClaim" => ("wait_until_bound", true),
+        _ => return None,
+    })
+}
+
+/// Whether a typed resource sends this value of its own accord, and the object behaves as it would without it.
+pub fn is_filler(key: &str, value: &Value) -> bool {
+    match key {
+        "automountServiceAccountToken" | "enableServiceLinks" | "allowPrivilegeEscalation" => value == true,
+        "shareProcessNamespace"
+        | "privileged"
+        | "readOnlyRootFilesystem"
+        | "runAsNonRoot"
+        | "optional"
+        | "readOnly"
+        | "immutable"
+        | "manualSelector"
+        | "hostProcess" => value == false,
+        "mountPropagation" => value == "None",
+        "operator" => value == "Equal",
+        "fsType" | "value" => value == "",
+        "backoffLimit" => value == 6,
+        "parallelism" => value == 1,
+        _ => false,
+    }
+}
+
+/// Whether the provider hides this label or annotation of an object until the HCL has written it.
+pub fn is_hidden_key(key: &str) -> bool {
+    let domain = key.split('/').next().unwrap_or(key);
+    domain.ends_with("kubernetes.io") && !matches!(domain, "app.kubernetes.io" | "service.beta.kubernetes.io")
+        || key.contains("deprecated.daemonset.template.generation")
+}

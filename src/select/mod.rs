@@ -1,0 +1,7 @@
+//! Which objects an export takes, and why not the others.
+
+mod query;
+mod skip;
+
+pub use query::{Exclusions, LabelSelector, Query, QueryError};
+pub use skip::{Neighbours, Owner, Skip, SkipReason, is_mostly_generated, owner_of, skips};

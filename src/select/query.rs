@@ -1,0 +1,165 @@
+//! What the user asked for: kinds, names, namespaces, labels, and exceptions.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use globset::{GlobBuilder, GlobMatcher};
+use serde::{Deserialize, Serialize};
+
+use super::SkipReason;
+use crate::object::{Object, ObjectId};
+use crate::schema::Kind;
+
+/// The selection of one `landfall export`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Query {
+    /// Empty for the whole cluster.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub namespaces: BTreeSet<String>,
+    /// `KIND` or `KIND/NAME`. Empty for every kind.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub targets: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub include: BTreeSet<SkipReason>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub exclude: BTreeSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("`{0}` is no pattern for --exclude; write KIND, KIND/NAME or NAMESPACE/KIND/NAME, with * for any text")]
+    Pattern(String),
+    #[error("`{0}` is no label selector; write it as for kubectl, such as app=cart,tier!=cache")]
+    Selector(String),
+}
+
+/// The compiled `--exclude` patterns, each as namespace, kind and name.
+pub struct Exclusions(Vec<(GlobMatcher, String, GlobMatcher, GlobMatcher)>);
+
+impl Query {
+    /// The kinds that the targets name, each with the object that it names, if any.
+    pub fn named_kinds(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.targets
+            .iter()
+            .map(|target| target.split_once('/').map_or((target.as_str(), None), |(kind, name)| (kind, Some(name))))
+    }
+
+    /// Whether objects of this kind can be in the selection. A namespace is part of its own selection.
+    pub fn reaches(&self, kind: &Kind) -> bool {
+        if self.targets.is_empty() {
+            kind.namespaced || self.namespaces.is_empty() || kind.group.is_empty() && kind.kind == "Namespace"
+        } else {
+            self.named_kinds().any(|(name, _)| kind.answers_to(name))
+        }
+    }
+
+    /// Whether the object's kind, namespace and name are in the selection, whatever its labels.
+    pub fn spans(&self, id: &ObjectId, kind: &Kind) -> bool {
+        let namespace = match kind.namespaced {
+            true => Some(&id.namespace),
+            false => self.targets.is_empty().then_some(&id.name),
+        };
+        self.reaches(kind)
+            && (self.namespaces.is_empty() || namespace.is_none_or(|namespace| self.namespaces.contains(namespace)))
+            && (self.targets.is_empty()
+                || self
+                    .named_kinds()
+                    .any(|(name, object)| kind.answers_to(name) && object.is_none_or(|object| object == id.name)))
+    }
+
+    /// Whether the user named this very object, which overrides every reason to skip it.
+    pub fn names(&self, id: &ObjectId, kind: &Kind) -> bool {
+        self.named_kinds().any(|(name, object)| object == Some(&id.name) && kind.answers_to(name))
+    }
+
+    /// Whether the two differ at most in their exceptions, so that the newer replaces the older.
+    pub fn has_scope_of(&self, other: &Self) -> bool {
+        (&self.namespaces, &self.targets, &self.selector) == (&other.namespaces, &other.targets, &other.selector)
+    }
+
+    pub fn exclusions(&self) -> Result<Exclusions, QueryError> {
+        let compile = |pattern: &String| {
+            let glob = |text: &str| Some(GlobBuilder::new(text).case_insensitive(true).build().ok()?.compile_matcher());
+            let (namespace, kind, name) = match pattern.split('/').collect::<Vec<_>>()[..] {
+                [kind] => ("*", kind, "*"),
+                [kind, name] => ("*", kind, name),
+                [namespace, kind, name] => (namespace, kind, name),
+                _ => return None,
+            };
+            Some((glob(namespace)?, kind.to_owned(), glob(kind)?, glob(name)?))
+        };
+        self.exclude
+            .iter()
+            .map(|pattern| compile(pattern).ok_or_else(|| QueryError::Pattern(pattern.clone())))
+            .collect::<Result<_, _>>()
+            .map(Exclusions)
+    }
+}
+
+impl Exclusions {
+    pub fn cover(&self, id: &ObjectId, kind: &Kind) -> bool {
+        self.0.iter().any(|(namespace, kind_name, kind_glob, name)| {
+            namespace.is_match(&id.namespace)
+                && name.is_match(&id.name)
+                && (kind.answers_to(kind_name) || kind_glob.is_match(&kind.kind) || kind_glob.is_match(kind.resource()))
+        })
+    }
+}
+
+/// A label selector in kubectl's syntax.
+#[derive(Debug, Clone, Default)]
+pub struct LabelSelector(Vec<Requirement>);
+
+#[derive(Debug, Clone)]
+struct Requirement {
+    key: String,
+    /// `None` asks only whether the label is there.
+    values: Option<Vec<String>>,
+    negated: bool,
+}
+
+impl LabelSelector {
+    pub fn matches(&self, object: &Object) -> bool {
+        self.0.iter().all(|Requirement { key, values, negated }| {
+            let holds = object
+                .label(key)
+                .is_some_and(|label| values.as_ref().is_none_or(|values| values.iter().any(|value| value == label)));
+            holds != *negated
+        })
+    }
+}
+
+impl FromStr for LabelSelector {
+    type Err = QueryError;
+
+    fn from_str(text: &str) -> Result<Self, QueryError> {
+        let mut in_brackets = false;
+        let parts = text.split(|c| {
+            in_brackets = c == '(' || in_brackets && c != ')';
+            c == ',' && !in_brackets
+        });
+        let requirements = parts.map(str::trim).filter(|part| !part.is_empty()).map(requirement);
+        requirements.collect::<Option<_>>().map(Self).ok_or_else(|| QueryError::Selector(text.into()))
+    }
+}
+
+fn requirement(text: &str) -> Option<Requirement> {
+    let (key, values, negated) = if let Some((start, values)) = text.split_once('(') {
+        let (key, operator) = start.trim().split_once(' ')?;
+        let negated = ["in", "notin"].iter().position(|known| *known == operator.trim())? == 1;
+        (key, Some(values.strip_suffix(')')?), negated)
+    } else if let Some((key, value)) = text.split_once("!=") {
+        (key, Some(value), true)
+    } else if let Some((key, value)) = text.split_once('=') {
+        (key, Some(value.strip_prefix('=').unwrap_or(value)), false)
+    } else {
+        text.strip_prefix('!').map_or((text, None, false), |key| (key, None, true))
+    };
+    let key = key.trim();
+    let valid = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let values = values.map(|values| values.split(',').map(|value| value.trim().to_owned()).collect());
+    valid.then(|| Requirement { key: key.into(), values, negated })
+}
