@@ -1,0 +1,193 @@
+//! Finds the cluster that kubectl would talk to, and opens it.
+
+use std::env;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Uri;
+use kube::Config;
+use kube::config::{ExecInteractiveMode, Kubeconfig, KubeconfigError};
+
+use super::error::quote;
+use super::login::{Login, plugin_of};
+use super::{Cluster, ClusterError, Transport};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// kubectl's connection flags.
+#[derive(Debug, Clone, Default)]
+pub struct Connection {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub impersonate: Option<String>,
+    pub impersonate_groups: Vec<String>,
+    /// How long the server may stay silent in a request. Zero means for ever, as with kubectl.
+    pub request_timeout: Option<Duration>,
+    /// Whether an exec plugin may use the terminal during `open`. A later renewal never does, since a screen
+    /// may be up by then: it fails with an error that `needs_login`.
+    pub may_prompt: bool,
+}
+
+/// Where a connection leads.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub context: String,
+    pub contexts: Vec<String>,
+    pub server: String,
+    /// The context's namespace, or `default`.
+    pub namespace: String,
+    /// The files in use, absolute. Empty for in-cluster settings.
+    pub kubeconfig_paths: Vec<PathBuf>,
+    /// Whether the login is an exec plugin that may prompt.
+    pub interactive_login: bool,
+}
+
+impl Connection {
+    /// Reads files only: no request is sent and no plugin runs.
+    pub fn target(&self) -> Result<Target, ClusterError> {
+        self.resolve().map(|(target, _)| target)
+    }
+
+    /// Logs in, but sends nothing to the cluster yet. Dropping the future ends a running plugin.
+    pub async fn open(&self) -> Result<Cluster, ClusterError> {
+        let (target, mut config) = self.resolve()?;
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        config.default_retry = false;
+        config.disable_compression |= is_loopback(&config.cluster_url);
+        if let Some(user) = &self.impersonate {
+            config.auth_info.impersonate = Some(user.clone());
+        }
+        if !self.impersonate_groups.is_empty() {
+            config.auth_info.impersonate_groups = Some(self.impersonate_groups.clone());
+        }
+        let timeout = match self.request_timeout {
+            None => DEFAULT_REQUEST_TIMEOUT,
+            Some(Duration::ZERO) => Duration::MAX,
+            Some(timeout) => timeout,
+        };
+        let login = Login::new(config, &target.server, self.may_prompt).await?;
+        let transport = Transport::new(login, &target.server, timeout);
+        Ok(Cluster { target: Arc::new(target), transport: Arc::new(transport) })
+    }
+
+    fn resolve(&self) -> Result<(Target, Config), ClusterError> {
+        let candidates = self.candidate_paths();
+        let mut paths = Vec::new();
+        for path in candidates.iter().filter(|path| path.exists()) {
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+        let mut merged = Kubeconfig::default();
+        for path in &paths {
+            merged = merged.merge(read(path)?).map_err(unusable)?;
+        }
+        let nothing_named = self.kubeconfig.is_none() && self.context.is_none() && merged.current_context.is_none();
+        if nothing_named && let Ok(config) = Config::incluster() {
+            return Ok((describe(&config, "in-cluster".into(), Vec::new(), Vec::new()), config));
+        }
+        if paths.is_empty() {
+            let tried: Vec<_> = candidates.iter().map(|path| path.display().to_string()).collect();
+            return Err(ClusterError::NoKubeconfig(quote(&tried.join(" or "))));
+        }
+
+        let mut contexts: Vec<_> = merged.contexts.iter().map(|context| context.name.clone()).collect();
+        contexts.sort();
+        let known = if contexts.is_empty() { "none".into() } else { quote(&contexts.join(", ")) };
+        let context = match self.context.clone().or(merged.current_context.take()) {
+            Some(name) if contexts.contains(&name) => name,
+            Some(name) => return Err(ClusterError::UnknownContext { name: quote(&name), known }),
+            None => return Err(ClusterError::NoContext { known }),
+        };
+        let config = configure(merged, &context)?;
+        Ok((describe(&config, context, contexts, paths), config))
+    }
+
+    fn candidate_paths(&self) -> Vec<PathBuf> {
+        if let Some(path) = &self.kubeconfig {
+            return vec![path.clone()];
+        }
+        let list = env::var_os("KUBECONFIG").unwrap_or_default();
+        let listed: Vec<_> = env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect();
+        if listed.is_empty() {
+            vec![env::home_dir().unwrap_or_else(|| "~".into()).join(".kube/config")]
+        } else {
+            listed
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Kubeconfig, ClusterError> {
+    let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| {
+        let problem = match error {
+            // The parser's own message quotes the lines around the fault, which may hold a token.
+            KubeconfigError::Parse(error) => match error.location() {
+                Some(place) => format!("line {} is malformed", place.line()),
+                None => "it is malformed".into(),
+            },
+            KubeconfigError::ReadConfig(error, _) => error.to_string(),
+            other => other.to_string(),
+        };
+        ClusterError::BadKubeconfig(quote(&format!("{}: {problem}", path.display())))
+    })?;
+    // kubectl writes an empty one, which must not hide that of a later file.
+    kubeconfig.current_context.take_if(|name| name.is_empty());
+    Ok(kubeconfig)
+}
+
+/// kube's settings for a context, put right where they differ from kubectl's.
+fn configure(mut kubeconfig: Kubeconfig, context: &str) -> Result<Config, ClusterError> {
+    let entry = kubeconfig.contexts.iter().find(|entry| entry.name == context).and_then(|entry| entry.context.as_ref());
+    let cluster = kubeconfig.clusters.iter_mut().find(|named| entry.is_some_and(|entry| entry.cluster == named.name));
+    let mut own_proxy = None;
+    if let Some(cluster) = cluster.and_then(|named| named.cluster.as_mut()) {
+        own_proxy = cluster.proxy_url.as_deref().and_then(|url| url.parse::<Uri>().ok());
+        if let Some(server) = cluster.server.as_mut().filter(|server| !server.contains("://")) {
+            server.insert_str(0, "https://");
+        }
+    }
+    kubeconfig.current_context = Some(context.into());
+    let mut config = Config::try_from(kubeconfig).map_err(unusable)?;
+
+    // NO_PROXY and the exception for loopback apply only to a proxy from the environment.
+    let loopback = is_loopback(&config.cluster_url);
+    let ambient_proxy = config.proxy_url.take().filter(|_| !loopback);
+    config.proxy_url = own_proxy.or(ambient_proxy).map(|proxy| match proxy.scheme() {
+        Some(_) => proxy,
+        None => format!("http://{proxy}").parse().unwrap_or(proxy),
+    });
+    // Credentials never cross a network in the clear.
+    if config.cluster_url.scheme_str() == Some("http") && !loopback {
+        let user = &mut config.auth_info;
+        (user.token, user.token_file, user.password, user.exec, user.auth_provider) = (None, None, None, None, None);
+    }
+    Ok(config)
+}
+
+fn describe(config: &Config, context: String, contexts: Vec<String>, kubeconfig_paths: Vec<PathBuf>) -> Target {
+    let url = &config.cluster_url;
+    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
+    let namespace = config.default_namespace.trim();
+    Target {
+        context,
+        contexts,
+        server: format!("{}://{host}{}", url.scheme_str().unwrap_or("https"), url.path().trim_end_matches('/')),
+        namespace: if namespace.is_empty() { "default" } else { namespace }.into(),
+        kubeconfig_paths,
+        interactive_login: plugin_of(&config.auth_info)
+            .is_some_and(|plugin| plugin.interactive_mode != Some(ExecInteractiveMode::Never)),
+    }
+}
+
+fn unusable(error: KubeconfigError) -> ClusterError {
+    ClusterError::BadKubeconfig(quote(&error.to_string()))
+}
+
+fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}

@@ -1,0 +1,175 @@
+//! Asks a cluster which kinds it can list.
+
+use std::time::Duration;
+
+use futures::future::{join_all, try_join};
+use serde::Deserialize;
+
+use super::request::Request;
+use super::{Cluster, ClusterError};
+use crate::schema::Kind;
+
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+const GROUP_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Default)]
+pub struct Discovery {
+    /// Sorted, each once, at the most preferred version that serves it.
+    pub kinds: Vec<Kind>,
+    /// Each `group/version` whose kinds are unknown.
+    pub failed: Vec<(String, ClusterError)>,
+}
+
+/// `/api` or `/apis`, in whichever form the server has.
+#[derive(Deserialize)]
+struct Root {
+    items: Option<Vec<AggregatedGroup>>,
+    groups: Option<Vec<NamedGroup>>,
+    /// Of the core group.
+    versions: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct AggregatedGroup {
+    #[serde(default)]
+    metadata: GroupName,
+    /// Most preferred first.
+    versions: Option<Vec<Version>>,
+}
+
+#[derive(Default, Deserialize)]
+struct GroupName {
+    #[serde(default)]
+    name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NamedGroup {
+    name: String,
+    versions: Option<Vec<Version>>,
+    preferred_version: Option<Version>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Version {
+    version: String,
+    resources: Option<Vec<Resource>>,
+    freshness: String,
+}
+
+/// The fields of both forms of discovery.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Resource {
+    #[serde(alias = "resource")]
+    name: String,
+    kind: String,
+    response_kind: Option<ResponseKind>,
+    namespaced: bool,
+    scope: String,
+    short_names: Option<Vec<String>>,
+    verbs: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResponseKind {
+    kind: String,
+}
+
+/// A group's version, with its resources unless they must be asked for.
+struct Api {
+    group: String,
+    version: String,
+    resources: Option<Result<Vec<Resource>, ClusterError>>,
+}
+
+impl Cluster {
+    /// A group that fails is named in the result, and costs only its own kinds.
+    pub async fn kinds(&self) -> Result<Discovery, ClusterError> {
+        let (core, named) = try_join(self.apis("/api"), self.apis("/apis")).await?;
+        let mut discovery = Discovery::default();
+        for (name, kinds) in join_all(core.into_iter().chain(named).map(|api| self.kinds_of(api))).await {
+            match kinds {
+                Ok(kinds) => discovery.kinds.extend(kinds),
+                Err(error) => discovery.failed.push((name, error)),
+            }
+        }
+        // The sort is stable, so the preferred version stays first.
+        discovery.kinds.sort_by(|a, b| (&a.group, &a.kind).cmp(&(&b.group, &b.kind)));
+        discovery.kinds.dedup_by(|a, b| a.group == b.group && a.kind == b.kind);
+        discovery.failed.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(discovery)
+    }
+
+    async fn apis(&self, path: &str) -> Result<Vec<Api>, ClusterError> {
+        let request = Request::new("the list of APIs", path).accept(AGGREGATED);
+        let no_discovery = || ClusterError::Unreadable { what: request.what.clone(), reason: "there is none".into() };
+        let root: Root = match self.transport.json(&request).await {
+            Err(error) if error.is_gone() => return Err(no_discovery()),
+            root => root?,
+        };
+        let unasked = |group: &str, version| Api { group: group.into(), version, resources: None };
+        let mut apis = Vec::new();
+        match root {
+            Root { items: Some(groups), .. } => {
+                for AggregatedGroup { metadata, versions } in groups {
+                    apis.extend(versions.into_iter().flatten().map(|version| aggregated(&metadata.name, version)));
+                }
+            }
+            Root { groups: Some(groups), .. } => {
+                for NamedGroup { name, versions, preferred_version } in groups {
+                    let preferred = preferred_version.unwrap_or_default().version;
+                    let mut versions = versions.unwrap_or_default();
+                    versions.sort_by_key(|entry| entry.version != preferred);
+                    apis.extend(versions.into_iter().map(|entry| unasked(&name, entry.version)));
+                }
+            }
+            Root { versions: Some(versions), .. } => apis.extend(versions.into_iter().map(|name| unasked("", name))),
+            _ => return Err(no_discovery()),
+        }
+        Ok(apis)
+    }
+
+    async fn kinds_of(&self, api: Api) -> (String, Result<Vec<Kind>, ClusterError>) {
+        let Api { group, version, resources } = api;
+        let request = Request { brief_timeout: Some(GROUP_TIMEOUT), ..Request::api(&group, &version) };
+        let resources = match resources {
+            Some(resources) => resources,
+            None => self.transport.json(&request).await.map(|list: Version| list.resources.unwrap_or_default()),
+        };
+        let listable = |resource: Resource| resource.into_listable(&group, &version);
+        (request.what, resources.map(|resources| resources.into_iter().filter_map(listable).collect()))
+    }
+}
+
+fn aggregated(group: &str, Version { version, resources, freshness }: Version) -> Api {
+    let resources = match freshness.as_str() {
+        "Stale" => Err(ClusterError::Server {
+            what: Request::api(group, &version).what,
+            code: 503,
+            message: "the service behind this API does not answer".into(),
+        }),
+        _ => Ok(resources.unwrap_or_default()),
+    };
+    Api { group: group.into(), version, resources: Some(resources) }
+}
+
+impl Resource {
+    fn into_listable(self, group: &str, version: &str) -> Option<Kind> {
+        let kind = self.response_kind.map_or(self.kind, |response| response.kind);
+        let lists = self.verbs.iter().flatten().any(|verb| verb == "list");
+        let is_subresource = self.name.contains('/');
+        (lists && !is_subresource && !kind.is_empty()).then(|| Kind {
+            group: group.into(),
+            kind,
+            version: version.into(),
+            plural: self.name,
+            short_names: self.short_names.unwrap_or_default(),
+            namespaced: self.namespaced || self.scope == "Namespaced",
+        })
+    }
+}

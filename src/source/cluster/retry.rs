@@ -1,0 +1,94 @@
+//! Decides whether a failed request is tried again, and after how long.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use super::ClusterError;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// For what is probably broken, such as a dead aggregated API or a wrong address.
+const SHORT_PATIENCE: Duration = Duration::from_secs(3);
+const SHORT_RETRIES: u32 = 3;
+const RESTART_PATIENCE: Duration = Duration::from_secs(30);
+const THROTTLED_RETRIES: u32 = 10;
+const THROTTLED_PATIENCE: Duration = Duration::from_secs(120);
+
+/// Shared by all requests, so that a lost server is waited for once and not once for each kind.
+#[derive(Clone, Copy)]
+pub enum Contact {
+    Never,
+    Answering,
+    LostAt(Instant),
+}
+
+/// Pauses that double, with jitter so that requests which failed together do not return together.
+pub struct Backoff {
+    next: Duration,
+    longest: Duration,
+}
+
+impl Backoff {
+    pub fn up_to(longest: Duration) -> Self {
+        Self { next: FIRST_PAUSE, longest }
+    }
+
+    pub fn pause(&mut self) -> Duration {
+        let pause = self.next;
+        self.next = (pause * 2).min(self.longest);
+        pause + pause * (RandomState::new().hash_one(()) % 25) as u32 / 100
+    }
+}
+
+/// What one request has been through.
+pub struct Retries {
+    backoff: Backoff,
+    /// When each kind of trouble began, and how often it has come.
+    broken: Option<(Instant, u32)>,
+    throttled: Option<(Instant, u32)>,
+    outage: Option<(Instant, u32)>,
+    stalled: bool,
+}
+
+impl Retries {
+    pub fn new() -> Self {
+        let backoff = Backoff::up_to(LONGEST_PAUSE);
+        Self { backoff, broken: None, throttled: None, outage: None, stalled: false }
+    }
+
+    /// The pause before the next try, or none to give up. `sent` is when the failed try began.
+    pub fn after(
+        &mut self,
+        error: &ClusterError,
+        sent: Instant,
+        retry_after: Option<Duration>,
+        contact: Contact,
+    ) -> Option<Duration> {
+        let pause = retry_after.unwrap_or_default().max(self.backoff.pause());
+        let within = |trouble: &mut Option<(Instant, u32)>, retries: u32, patience: Duration| {
+            let (since, count) = trouble.get_or_insert((sent, 0));
+            *count += 1;
+            *count <= retries && since.elapsed().saturating_add(pause) <= patience
+        };
+        let again = match (error, contact) {
+            (ClusterError::Throttled { .. }, _) => within(&mut self.throttled, THROTTLED_RETRIES, THROTTLED_PATIENCE),
+            (ClusterError::Unreachable { .. }, Contact::LostAt(lost)) => {
+                // Other requests' answers renew `lost`, so this request keeps its own clock too.
+                lost.elapsed() < RESTART_PATIENCE && within(&mut self.outage, u32::MAX, RESTART_PATIENCE)
+            }
+            (ClusterError::Unreachable { .. } | ClusterError::Server { .. }, _) if self.outage.is_none() => {
+                within(&mut self.broken, SHORT_RETRIES, SHORT_PATIENCE)
+            }
+            // A server that has just started fails and forbids until it has loaded its CRDs and roles.
+            (ClusterError::Unreachable { .. } | ClusterError::Server { .. } | ClusterError::Forbidden { .. }, _) => {
+                self.outage.is_some() && within(&mut self.broken, SHORT_RETRIES, RESTART_PATIENCE)
+            }
+            // A pooled connection may have died unnoticed; a fresh one gets one chance.
+            (ClusterError::TimedOut { .. }, Contact::Answering | Contact::LostAt(_)) => {
+                !std::mem::replace(&mut self.stalled, true)
+            }
+            _ => false,
+        };
+        again.then_some(pause)
+    }
+}
