@@ -73,8 +73,8 @@ impl ClusterError {
             403 => Self::Forbidden { what, message },
             404 => Self::Gone { what },
             410 => Self::Expired { what },
-            // A kind whose conversion webhook is down answers so for ever; that is no throttling.
-            429 if message.contains("storage is (re)initializing") => Self::Server { what, code, message },
+            // With a cause appended, such as a dead conversion webhook, this is a failure and no throttling.
+            429 if message.contains("storage is (re)initializing: ") => Self::Server { what, code, message },
             429 => Self::Throttled { what },
             400..500 => Self::Rejected { what, code, message },
             _ => Self::Server { what, code, message },
