@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Rebuilds the schema tables in this folder from a real API server and the real provider.
 
-    assets/regenerate.py KUBECONFIG
+    eval "$(demo/install-tools)" && assets/regenerate.py
 
-Needs kubectl and terraform on the PATH. Each table has one `name<TAB>json` line per entry, so that
+It starts a throwaway control plane for that, and also stores the sample shop as that server holds it. Each table has one `name<TAB>json` line per entry, so that
 Landfall parses only the entries that a run uses. Description texts are left out.
 """
 
@@ -11,7 +11,9 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -136,10 +138,41 @@ def provider_table() -> Json:
     return {name: provider_block(block, planned[name]) for name, block in blocks.items()}
 
 
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    api_types, api_kinds = api_tables(sys.argv[1])
+def sample(kubeconfig: str) -> list[Json]:
+    """The objects of demo/shop.yaml, and what the controllers make of them."""
+
+    def kubectl(*arguments: str) -> str:
+        return run("kubectl", "--kubeconfig", kubeconfig, "--cache-dir", f"{kubeconfig}.cache", *arguments)
+
+    shop = str(ASSETS.parent / "demo/shop.yaml")
+    with suppress(subprocess.CalledProcessError):  # its custom resources wait for their CRD
+        kubectl("apply", "--filename", shop)
+    time.sleep(3)
+    kubectl("apply", "--filename", shop)
+    time.sleep(5)
+    everything = ("get", "--output=json", "--show-managed-fields")
+    declared: list[Json] = json.loads(kubectl(*everything, "--filename", shop))["items"]
+    objects = [item for item in declared if "namespace" not in item["metadata"]]
+    kinds = kubectl("api-resources", "--namespaced", "--verbs=list", "--output=name").split()
+    wanted = ",".join(kind for kind in kinds if not kind.startswith("events"))
+    for namespace in [item["metadata"]["name"] for item in objects if item["kind"] == "Namespace"]:
+        objects += json.loads(kubectl(*everything, "--namespace", namespace, wanted))["items"]
+    return objects
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, str(ASSETS.parent / "demo/control-plane"), folder]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as control_plane:
+            if not (control_plane.stdout and control_plane.stdout.readline()):
+                sys.exit("The control plane did not start.")
+            api_types, api_kinds = api_tables(f"{folder}/kubeconfig")
+            objects = sample(f"{folder}/kubeconfig")
     write_table("kubernetes-types.tsv", api_types)
     write_table("kubernetes-kinds.tsv", api_kinds)
     write_table("provider-resources.tsv", provider_table())
+    (ASSETS / "sample.json").write_text("".join(json.dumps(item, separators=(",", ":")) + "\n" for item in objects))
+
+
+if __name__ == "__main__":
+    main()

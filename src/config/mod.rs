@@ -1,5 +1,7 @@
 //! Settings: defaults, the config file and flags, merged into one value.
 
+mod file;
 mod settings;
 
+pub use file::Config;
 pub use settings::{Layout, Overrides, SecretMode, Settings};

@@ -48,7 +48,7 @@ impl Check<'_> {
     fn whole_object(&mut self) {
         let Input { object, context, schema, cleaned, .. } = self.input;
         let (id, root) = (&object.id, FieldPath::default());
-        if id.is_secret() {
+        if id.is_secret() && !context.style.map_only {
             self.attempt.problem(Code::SecretInPlan, Harm::Unsafe, &root, "prints a Secret's values in its plan");
         } else if id.is("apps", "DaemonSet") {
             self.fails(

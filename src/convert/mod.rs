@@ -53,12 +53,16 @@ pub struct Style {
     pub provider: Option<String>,
     /// Only the value of `manifest`, with no resource around it.
     pub map_only: bool,
+    /// Everything goes into one module, whatever the layout.
+    pub one_root: bool,
 }
 
 #[derive(Debug, Clone)]
 pub struct Conversion {
     pub address: Address,
     pub import_id: String,
+    /// The start of the names of its variables and files.
+    pub stem: String,
     pub hcl: Printed,
     pub findings: Vec<Finding>,
     pub omitted: Vec<Omission>,
@@ -97,6 +101,7 @@ pub fn convert(object: &Object, context: &Context<'_>, decisions: &Decisions) ->
     let stand_ins::StandIns { variables, files, .. } = input.stand_ins;
     Conversion {
         address,
+        stem: context.label.stem.clone(),
         import_id,
         hcl: hcl::print(&resource),
         findings,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::outline::{Entry, ParseError, Shape, outline};
+use super::splice::{Edit, line_end, line_start, splice};
 
 /// Whose change stands where both changed the same field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,7 +23,8 @@ pub struct Clash {
     pub cluster: Option<String>,
 }
 
-/// Carries the changes from `base` to `new` over to `disk`. Each holds the same block or attribute.
+/// Carries the changes from `base` to `new` over to `disk`. Each holds the same block or attribute,
+/// but `base` may be empty, and then every difference is a clash.
 pub fn merge_blocks(
     base: &str,
     disk: &str,
@@ -31,8 +33,8 @@ pub fn merge_blocks(
 ) -> Result<(String, Vec<Clash>), ParseError> {
     let (base_tree, disk_tree, new_tree) = (outline(base)?, outline(disk)?, outline(new)?);
     let mut merge = Merge { base, disk, new, pick, edits: Vec::new(), clashes: Vec::new() };
-    if let (Some(base), Some(disk), Some(new)) = (base_tree.first(), disk_tree.first(), new_tree.first()) {
-        merge.entry(Some(base), disk, new, "");
+    if let (Some(disk), Some(new)) = (disk_tree.first(), new_tree.first()) {
+        merge.entry(base_tree.first(), disk, new, "");
     }
     if merge.edits.is_empty() {
         return Ok((disk.into(), merge.clashes));
@@ -41,6 +43,12 @@ pub fn merge_blocks(
     let mut padding = Vec::new();
     align(&outline(&merged)?, &merged, &mut padding);
     Ok((splice(&merged, padding), merge.clashes))
+}
+
+/// Whether two blocks differ only in comments, spacing and the order of keys.
+pub fn say_the_same(left: &str, right: &str) -> bool {
+    let first = |text| outline(text).ok()?.into_iter().next();
+    left == right || first(left).zip(first(right)).is_some_and(|(one, other)| same(&one, left, &other, right))
 }
 
 /// A three-way merge by lines. `None` where both sides changed the same ones.
@@ -66,8 +74,6 @@ pub fn merge_text(base: &str, disk: &str, new: &str) -> Option<String> {
     }
     Some(merged + &base[next..].concat())
 }
-
-type Edit = (Range<usize>, String);
 
 struct Merge<'a> {
     base: &'a str,
@@ -226,25 +232,6 @@ fn same(left: &Entry, left_source: &str, right: &Entry, right_source: &str) -> b
             pairs.all(|(left, right)| left.name == right.name && same(left, left_source, right, right_source))
         }
     }
-}
-
-fn line_start(text: &str, at: usize) -> usize {
-    text[..at].rfind('\n').map_or(0, |newline| newline + 1)
-}
-
-fn line_end(text: &str, at: usize) -> usize {
-    text[at..].find('\n').map_or(text.len(), |newline| at + newline + 1)
-}
-
-fn splice(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut spliced, mut next) = (String::new(), 0);
-    for (range, replacement) in edits {
-        spliced += &text[next..range.start.max(next)];
-        spliced += &replacement;
-        next = next.max(range.end);
-    }
-    spliced + &text[next..]
 }
 
 /// Lines up the `=` signs of neighbouring attributes again, as `terraform fmt` would.

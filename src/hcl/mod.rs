@@ -3,13 +3,15 @@
 mod merge;
 mod outline;
 mod print;
+mod splice;
 mod strings;
 
 use serde_json::Value;
 
-pub use merge::{Clash, Side, merge_blocks, merge_text};
+pub use merge::{Clash, Side, merge_blocks, merge_text, say_the_same};
 pub use outline::{Entry, ParseError, Shape, outline};
 pub use print::{Printed, print};
+pub use splice::{Edit, line_end, line_start, splice};
 pub use strings::{escape_template, is_identifier, quote};
 
 use crate::object::FieldPath;

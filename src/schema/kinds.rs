@@ -75,6 +75,19 @@ impl Kind {
         }
     }
 
+    /// The kind of an object, as far as the object alone tells.
+    pub fn of(object: &Object) -> Self {
+        let id = &object.id;
+        Self::built_in(&id.group, &id.kind).unwrap_or_else(|| Self {
+            group: id.group.clone(),
+            kind: id.kind.clone(),
+            version: object.api_version().rsplit('/').next().unwrap_or_default().into(),
+            plural: format!("{}s", id.kind.to_lowercase()),
+            short_names: Vec::new(),
+            namespaced: !id.namespace.is_empty(),
+        })
+    }
+
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }

@@ -3,5 +3,5 @@
 mod query;
 mod skip;
 
-pub use query::{Exclusions, LabelSelector, Query, QueryError};
-pub use skip::{Neighbours, Owner, Skip, SkipReason, is_mostly_generated, owner_of, skips};
+pub use query::{Exclusions, LabelSelector, Query, QueryError, Selection};
+pub use skip::{Neighbours, Owner, Skip, SkipReason, is_mostly_generated, owner_of, skips, skips_all};

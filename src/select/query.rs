@@ -10,6 +10,33 @@ use super::SkipReason;
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;
 
+/// Everything that has been asked for in one folder.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selection {
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub queries: BTreeSet<Query>,
+    /// Marked on the screen.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub objects: BTreeSet<ObjectId>,
+}
+
+impl Selection {
+    pub fn of(query: Query) -> Self {
+        Self { queries: [query].into(), objects: BTreeSet::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queries.is_empty() && self.objects.is_empty()
+    }
+
+    pub fn extend(&mut self, newer: &Self) {
+        self.queries.retain(|query| !newer.queries.iter().any(|new| new.has_scope_of(query)));
+        self.queries.extend(newer.queries.iter().cloned());
+        self.objects.extend(newer.objects.iter().cloned());
+    }
+}
+
 /// The selection of one `landfall export`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -76,7 +103,7 @@ impl Query {
     }
 
     /// Whether the two differ at most in their exceptions, so that the newer replaces the older.
-    pub fn has_scope_of(&self, other: &Self) -> bool {
+    fn has_scope_of(&self, other: &Self) -> bool {
         (&self.namespaces, &self.targets, &self.selector) == (&other.namespaces, &other.targets, &other.selector)
     }
 
@@ -100,6 +127,14 @@ impl Query {
 }
 
 impl Exclusions {
+    /// Whether the kind need not even be read.
+    pub fn cover_all(&self, kind: &Kind) -> bool {
+        let is_any = |glob: &GlobMatcher| glob.glob().glob() == "*";
+        self.0
+            .iter()
+            .any(|(namespace, kind_name, _, name)| is_any(namespace) && is_any(name) && kind.answers_to(kind_name))
+    }
+
     pub fn cover(&self, id: &ObjectId, kind: &Kind) -> bool {
         self.0.iter().any(|(namespace, kind_name, kind_glob, name)| {
             namespace.is_match(&id.namespace)

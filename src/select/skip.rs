@@ -115,10 +115,16 @@ impl Neighbours {
     }
 }
 
+/// The reason to skip every object of a kind, if there is one.
+pub fn skips_all(group: &str, kind: &str) -> Option<SkipReason> {
+    let reasons = [(GENERATED_KINDS, SkipReason::Generated), (BUILT_IN_KINDS, SkipReason::BuiltIn)];
+    reasons.into_iter().find(|(kinds, _)| kinds.contains(&(group, kind))).map(|(_, reason)| reason)
+}
+
 /// Kinds with many objects of which few are anyone's own, so that their metadata is worth reading first.
 pub fn is_mostly_generated(group: &str, kind: &str) -> bool {
     let often = [("", "Pod"), ("", "Endpoints"), ("apps", "ReplicaSet"), ("discovery.k8s.io", "EndpointSlice")];
-    [GENERATED_KINDS, BUILT_IN_KINDS, &often].iter().any(|kinds| kinds.contains(&(group, kind)))
+    often.contains(&(group, kind))
 }
 
 /// Every reason to skip the object, the strongest first. Metadata alone shows nearly all of them.

@@ -1,5 +1,92 @@
 //! Where objects come from: a cluster, files, or the built-in sample.
 
 mod cluster;
+mod files;
+mod memory;
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
 
 pub use cluster::{Cluster, ClusterError, Connection, Depth, Discovery, ListEvent, Target};
+pub use files::{Files, InputError, read_files};
+pub use memory::Memory;
+
+use crate::object::Object;
+use crate::schema::Kind;
+
+/// Anything that can be browsed and exported as a cluster can.
+#[derive(Clone)]
+pub enum Source {
+    Cluster(Cluster),
+    Memory(Arc<Memory>),
+}
+
+impl Source {
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Cluster(cluster) => Some(cluster.target()),
+            Self::Memory(_) => None,
+        }
+    }
+
+    pub async fn kinds(&self) -> Result<Discovery, ClusterError> {
+        match self {
+            Self::Cluster(cluster) => cluster.kinds().await,
+            Self::Memory(memory) => Ok(Discovery { kinds: memory.kinds(), failed: Vec::new() }),
+        }
+    }
+
+    pub async fn list(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        depth: Depth,
+    ) -> Result<Vec<Arc<Object>>, ClusterError> {
+        self.list_matching(kind, namespace, None, depth).await
+    }
+
+    /// The selector only saves work: the result may hold objects that it does not match.
+    pub async fn list_matching(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        selector: Option<&str>,
+        depth: Depth,
+    ) -> Result<Vec<Arc<Object>>, ClusterError> {
+        match self {
+            Self::Cluster(cluster) => {
+                Ok(cluster.list(kind, namespace, selector, depth).await?.into_iter().map(Arc::new).collect())
+            }
+            Self::Memory(memory) => Ok(memory.list(kind, namespace).cloned().collect()),
+        }
+    }
+
+    pub async fn count(&self, kind: &Kind, namespace: Option<&str>) -> Result<usize, ClusterError> {
+        match self {
+            Self::Cluster(cluster) => cluster.count(kind, namespace).await,
+            Self::Memory(memory) => Ok(memory.list(kind, namespace).count()),
+        }
+    }
+
+    pub async fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Result<Option<Arc<Object>>, ClusterError> {
+        match self {
+            Self::Cluster(cluster) => Ok(cluster.get(kind, namespace, name).await?.map(Arc::new)),
+            Self::Memory(memory) => Ok(memory.get(kind, namespace, name)),
+        }
+    }
+
+    /// Never ends. From a cluster, the objects hold only their metadata.
+    pub fn watch(&self, kind: &Kind, namespace: Option<&str>) -> BoxStream<'static, ListEvent> {
+        match self {
+            Self::Cluster(cluster) => cluster.watch(kind, namespace),
+            Self::Memory(memory) => {
+                let page = memory.list(kind, namespace).map(|object| Object::clone(object)).collect();
+                stream::iter([ListEvent::Started, ListEvent::Page(page), ListEvent::Listed])
+                    .chain(stream::pending())
+                    .boxed()
+            }
+        }
+    }
+}

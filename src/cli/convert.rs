@@ -1,0 +1,218 @@
+//! `landfall convert`: from files to HCL, with no cluster.
+
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use super::finish::finish;
+use super::flags::{Exceptions, ResultFlags};
+use super::{Failure, Status, output};
+use crate::config::{Config, Overrides, SecretMode, Settings};
+use crate::convert::Style;
+use crate::export::{Gathered, Job, Outcome, SaveOptions};
+use crate::finding::Form;
+use crate::hcl::is_identifier;
+use crate::object::counted;
+use crate::select::Query;
+use crate::source::{Files, read_files};
+use crate::workspace::{Changes, Workspace, snippet};
+
+/// Convert manifests to HCL, without a cluster. It also takes the flags of k2tf and tfk8s
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  landfall convert -f app.yaml\n  helm template shop ./chart | landfall convert -n shop -o terraform\n  kubectl get all -o yaml | landfall convert --import -o terraform"
+)]
+pub(super) struct Args {
+    /// A file or a folder of manifests; - for stdin; may be repeated [default: stdin]
+    #[arg(short, long, visible_alias = "filepath", alias = "filename", value_name = "PATH", num_args = 1..)]
+    file: Vec<PathBuf>,
+    /// FILE.tf for the resources alone, a folder for a whole workspace, or - for stdout
+    #[arg(short, long, value_name = "PATH", default_value = "-")]
+    output: PathBuf,
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// The objects exist already: add import blocks, and choose forms so that nothing restarts
+    #[arg(long)]
+    import: bool,
+    /// Convert what can be read, even where other input has errors
+    #[arg(long)]
+    keep_going: bool,
+    /// Replace FILE.tf if it exists
+    #[arg(short = 'x', long)]
+    overwrite_existing: bool,
+    /// The provider configuration for each resource, such as kubernetes.staging
+    #[arg(short, long, value_name = "ALIAS", value_parser = provider)]
+    provider: Option<String>,
+    /// Print only each manifest as an HCL map
+    #[arg(short = 'M', long, conflicts_with = "import")]
+    map_only: bool,
+    #[command(flatten)]
+    exceptions: Exceptions,
+    #[command(flatten)]
+    settings: Overrides,
+    #[command(flatten)]
+    result: ResultFlags,
+    #[command(flatten)]
+    _always: Always,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Accepted for k2tf and tfk8s, with no effect")]
+struct Always {
+    /// No field is ever dropped
+    #[arg(short = 'I', long)]
+    include_unsupported: bool,
+    /// The output is always as terraform fmt has it
+    #[arg(short = 'F', long)]
+    tf12format: bool,
+    /// Use --report for the details of a conversion
+    #[arg(short, long)]
+    debug: bool,
+    /// What a server wrote is always left out
+    #[arg(short, long)]
+    strip: bool,
+    /// Keys are quoted only where they must be
+    #[arg(short = 'Q', long)]
+    strip_key_quotes: bool,
+}
+
+pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
+    let to_stdout = args.output.as_os_str() == "-";
+    let to_folder = !to_stdout
+        && !args.map_only
+        && (args.output.is_dir()
+            || !args
+                .output
+                .extension()
+                .is_some_and(|extension| ["tf", "tofu", "hcl"].iter().any(|known| extension == *known))
+                && !args.output.exists());
+    if to_stdout && args.result.report.as_deref() == Some(Path::new("-")) {
+        return Err(Failure::Usage(
+            "the HCL and the report cannot both go to stdout; name a file with -o or with --report".into(),
+        ));
+    }
+    if args.file.is_empty() && std::io::stdin().is_terminal() {
+        return Err(Failure::Usage("there is no input; name a file with -f, or pipe manifests in".into()));
+    }
+    let stdin = ["-".into()];
+    let files =
+        read_input(if args.file.is_empty() { &stdin } else { &args.file }, args.namespace.as_deref(), args.keep_going)?;
+    files.warnings.iter().for_each(output::warning);
+    let had_errors = !files.errors.is_empty();
+    let workspace = if to_folder { Workspace::open(&args.output)? } else { Workspace::default() };
+    let mut gathered = Gathered::from_files(files.objects, &args.exceptions.added_to(Query::default()))?;
+    gathered.faulty_inputs = files.errors.len();
+
+    let mut settings = workspace.record.settings_with(&config.export, &args.settings);
+    if !to_folder {
+        settings = Settings {
+            extract_files: false,
+            forms: if args.map_only { vec![Form::Manifest] } else { settings.forms },
+            ..settings
+        };
+    }
+    let style = Style {
+        inline_secrets: !to_folder && settings.secrets == SecretMode::File,
+        provider: args.provider.clone(),
+        map_only: args.map_only,
+        one_root: !to_folder,
+    };
+    let adopting = args.import || workspace.record.imports;
+    let job = Job {
+        workspace: &workspace,
+        settings: &settings,
+        facts: &gathered.facts,
+        decisions: &workspace.record.decisions,
+        adopting,
+        style: &style,
+        picks: &args.result.picks(),
+    };
+    let outcome = job.run(&gathered, &|_| false)?;
+    let status = if to_folder {
+        let changes =
+            Some(job.changes(&outcome, SaveOptions::default())?).filter(|changes| !changes.record.resources.is_empty());
+        finish(&args.result, &gathered, &outcome, changes.as_ref(), || {
+            Ok(changes.as_ref().map_or(Ok(()), Changes::save)?)
+        })
+    } else {
+        finish(&args.result, &gathered, &outcome, None, || write_snippet(args, &outcome, &style, to_stdout))
+    }?;
+    // Freeing millions of values one by one would take a tenth of the whole run.
+    std::mem::forget((gathered, outcome));
+    match status {
+        Status::Done if had_errors => {
+            Err(Failure::Other("some of the input was not converted; correct the errors above".into()))
+        }
+        status => Ok(status),
+    }
+}
+
+/// Reports every error. Unless `keep_going`, any error is a failure.
+pub(super) fn read_input(paths: &[PathBuf], namespace: Option<&str>, keep_going: bool) -> Result<Files, Failure> {
+    let files = read_files(paths, namespace.unwrap_or("default"));
+    files.errors.iter().for_each(output::error);
+    match files.errors.len() {
+        count if count > 0 && !keep_going => Err(Failure::Other(format!(
+            "{} in the input, so nothing was written; `landfall convert --keep-going` converts the rest",
+            counted(count, "error")
+        ))),
+        _ => Ok(files),
+    }
+}
+
+fn write_snippet(args: &Args, outcome: &Outcome, style: &Style, to_stdout: bool) -> Result<(), Failure> {
+    let secrets = outcome.written().filter(|exported| exported.object.id.is_secret() && style.inline_secrets).count();
+    if secrets > 0 {
+        output::warning(format_args!(
+            "the values of {} are in the HCL as plain text; --secrets variables keeps them out",
+            counted(secrets, "Secret")
+        ));
+    }
+    let crds: Vec<_> =
+        outcome.written().filter(|exported| exported.object.id.is_crd()).map(|crd| &crd.object.body["spec"]).collect();
+    if outcome.written().any(|exported| {
+        crds.iter().any(|crd| {
+            crd["group"] == exported.object.id.group.as_str()
+                && crd["names"]["kind"] == exported.object.id.kind.as_str()
+        })
+    }) {
+        output::warning(
+            "a custom resource cannot be planned before its CRD exists; apply the CRDs first with -target, or convert into a folder, which gives them a root of their own",
+        );
+    }
+    let text = snippet(outcome.written().map(|exported| &exported.conversion), args.import);
+    if to_stdout {
+        return output::result(&text);
+    }
+    let path = &args.output;
+    let failed = |source| Failure::Write { path: path.clone(), source };
+    let existing = path.is_file().then(|| std::fs::read(path)).transpose().map_err(failed)?;
+    if !args.overwrite_existing && existing.is_some_and(|existing| !existing.is_empty() && existing != text.as_bytes())
+    {
+        return Err(Failure::Other(format!(
+            "{} exists already; replace it with -x, or name another file",
+            path.display()
+        )));
+    }
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    if secrets > 0 {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
+    options
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(failed)
+}
+
+fn provider(text: &str) -> Result<String, &'static str> {
+    if text.split('.').count() <= 2 && text.split('.').all(is_identifier) {
+        Ok(text.into())
+    } else {
+        Err("write NAME or NAME.ALIAS")
+    }
+}

@@ -1,0 +1,52 @@
+//! The last steps of `export` and `convert`: warn, report, save and sum up.
+
+use super::flags::ResultFlags;
+use super::{Failure, Status, output};
+use crate::export::{Gathered, Outcome, next_commands, report, summary, warnings};
+use crate::object::counted;
+use crate::terraform::Terraform;
+use crate::workspace::Changes;
+
+/// Calls `write` unless `--strict` forbids it.
+pub(super) fn finish(
+    flags: &ResultFlags,
+    gathered: &Gathered,
+    outcome: &Outcome,
+    changes: Option<&Changes>,
+    write: impl FnOnce() -> Result<(), Failure>,
+) -> Result<Status, Failure> {
+    let refused = flags.strict && !outcome.is_whole_and_exact(gathered);
+    if let Some(path) = &flags.report {
+        let text = output::json(&report(gathered, outcome, changes.filter(|_| !refused)));
+        match path.to_str() {
+            Some("-") => output::result(&text)?,
+            _ => std::fs::write(path, text).map_err(|source| Failure::Write { path: path.clone(), source })?,
+        }
+    }
+    warnings(gathered, outcome, changes).iter().for_each(output::warning);
+    if !refused {
+        write()?;
+    }
+    summary(gathered, outcome, changes).iter().for_each(output::say);
+    if refused {
+        output::say("Nothing was written, because --strict asks for a whole and exact export.");
+    } else if let Some(changes) = changes {
+        say_saved(changes);
+    }
+    let in_conflict = changes.is_some_and(|changes| changes.open_conflicts().next().is_some());
+    Ok(if refused || in_conflict { Status::FoundSomething } else { Status::Done })
+}
+
+fn say_saved(changes: &Changes) {
+    let folder = changes.folder.display();
+    match changes.files.iter().filter(|file| file.is_change() && !file.is_internal()).count() {
+        0 => output::say(format_args!("Nothing changed in {folder}.")),
+        count => {
+            output::say(format_args!("Wrote {} in {folder}. Next:", counted(count, "file")));
+            let program = Terraform::find(None).map_or("terraform".into(), |terraform| terraform.name());
+            next_commands(&changes.folder, &changes.record, &program)
+                .iter()
+                .for_each(|command| output::say(format_args!("  {command}")));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Flags that several commands share.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::hcl::Side;
+use crate::select::{Query, SkipReason};
+use crate::source::Connection;
+use crate::workspace::Picks;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Connection")]
+pub(super) struct ConnectionFlags {
+    /// The kubeconfig to use, instead of KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The context to use, instead of the current one
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// The user to act as
+    #[arg(long = "as", global = true, value_name = "USER")]
+    impersonate: Option<String>,
+    /// A group to act as; may be repeated
+    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    impersonate_groups: Vec<String>,
+    /// How long the server may stay silent, such as 10s or 2m; 0 for no limit [default: 30s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = duration)]
+    request_timeout: Option<Duration>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Exceptions {
+    /// Take objects that are skipped for these reasons
+    #[arg(long, value_name = "REASON,...", value_delimiter = ',')]
+    include: Vec<SkipReason>,
+    /// Leave out KIND, KIND/NAME or NAMESPACE/KIND/NAME, with * for any text; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ResultFlags {
+    /// Write nothing and exit 3 if an object is inexact, is left out, or could not be read
+    #[arg(long)]
+    pub strict: bool,
+    /// Write a JSON account of every object and field; - for stdout
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Where a field changed both on disk and in the cluster, the side that stands
+    #[arg(long, value_name = "SIDE")]
+    prefer: Option<Prefer>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Prefer {
+    /// Your edit
+    Disk,
+    /// The object as it is now
+    Cluster,
+}
+
+impl ConnectionFlags {
+    pub fn into_connection(self) -> Connection {
+        let Self { kubeconfig, context, impersonate, impersonate_groups, request_timeout } = self;
+        Connection {
+            kubeconfig,
+            context,
+            impersonate,
+            impersonate_groups,
+            request_timeout,
+            may_prompt: std::io::stdin().is_terminal(),
+        }
+    }
+}
+
+impl Exceptions {
+    pub fn added_to(&self, mut query: Query) -> Query {
+        query.include.extend(&self.include);
+        query.exclude.extend(self.exclude.iter().cloned());
+        query
+    }
+}
+
+impl ResultFlags {
+    pub fn picks(&self) -> Picks {
+        let side = |prefer| match prefer {
+            Prefer::Disk => Side::Disk,
+            Prefer::Cluster => Side::Cluster,
+        };
+        Picks { all: self.prefer.map(side), ..Picks::default() }
+    }
+}
+
+/// As kubectl takes it: a bare number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))
+        .map_err(|_| "write a time such as 10s, 2m or 500ms".into())
+}

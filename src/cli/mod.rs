@@ -1,0 +1,141 @@
+//! The command line: flags, and one file for each command.
+
+mod convert;
+mod diff;
+mod export;
+mod finish;
+mod flags;
+mod manual;
+mod output;
+mod screen;
+mod verify;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::config::Config;
+use crate::export::ExportError;
+use crate::select::QueryError;
+use crate::source::ClusterError;
+use crate::terraform::TerraformError;
+use crate::workspace::WorkspaceError;
+
+/// Brings a live Kubernetes cluster under Terraform or OpenTofu. It never writes to the cluster.
+///
+/// With no command it opens the screen. Exit codes: 0 done, 1 error, 2 usage, 3 ran but found something.
+#[derive(Parser)]
+#[command(name = "landfall", version, propagate_version = true, max_term_width = 110)]
+#[command(after_help = "Examples:\n  landfall --demo\n  landfall --context prod -n shop -o terraform")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    screen: screen::Args,
+    #[command(flatten)]
+    connection: flags::ConnectionFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Export(export::Args),
+    Convert(convert::Args),
+    Diff(diff::Args),
+    Verify(verify::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(landfall completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  landfall man | man -l -")]
+    Man,
+    /// Print where the config file is looked for
+    #[command(after_help = "Example:\n  $EDITOR \"$(landfall config-path)\"")]
+    ConfigPath,
+}
+
+/// How a command that ran to its end went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done,
+    FoundSomething,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Export(#[from] ExportError),
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Other(String),
+    #[error("cannot write to {path} ({}); check the path, its permissions and the free space", .source.kind())]
+    Write { path: PathBuf, source: io::Error },
+}
+
+macro_rules! from_export_errors {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::Export(error.into())
+            }
+        }
+    )*};
+}
+from_export_errors!(ClusterError, WorkspaceError, QueryError, TerraformError);
+
+/// The definition of every command and flag.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+pub fn main() -> ExitCode {
+    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let as_plugin = program.file_stem().is_some_and(|name| name == "kubectl-landfall");
+    let matches = if as_plugin { command().bin_name("kubectl landfall") } else { command() }.get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match screen::refuse_before_command(&matches).and_then(|()| run(cli)) {
+        Ok(Status::Done) => ExitCode::SUCCESS,
+        Ok(Status::FoundSomething) => ExitCode::from(3),
+        // Whoever closed the pipe has all that they want.
+        Err(Failure::Write { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::error(&failure);
+            ExitCode::from(if matches!(failure, Failure::Usage(_) | Failure::Export(ExportError::Query(_))) {
+                2
+            } else {
+                1
+            })
+        }
+    }
+}
+
+fn run(Cli { command, screen, connection }: Cli) -> Result<Status, Failure> {
+    let (config, warnings) = Config::load();
+    let connection = connection.into_connection();
+    let Some(command) = command else { return screen::run(screen, connection, config, warnings) };
+    warnings.iter().for_each(output::warning);
+    match command {
+        Command::Export(args) => export::run(&args, &connection, &config),
+        Command::Convert(args) => convert::run(&args, &config),
+        Command::Diff(args) => diff::run(&args, &connection, &config),
+        Command::Verify(args) => verify::run(&args, &connection),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man_page(),
+        Command::ConfigPath => {
+            output::result(&format!("{}\n", Config::path().unwrap_or_default().display())).map(|()| Status::Done)
+        }
+    }
+}
+
+/// Runs work that waits on a cluster or on Terraform.
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Failure::Other(format!("cannot start threads ({error}); check the system's limits")))?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,55 @@
+//! Results to stdout; progress, warnings and summaries to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Failure;
+use crate::object::printable;
+
+pub(super) fn result(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .map_err(|source| Failure::Write { path: "stdout".into(), source })
+}
+
+pub(super) fn json(value: &serde_json::Value) -> String {
+    format!("{value:#}\n")
+}
+
+pub(super) fn say(line: impl Display) {
+    // Nothing can be done about a closed stderr.
+    let _ = io::stderr().write_all(format!("{}\n", printable(&line.to_string())).as_bytes());
+}
+
+pub(super) fn warning(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+pub(super) fn error(message: impl Display) {
+    format!("error: {message}").lines().for_each(say);
+}
+
+/// A bar on a terminal, and nothing in a pipe. It vanishes when dropped.
+pub(super) struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn show(&self, doing: &str, done: usize, total: usize) {
+        if self.0.message().is_empty() && !self.0.is_hidden() {
+            self.0.enable_steady_tick(Duration::from_millis(100));
+        }
+        self.0.set_length(total as u64);
+        self.0.set_position(done as u64);
+        self.0.set_message(printable(doing).into_owned());
+    }
+}

@@ -1,0 +1,100 @@
+//! `landfall` with no command: the screen.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::parser::ValueSource;
+
+use super::convert::read_input;
+use super::{Failure, Status, command, output};
+use crate::config::{Config, Overrides};
+use crate::source::{Connection, Memory};
+use crate::tui::{self, Launch, Namespace, Origin};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The namespace to start in [default: the context's]
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// Start in all namespaces
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// The folder to save in
+    #[arg(short, long, value_name = "DIR", default_value = "terraform")]
+    output: PathBuf,
+    /// Open the built-in sample cluster
+    #[arg(long, conflicts_with = "file")]
+    demo: bool,
+    /// Open a file or a folder of manifests instead of a cluster; - for stdin; may be repeated
+    #[arg(short, long, value_name = "PATH", num_args = 1..)]
+    file: Vec<PathBuf>,
+    /// With -f: the objects exist already, so import them
+    #[arg(long, requires = "file")]
+    import: bool,
+    /// The kind or the object to start at
+    #[arg(long, value_name = "KIND[/NAME]")]
+    open: Option<String>,
+    /// Leave the mouse to the terminal
+    #[arg(long)]
+    no_mouse: bool,
+    #[command(flatten)]
+    settings: Overrides,
+}
+
+/// `landfall -n shop export` would otherwise export another namespace than the one it names.
+pub(super) fn refuse_before_command(matches: &clap::ArgMatches) -> Result<(), Failure> {
+    let Some(name) = matches.subcommand_name() else { return Ok(()) };
+    let is_given = |flag: &&clap::Arg| {
+        !flag.is_global_set() && matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+    };
+    match command().get_arguments().find(is_given).and_then(clap::Arg::get_long) {
+        Some(flag) => Err(Failure::Usage(format!(
+            "--{flag} stands before `{name}`, where it belongs to the screen; put it after"
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn run(
+    args: Args,
+    connection: Connection,
+    config: Config,
+    mut warnings: Vec<String>,
+) -> Result<Status, Failure> {
+    let origin = if args.demo {
+        Origin::Memory { name: "sample".into(), objects: Arc::new(Memory::sample()), adopting: true }
+    } else if args.file.is_empty() {
+        connection.target()?;
+        Origin::Cluster(connection)
+    } else {
+        let files = read_input(&args.file, args.namespace.as_deref(), false)?;
+        warnings.extend(files.warnings);
+        Origin::Memory { name: "files".into(), objects: Arc::new(Memory::new(files.objects)), adopting: args.import }
+    };
+    if !std::io::stdout().is_terminal() {
+        return Err(Failure::Other(
+            "the screen needs a terminal; in a script, use `landfall export` or `landfall convert`".into(),
+        ));
+    }
+    let namespace = match args.namespace {
+        _ if args.all_namespaces || !args.file.is_empty() => Namespace::All,
+        Some(name) => Namespace::Named(name),
+        None => Namespace::Usual,
+    };
+    let launch = Launch {
+        origin,
+        namespace,
+        start_at: args.open,
+        folder: args.output,
+        flags: args.settings,
+        config,
+        warnings,
+        no_mouse: args.no_mouse,
+    };
+    let farewell = tui::run(launch).map_err(|error| {
+        Failure::Other(format!("the terminal failed ({error}); try another, or use `landfall export`"))
+    })?;
+    farewell.iter().for_each(output::say);
+    Ok(Status::Done)
+}

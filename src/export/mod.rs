@@ -1,0 +1,46 @@
+//! The pipeline from a source to a workspace, and its report, for the screen and the commands alike.
+
+mod facts;
+mod gather;
+mod job;
+mod reads;
+mod report;
+mod summary;
+mod verify;
+
+pub use facts::{cluster_mark, learn_facts};
+pub use gather::{Gathered, Skipped, Unreadable, gather};
+pub use job::{Exported, Job, Naming, Outcome, SaveOptions};
+pub use report::report;
+pub use summary::{next_commands, summary, warnings};
+pub use verify::{Verdict, Verified, verify};
+
+use crate::select::QueryError;
+use crate::source::ClusterError;
+use crate::terraform::TerraformError;
+use crate::workspace::WorkspaceError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error(transparent)]
+    Cluster(#[from] ClusterError),
+    #[error(transparent)]
+    Workspace(#[from] WorkspaceError),
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error(transparent)]
+    Terraform(#[from] TerraformError),
+    #[error("the cluster has no kind `{0}`; `kubectl api-resources` lists those that it has")]
+    UnknownKind(String),
+    #[error("there is no {0} in the selected namespaces; check the name, and -n or -A")]
+    NoSuchObject(String),
+    #[error(
+        "this folder was exported from {recorded}, and {current} is another cluster; choose the right --context, or confirm with --switch-cluster"
+    )]
+    OtherCluster { recorded: String, current: String },
+    #[error("{0} holds no export; run `landfall export -o` with it first")]
+    NoExport(std::path::PathBuf),
+}
+
+/// Hears how long work is going: what is being done, how many steps are done, and how many there are.
+pub type Progress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);

@@ -1,0 +1,56 @@
+//! The JSON account of an export: every object, and every field that is not written.
+
+use serde_json::{Value, json};
+
+use super::{Exported, Gathered, Outcome};
+use crate::object::ObjectId;
+use crate::workspace::Changes;
+
+pub fn report(gathered: &Gathered, outcome: &Outcome, changes: Option<&Changes>) -> Value {
+    let skipped = gathered.skipped.iter().map(|skipped| {
+        identified(&skipped.id, json!({"reason": skipped.skip.reason, "because": skipped.skip.because}))
+    });
+    let passed_over = outcome
+        .passed_over
+        .iter()
+        .map(|(id, because)| identified(id, json!({"reason": "passed-over", "because": because})));
+    let conflicts = changes.into_iter().flat_map(Changes::open_conflicts);
+    let files = changes.into_iter().flat_map(|changes| &changes.files).filter(|file| !file.is_internal());
+    json!({
+        "version": 1,
+        "exact": outcome.is_whole_and_exact(gathered),
+        "objects": outcome.exported.iter().map(object).collect::<Vec<_>>(),
+        "skipped": skipped.chain(passed_over).collect::<Vec<_>>(),
+        "unreadable": gathered.unreadable.iter().map(|unread| json!({"what": unread.what, "error": unread.error.to_string()})).collect::<Vec<_>>(),
+        "departed": outcome.departures.iter().map(|left| identified(&left.id, json!({"gone": left.gone, "forgotten": left.forget}))).collect::<Vec<_>>(),
+        "conflicts": conflicts.map(|conflict| json!({"subject": conflict.subject, "field": conflict.clash.field})).collect::<Vec<_>>(),
+        "files": files.map(|file| json!({"path": file.path, "change": file.verb()})).collect::<Vec<_>>(),
+    })
+}
+
+fn object(Exported { object, conversion }: &Exported) -> Value {
+    let written = !conversion.left_out;
+    let account = json!({
+        "form": written.then(|| conversion.form()),
+        "address": written.then_some(&conversion.address),
+        "exact": conversion.is_exact(),
+        "left_out": conversion.left_out,
+        "restarts": conversion.restarts && written,
+        "findings": conversion.findings,
+        "omitted": conversion.omitted,
+    });
+    identified(&object.id, account)
+}
+
+pub(super) fn identified(id: &ObjectId, mut entry: Value) -> Value {
+    for (key, value) in [
+        ("object", &id.to_string()),
+        ("group", &id.group),
+        ("kind", &id.kind),
+        ("namespace", &id.namespace),
+        ("name", &id.name),
+    ] {
+        entry[key] = value.as_str().into();
+    }
+    entry
+}

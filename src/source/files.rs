@@ -1,0 +1,241 @@
+//! Objects from files, folders and standard input.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::object::{Document, Object, Place, SyntaxError, printable, read_documents};
+use crate::schema::Kind;
+
+const MAX_BYTES: u64 = 1 << 30;
+const LONGEST_EXCERPT: usize = 160;
+const HELM: &str = "this looks like a Helm template; render it first: helm template RELEASE CHART | landfall convert";
+
+#[derive(Debug, Default)]
+pub struct Files {
+    /// In the order of the input.
+    pub objects: Vec<Arc<Object>>,
+    pub errors: Vec<InputError>,
+    pub warnings: Vec<String>,
+    read: Vec<Object>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct InputError {
+    /// The file, and the line and column where they are known.
+    place: String,
+    problem: String,
+    /// The offending line, and the column in it.
+    excerpt: Option<(String, usize)>,
+}
+
+/// Reads the paths, where `-` is standard input. Objects with no namespace get `namespace`.
+pub fn read_files(paths: &[PathBuf], namespace: &str) -> Files {
+    let mut files = Files::default();
+    for path in paths {
+        if path.as_os_str() == "-" {
+            files.read("<stdin>", Ok(io::stdin().lock()), false);
+        } else if path.is_dir() {
+            files.read_folder(path);
+        } else {
+            files.read_file(path, false);
+        }
+    }
+    files.settle(namespace)
+}
+
+impl Files {
+    pub fn of_text(name: &str, text: &str) -> Self {
+        let mut files = Self::default();
+        files.parse(&name.into(), text, false);
+        files.settle("default")
+    }
+
+    fn fail(&mut self, place: impl fmt::Display, problem: impl fmt::Display) {
+        self.errors.push(InputError { place: place.to_string(), problem: problem.to_string(), excerpt: None });
+    }
+
+    fn read_folder(&mut self, folder: &Path) {
+        let is_visible =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in
+            walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible)
+        {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    let extension = entry.path().extension().unwrap_or_default();
+                    if ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+                        self.read_file(entry.path(), true);
+                    }
+                }
+                Ok(_) => {}
+                Err(error) => self.fail(folder.display(), format!("{error}; check the folder's links and permissions")),
+            }
+        }
+    }
+
+    fn read_file(&mut self, path: &Path, in_folder: bool) {
+        if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+            return self.too_large(&path.to_string_lossy());
+        }
+        self.read(&path.to_string_lossy(), std::fs::File::open(path), in_folder);
+    }
+
+    fn too_large(&mut self, name: &str) {
+        self.fail(name, "it is larger than the limit of 1 GiB; split it");
+    }
+
+    fn read(&mut self, name: &str, reader: io::Result<impl Read>, in_folder: bool) {
+        let mut bytes = Vec::new();
+        match reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+            Err(error) => {
+                self.fail(name, format!("it cannot be read ({}); check the path and its permissions", error.kind()))
+            }
+            Ok(length) if length as u64 > MAX_BYTES => self.too_large(name),
+            Ok(_) => match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) => self.parse(&name.into(), &text, in_folder),
+                (text, _, true) => {
+                    let line =
+                        text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0) + 1;
+                    self.fail(format!("{name}:{line}"), "this is not UTF-8 or UTF-16 text; save the file as UTF-8");
+                }
+            },
+        }
+    }
+
+    fn parse(&mut self, file: &Arc<str>, text: &str, in_folder: bool) {
+        let mut lines = None;
+        for document in read_documents(text) {
+            match document {
+                Ok(Document { value, line, item_lines }) => {
+                    self.take(value, Place { file: file.clone(), line }, &item_lines, in_folder)
+                }
+                Err(error) => self.errors.push(syntax_error(
+                    file,
+                    lines.get_or_insert_with(|| text.lines().collect::<Vec<_>>()),
+                    error,
+                )),
+            }
+        }
+    }
+
+    fn take(&mut self, mut value: Value, place: Place, item_lines: &[usize], in_folder: bool) {
+        let kind = value["kind"].as_str().unwrap_or_default().to_owned();
+        let is_kustomization = value["apiVersion"]
+            .as_str()
+            .map_or(kind == "Kustomization", |version| version.starts_with("kustomize.config.k8s.io"));
+        let is_foreign = is_kustomization
+            || value["kind"].is_null() && (value["apiVersion"].is_null() || value["metadata"].is_null())
+            || value["apiVersion"].is_null() && value["metadata"].is_null() && !kind.ends_with("List");
+        if is_foreign && in_folder {
+            self.warnings.push(format!("{place} is no Kubernetes manifest, so it is skipped"));
+        } else if is_kustomization {
+            self.fail(place, "this is a kustomization; build it first: kubectl kustomize DIR | landfall convert");
+        } else if !value.is_object() {
+            self.fail(place, "this is no Kubernetes manifest, which is a map with apiVersion, kind and metadata");
+        } else if kind == "List" || kind.ends_with("List") && value["items"].is_array() {
+            let Value::Array(items) = value["items"].take() else { return };
+            for (index, mut item) in items.into_iter().enumerate() {
+                if let Some(item) = item.as_object_mut().filter(|_| kind != "List") {
+                    item.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
+                    item.entry("kind").or_insert_with(|| kind.strip_suffix("List").into());
+                }
+                self.take(
+                    item,
+                    Place { line: item_lines.get(index).copied().unwrap_or(place.line), ..place.clone() },
+                    &[],
+                    false,
+                );
+            }
+        } else {
+            match Object::new(value) {
+                Ok(object) if object.id.name.contains("{{") || object.id.namespace.contains("{{") => {
+                    self.fail(place, HELM)
+                }
+                Ok(object) => self.read.push(Object { place: Some(place), ..object }),
+                Err(problem) => self.fail(place, format!("this is no complete object: {problem}")),
+            }
+        }
+    }
+
+    /// Gives each object its scope, which a later CRD may decide, and refuses an object that comes twice.
+    fn settle(mut self, namespace: &str) -> Self {
+        let defined: Vec<_> = self.read.iter().filter(|object| object.id.is_crd()).map(Kind::defined_by).collect();
+        let mut scopes: HashMap<_, _> =
+            defined.into_iter().map(|kind| ((kind.group, kind.kind), Some(kind.namespaced))).collect();
+        let mut seen = HashMap::new();
+        for mut object in std::mem::take(&mut self.read) {
+            let (group, kind) = (&object.id.group, &object.id.kind);
+            let namespaced = *scopes
+                .entry((group.clone(), kind.clone()))
+                .or_insert_with(|| Some(Kind::built_in(group, kind)?.namespaced));
+            if namespaced == Some(false) {
+                object.set_namespace("");
+            } else if object.id.namespace.is_empty() && (namespaced.is_some() || !object.is_stored()) {
+                object.set_namespace(namespace);
+            }
+            let place = |object: &Object| object.place.as_ref().map(Place::to_string).unwrap_or_default();
+            match seen.get(&object.id).map(|index: &usize| self.objects[*index].clone()) {
+                Some(first) if first.body == object.body => {
+                    self.warnings.push(format!(
+                        "{} is at {} and again at {}; it is converted once",
+                        object.id,
+                        place(&first),
+                        place(&object)
+                    ));
+                }
+                Some(first) => self.fail(
+                    place(&object),
+                    format!("{} is also at {}, with other content; remove one", object.id, place(&first)),
+                ),
+                None => {
+                    seen.insert(object.id.clone(), self.objects.len());
+                    self.objects.push(Arc::new(object));
+                }
+            }
+        }
+        self
+    }
+}
+
+fn syntax_error(file: &str, lines: &[&str], error: SyntaxError) -> InputError {
+    let document = &lines[(error.document.start - 1).min(lines.len())..(error.document.end - 1).min(lines.len())];
+    let is_template = document.iter().any(|line| {
+        ["{{-", "{{ .", "{{.", "{{ include", "{{ template", "{{ if", "{{ range", "{{ toYaml", "{{ $"]
+            .iter()
+            .any(|opening| line.contains(opening))
+    });
+    let line = lines.get(error.line.saturating_sub(1)).copied().unwrap_or_default();
+    let at_template = is_template
+        && (line.contains("{{") || document.iter().any(|line| line.contains(".Values") || line.contains(".Release")));
+    // The document did not parse, so whether it is a Secret can only be guessed from its text.
+    let is_secret = |line: &&str| line.contains("stringData") || line.contains("Secret") && line.contains("kind");
+    let may_be_secret = document.iter().any(is_secret) || !document.iter().any(|line| line.contains("kind"));
+    let skipped = error.column.saturating_sub(LONGEST_EXCERPT / 2);
+    let shown: String = line.chars().skip(skipped).take(LONGEST_EXCERPT).collect();
+    InputError {
+        place: format!("{file}:{}:{}", error.line, error.column),
+        problem: match (at_template, may_be_secret) {
+            (true, _) => HELM.into(),
+            (_, true) => {
+                format!("{}; correct that line, which is not shown as it may hold a Secret's value", error.problem)
+            }
+            _ => format!("{}; correct the file", error.problem),
+        },
+        excerpt: (!may_be_secret).then(|| (shown.replace('\t', " "), error.column - skipped)),
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", printable(&self.place), printable(&self.problem))?;
+        match &self.excerpt {
+            Some((line, column)) => write!(f, "\n  | {}\n  | {:>column$}", printable(line), "^"),
+            None => Ok(()),
+        }
+    }
+}

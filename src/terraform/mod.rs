@@ -1,0 +1,89 @@
+//! Running `terraform` or `tofu`, and reading its plan. Nothing here applies.
+
+mod plan;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tokio::process::Command;
+
+pub use plan::{Action, FieldChange, Plan, ResourceChange};
+
+use crate::object::printable;
+
+const ERROR_LINES: usize = 30;
+
+#[derive(Debug, Clone)]
+pub struct Terraform {
+    program: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum TerraformError {
+    #[error("neither terraform nor tofu is on the PATH; install one, or name it with --terraform")]
+    NotFound,
+    #[error("cannot run {program} ({}); check the path that --terraform gives", .source.kind())]
+    Start { program: String, source: io::Error },
+    #[error("`{command}` failed in {root}; correct what it reports, then try again:\n{output}")]
+    Failed { command: String, root: PathBuf, output: String },
+    #[error("the plan of {0} is not the JSON that Terraform 1.7 or later writes; upgrade it")]
+    Unreadable(PathBuf),
+}
+
+impl Terraform {
+    pub fn find(program: Option<&Path>) -> Result<Self, TerraformError> {
+        let program = match program {
+            Some(program) => which::which(program).unwrap_or_else(|_| program.into()),
+            None => {
+                which::which("terraform").or_else(|_| which::which("tofu")).map_err(|_| TerraformError::NotFound)?
+            }
+        };
+        Ok(Self { program: std::path::absolute(&program).unwrap_or(program) })
+    }
+
+    /// `terraform` or `tofu`, as the user would type it.
+    pub fn name(&self) -> String {
+        self.program.file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub async fn init(&self, root: &Path) -> Result<(), TerraformError> {
+        self.run(root, &["init", "-no-color", "-input=false"]).await.map(drop)
+    }
+
+    pub async fn plan(&self, root: &Path) -> Result<Plan, TerraformError> {
+        // A plan file holds secret values, so it lives briefly in a folder that only this user can read.
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = builder.tempdir().map_err(|source| TerraformError::Start { program: self.name(), source })?;
+        let file = scratch.path().join("plan").display().to_string();
+        self.run(root, &["plan", "-no-color", "-input=false", "-lock=false", &format!("-out={file}")]).await?;
+        let json = self.run(root, &["show", "-json", &file]).await?;
+        serde_json::from_slice(&json).map(|plan| Plan::read(&plan)).map_err(|_| TerraformError::Unreadable(root.into()))
+    }
+
+    async fn run(&self, root: &Path, arguments: &[&str]) -> Result<Vec<u8>, TerraformError> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).current_dir(root).env("TF_IN_AUTOMATION", "1").stdin(Stdio::null()).kill_on_drop(true);
+        let done = command
+            .output()
+            .await
+            .map_err(|source| TerraformError::Start { program: self.program.display().to_string(), source })?;
+        if done.status.success() {
+            return Ok(done.stdout);
+        }
+        let said = String::from_utf8_lossy(&done.stderr);
+        let output: Vec<_> = said
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .take(ERROR_LINES)
+            .map(|line| format!("  {}", printable(line)))
+            .collect();
+        Err(TerraformError::Failed {
+            command: format!("{} {}", self.name(), arguments[0]),
+            root: root.into(),
+            output: output.join("\n"),
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! What a plan's JSON says of each resource, told apart from what only changes Terraform's state.
+
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::object::{FieldPath, entries, items, read_documents};
+use crate::provider::is_hidden_key;
+
+pub struct Plan {
+    /// The values of `kubeconfig_path` and `kube_context`, if the root has them.
+    pub kubeconfig: Option<String>,
+    pub context: Option<String>,
+    pub resources: Vec<ResourceChange>,
+}
+
+pub struct ResourceChange {
+    pub address: String,
+    pub importing: bool,
+    pub action: Action,
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Keep,
+    Update,
+    Create,
+    Replace,
+    Destroy,
+    Forget,
+}
+
+pub struct FieldChange {
+    /// As the resource's form names it.
+    pub field: FieldPath,
+    /// Where the provider does not show the present value: the object's field, and what would be written to it.
+    pub unless_live: Option<(FieldPath, Value)>,
+}
+
+impl Plan {
+    pub(super) fn read(plan: &Value) -> Self {
+        let variable = |name: &str| plan["variables"][name]["value"].as_str().map(str::to_owned);
+        let managed = items(&plan["resource_changes"]).iter().filter(|resource| resource["mode"] == "managed");
+        Self {
+            kubeconfig: variable("kubeconfig_path"),
+            context: variable("kube_context"),
+            resources: managed.map(resource_change).collect(),
+        }
+    }
+}
+
+fn resource_change(resource: &Value) -> ResourceChange {
+    let change = &resource["change"];
+    let actions: Vec<_> = items(&change["actions"]).iter().filter_map(Value::as_str).collect();
+    let action = match actions[..] {
+        ["update"] => Action::Update,
+        ["create"] => Action::Create,
+        ["delete"] => Action::Destroy,
+        ["forget"] => Action::Forget,
+        [_, _] => Action::Replace,
+        _ => Action::Keep,
+    };
+    let (before, after, unknown) = (&change["before"], &change["after"], &change["after_unknown"]);
+    let fields = match resource["type"].as_str() {
+        _ if !matches!(action, Action::Update | Action::Replace) => Vec::new(),
+        Some("kubernetes_manifest") => {
+            manifest_changes(&before["manifest"], &after["manifest"], Some(&before["object"]))
+        }
+        Some("kubectl_manifest") => {
+            let yaml = |side: &Value| {
+                read_documents(side["yaml_body"].as_str().unwrap_or_default())
+                    .into_iter()
+                    .flatten()
+                    .next()
+                    .map(|document| document.value)
+                    .unwrap_or_default()
+            };
+            // An import puts the whole live object in the state, and applying less removes none of it.
+            manifest_changes(
+                &if change["importing"].is_null() { yaml(before) } else { Value::Null },
+                &yaml(after),
+                None,
+            )
+        }
+        resource_type => typed_changes(before, after, unknown, resource_type == Some("kubernetes_secret_v1")),
+    };
+    ResourceChange {
+        address: resource["address"].as_str().unwrap_or_default().into(),
+        importing: !change["importing"].is_null(),
+        action,
+        fields,
+    }
+}
+
+/// A manifest's first plan always shows an update, so its values are held against the object's.
+fn manifest_changes(old: &Value, new: &Value, object: Option<&Value>) -> Vec<FieldChange> {
+    let mut changes = Vec::new();
+    leaves(new, &FieldPath::default(), &mut |field, value| {
+        let known = object.and_then(|object| field.get(object));
+        if !known.is_some_and(|known| {
+            known == value || value.as_object().is_some_and(|map| map.is_empty()) && known.is_object()
+        }) {
+            changes.push(FieldChange { field: field.clone(), unless_live: Some((field.clone(), value.clone())) });
+        }
+    });
+    leaves(old, &FieldPath::default(), &mut |field, _| {
+        if field.get(new).is_none() {
+            changes.push(FieldChange { field: field.clone(), unless_live: None });
+        }
+    });
+    if let Some(object) = object {
+        shortened_lists(new, object, &FieldPath::default(), &mut changes);
+    }
+    changes
+}
+
+fn shortened_lists(new: &Value, object: &Value, path: &FieldPath, changes: &mut Vec<FieldChange>) {
+    if new.is_array() && items(new).len() < items(object).len() && path.as_str() != "metadata.finalizers" {
+        changes.push(FieldChange { field: path.clone(), unless_live: None });
+    }
+    entries(new).for_each(|(key, child)| shortened_lists(child, &object[key], &path.key(key), changes));
+    items(new)
+        .iter()
+        .enumerate()
+        .for_each(|(index, item)| shortened_lists(item, &object[index], &path.index(index), changes));
+}
+
+fn leaves(value: &Value, path: &FieldPath, visit: &mut dyn FnMut(&FieldPath, &Value)) {
+    match value {
+        Value::Null => {}
+        Value::Object(map) if !map.is_empty() => {
+            map.iter().for_each(|(key, child)| leaves(child, &path.key(key), visit))
+        }
+        Value::Array(list) if !list.is_empty() => {
+            list.iter().enumerate().for_each(|(index, item)| leaves(item, &path.index(index), visit))
+        }
+        _ => visit(path, value),
+    }
+}
+
+fn typed_changes(before: &Value, after: &Value, unknown: &Value, is_secret: bool) -> Vec<FieldChange> {
+    let mut fields = Vec::new();
+    let root = FieldPath::default();
+    for (name, new) in
+        entries(after).filter(|(name, _)| !name.starts_with("wait_") && !matches!(name.as_str(), "timeouts" | "status"))
+    {
+        differences(&before[name], new, &unknown[name], &root.key(name), &mut fields);
+    }
+    let hidden = |field: &FieldPath| {
+        let key = match field.steps().pop()? {
+            crate::object::Step::Key(key) => key,
+            _ => return None,
+        };
+        let (map, new) = (field.parent()?, field.get(after));
+        match map.as_str() {
+            "metadata[0].labels" | "metadata[0].annotations" if is_hidden_key(&key) => {
+                Some((FieldPath::from(&*map.as_str().replace("[0]", "")).key(&key), new?.clone()))
+            }
+            // An import reads every value of a Secret as text.
+            "data" | "binary_data" if is_secret => {
+                let text = || Some(BASE64_STANDARD.encode(after["data"][&key].as_str()?).into());
+                Some((root.key("data").key(&key), after["binary_data"].get(&key).cloned().or_else(text)?))
+            }
+            strategy if strategy.starts_with("spec[0].update_strategy[0]") => {
+                let live = field
+                    .as_str()
+                    .replace("[0]", "")
+                    .replace("update_strategy", "updateStrategy")
+                    .replace("rolling_update", "rollingUpdate");
+                Some((live.as_str().into(), new?.clone()))
+            }
+            _ => None,
+        }
+    };
+    fields.into_iter().map(|field| FieldChange { unless_live: hidden(&field), field }).collect()
+}
+
+fn differences(before: &Value, after: &Value, unknown: &Value, path: &FieldPath, found: &mut Vec<FieldPath>) {
+    let is_zero = |value: &Value| value.is_null() || *value == false || *value == 0 || *value == "";
+    if *unknown == true || before == after {
+    } else if before.is_object() || after.is_object() {
+        for key in entries(before).chain(entries(after)).map(|(key, _)| key).collect::<BTreeSet<_>>() {
+            // In a map, unlike in a block, an empty value differs from none.
+            let is_map = ["labels", "annotations", "data"].iter().any(|name| path.as_str().ends_with(name));
+            match is_map && before.get(key) != after.get(key) {
+                true => found.push(path.key(key)),
+                false => differences(&before[key], &after[key], &unknown[key], &path.key(key), found),
+            }
+        }
+    } else if before.is_array() || after.is_array() {
+        let (old_count, new_count, already) = (items(before).len(), items(after).len(), found.len());
+        for index in 0..old_count.max(new_count) {
+            differences(&before[index], &after[index], &unknown[index], &path.index(index), found);
+        }
+        if old_count != new_count && found.len() == already {
+            found.push(path.clone());
+        }
+    } else if !(is_zero(before) && is_zero(after)) {
+        found.push(path.clone());
+    }
+}

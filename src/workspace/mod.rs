@@ -1,0 +1,159 @@
+//! The output folder: names, files, `landfall.yaml`, the merge with what is on disk, and safe saving.
+
+mod foreign;
+mod labels;
+mod layout;
+mod readdress;
+mod record;
+mod root;
+mod save;
+mod scaffold;
+mod secrets;
+mod update;
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+pub use labels::Labels;
+pub use layout::{file_order, root_of};
+pub use record::{ClusterMark, Record};
+pub use save::FileChange;
+pub use scaffold::{Access, snippet};
+pub use update::{Changes, Conflict, Departure, Picks, Update};
+
+use crate::convert::{Address, Conversion};
+use crate::hcl::{self, Side};
+use crate::object::ObjectId;
+use root::Root;
+
+const RECORD: &str = "landfall.yaml";
+/// Each block and file as the last export generated it, for the three-way merge.
+const BASE: &str = ".landfall/base.json";
+
+/// A folder as it was when it was opened.
+#[derive(Default)]
+pub struct Workspace {
+    pub folder: PathBuf,
+    pub record: Record,
+    base: BTreeMap<String, String>,
+    /// By path from the folder: empty, or ending in a slash.
+    roots: BTreeMap<String, Root>,
+    /// The text of `landfall.yaml` and of the base.
+    own_files: BTreeMap<&'static str, Option<String>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WorkspaceError {
+    #[error("cannot read {path} ({}); check that it is UTF-8 text and that you may read it", .source.kind())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot write to {path} ({}); check its permissions and the free space, or choose another folder with -o", .source.kind())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("{path}:{line}:{column}: this is not valid HCL ({problem}); correct it, then export again")]
+    Syntax { path: PathBuf, line: usize, column: usize, problem: String },
+    #[error("{path} cannot be understood ({problem}); correct it, or restore it from version control")]
+    Damaged { path: PathBuf, problem: String },
+    #[error(
+        "{path} has format version {version}, and this Landfall reads up to version {}; upgrade Landfall",
+        record::VERSION
+    )]
+    Newer { path: PathBuf, version: u64 },
+    #[error("another Landfall is writing to {0}; wait for it to finish, then try again")]
+    Busy(PathBuf),
+    #[error("{0} changed while Landfall was working, so nothing was saved; try again")]
+    Changed(PathBuf),
+    #[error(
+        "that layout would move resources between root modules, and a plan would destroy them; keep the layout, or export into a new folder"
+    )]
+    LayoutMovesRoots,
+    #[error("{address} cannot be the address of {object}, because {problem}; choose another label")]
+    BadLabel { object: String, address: String, problem: &'static str },
+}
+
+/// How an object's HCL stands to the last export.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    New,
+    Saved,
+    Changed,
+}
+
+impl Workspace {
+    /// Reads a folder, which need not exist. Completes a save that was interrupted there.
+    pub fn open(folder: &Path) -> Result<Self, WorkspaceError> {
+        save::recover(folder)?;
+        let (record_text, base_text) = (read(&folder.join(RECORD))?, read(&folder.join(BASE))?);
+        let record = record_text
+            .as_deref()
+            .map(|text| Record::parse(text, &folder.join(RECORD)))
+            .transpose()?
+            .unwrap_or_default();
+        let base = base_text.as_deref().map(serde_json::from_str).transpose();
+        let base =
+            base.map_err(|error| WorkspaceError::Damaged { path: folder.join(BASE), problem: error.to_string() })?;
+        let ours: HashSet<_> = record.resources.values().map(root::resource_key).collect();
+        let roots =
+            layout::roots_in(folder).into_par_iter().map(|path| Ok((path.clone(), Root::read(folder, path, &ours)?)));
+        Ok(Self {
+            folder: folder.into(),
+            base: base.unwrap_or_default(),
+            roots: roots.collect::<Result<_, WorkspaceError>>()?,
+            record,
+            own_files: [(RECORD, record_text), (BASE, base_text)].into(),
+        })
+    }
+
+    pub fn standing(&self, id: &ObjectId, conversion: &Conversion) -> Standing {
+        match self.saved(id) {
+            None => Standing::New,
+            Some((Some(base), _)) if base == conversion.hcl.text => Standing::Saved,
+            Some(_) => Standing::Changed,
+        }
+    }
+
+    /// The object's block as it stands on disk, with the comment above it.
+    pub fn block_on_disk(&self, id: &ObjectId) -> Option<&str> {
+        self.saved(id).map(|(_, disk)| disk)
+    }
+
+    /// The object's block as it was generated, and as it is now.
+    fn saved(&self, id: &ObjectId) -> Option<(Option<&str>, &str)> {
+        let key = root::resource_key(self.record.resources.get(id)?);
+        let root = root_of(id, self.record.settings.layout);
+        Some((self.base.get(&format!("{root}{key}")).map(String::as_str), self.roots.get(&root)?.block(&key)?))
+    }
+
+    /// The address that the object keeps although its form changed, because the new block would undo an edit.
+    pub fn held_address(&self, id: &ObjectId, wanted: &Address, picks: &Picks) -> Option<&Address> {
+        let recorded =
+            self.record.resources.get(id).filter(|recorded| recorded.resource_type != wanted.resource_type)?;
+        let (base, disk) = self.saved(id)?;
+        let is_edited = !base.is_some_and(|base| hcl::say_the_same(base, disk));
+        (is_edited && picks.side(&id.to_string(), update::WHOLE_BLOCK) != Some(Side::Cluster)).then_some(recorded)
+    }
+
+    /// The block of someone else's that already describes this object, or releases it.
+    pub fn described_by(&self, id: &ObjectId) -> Option<String> {
+        if self.saved(id).is_some() {
+            return None;
+        }
+        let mut roots = self.roots.values();
+        match self.record.resources.get(id) {
+            Some(address) => roots
+                .any(|root| root.block(&format!("removed {address}")).is_some())
+                .then(|| format!("a removed block for {address}")),
+            None => roots.find_map(|root| root.described.find(id)),
+        }
+    }
+}
+
+/// The text of a file, or `None` if there is none.
+fn read(path: &Path) -> Result<Option<String>, WorkspaceError> {
+    match std::fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(source) => Err(WorkspaceError::Read { path: path.into(), source }),
+    }
+}

@@ -1,0 +1,249 @@
+//! One root module on disk: its files, the blocks in them, and edits that leave the rest of each file alone.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::foreign::{Described, kind_of_type};
+use super::{FileChange, WorkspaceError, read};
+use crate::convert::Address;
+use crate::hcl::{Edit, Entry, Shape, line_end, line_start, outline, splice};
+
+#[derive(Clone, Default)]
+pub(super) struct Root {
+    pub path: String,
+    files: BTreeMap<String, Arc<File>>,
+    /// Each top-level block by its key, with its file and its lines, the comment above it included.
+    blocks: HashMap<String, (String, Range<usize>)>,
+    pub described: Described,
+}
+
+struct File {
+    /// As it is on disk.
+    raw: String,
+    /// With Unix line ends and no byte order mark.
+    text: String,
+    /// Landfall's own resources are kept without their insides, which are large and seldom needed.
+    entries: Vec<Entry>,
+}
+
+/// Changes to a root that are yet to be made.
+#[derive(Default)]
+pub(super) struct Edits {
+    splices: BTreeMap<String, Vec<Edit>>,
+    appended: BTreeMap<String, String>,
+}
+
+pub(super) fn resource_key(address: &Address) -> String {
+    format!("resource {address}")
+}
+
+impl File {
+    fn parse(raw: String, text: String, path: &Path) -> Result<Self, WorkspaceError> {
+        let entries = outline(&text).map_err(|error| WorkspaceError::Syntax {
+            path: path.into(),
+            line: error.line,
+            column: error.column,
+            problem: error.to_string(),
+        })?;
+        Ok(Self { raw, text, entries })
+    }
+
+    fn key(&self, block: &Entry) -> String {
+        let what = match block.name.as_str() {
+            "import" => block.code("to", &self.text).unwrap_or_default().to_owned(),
+            "moved" | "removed" => block.code("from", &self.text).unwrap_or_default().to_owned(),
+            "provider" => {
+                block.labels.iter().map(String::as_str).chain(block.text("alias")).collect::<Vec<_>>().join(".")
+            }
+            _ => block.labels.join("."),
+        };
+        format!("{} {what}", block.name)
+    }
+}
+
+impl Root {
+    /// `ours` holds the keys of the resources that Landfall wrote.
+    pub fn read(folder: &Path, path: String, ours: &HashSet<String>) -> Result<Self, WorkspaceError> {
+        let names = folder
+            .join(&path)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        let is_override = |name: &str| name == "override.tf" || name.ends_with("_override.tf");
+        let names: Vec<_> =
+            names.filter(|name| name.ends_with(".tf") && !name.starts_with('.') && !is_override(name)).collect();
+        let files = names.into_par_iter().map(|name| {
+            let file = folder.join(&path).join(&name);
+            let raw = read(&file)?.unwrap_or_default();
+            let text = raw.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let mut file = File::parse(raw, text, &file)?;
+            for entry in file
+                .entries
+                .iter_mut()
+                .filter(|entry| ours.contains(&format!("{} {}", entry.name, entry.labels.join("."))))
+            {
+                entry.children = Vec::new();
+            }
+            Ok((name, Arc::new(file)))
+        });
+        let mut root = Self { files: files.collect::<Result<_, WorkspaceError>>()?, path, ..Self::default() };
+        root.index();
+        let resources: Vec<_> = root
+            .entries()
+            .filter(|(_, entry, _)| entry.name == "resource")
+            .map(|(_, entry, text)| (entry, text))
+            .collect();
+        root.described = Described::of(&resources);
+        Ok(root)
+    }
+
+    pub fn empty(path: &str) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    fn index(&mut self) {
+        self.blocks.clear();
+        for (name, file) in &self.files {
+            let mut floor = 0;
+            for block in file.entries.iter().filter(|entry| entry.shape == Shape::Block) {
+                let mut start = line_start(&file.text, block.span.start);
+                while start > floor && file.text[line_start(&file.text, start - 1)..].starts_with(['#']) {
+                    start = line_start(&file.text, start - 1);
+                }
+                floor = line_end(&file.text, block.span.end);
+                self.blocks.entry(file.key(block)).or_insert((name.clone(), start..floor));
+            }
+        }
+    }
+
+    /// Every top-level entry, with the name and the text of its file.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Entry, &str)> {
+        self.files
+            .iter()
+            .flat_map(|(name, file)| file.entries.iter().map(move |entry| (name.as_str(), entry, file.text.as_str())))
+    }
+
+    pub fn block(&self, key: &str) -> Option<&str> {
+        let (file, lines) = self.blocks.get(key)?;
+        Some(&self.files[file].text[lines.clone()])
+    }
+
+    pub fn file_holding(&self, key: &str) -> Option<&str> {
+        self.blocks.get(key).map(|(file, _)| file.as_str())
+    }
+
+    /// Labels that a new object may not take, in the spelling of `Labels`.
+    pub fn names_in_use(&self) -> impl Iterator<Item = String> {
+        self.blocks.keys().filter_map(|key| match key.split_once(' ')? {
+            ("variable", name) => Some(format!("var.{name}")),
+            ("resource" | "moved" | "removed", address) => match address.split_once('.')? {
+                ("kubernetes_manifest" | "kubectl_manifest", label) => Some(format!(".{label}")),
+                (resource_type, label) => Some(format!("{}.{label}", kind_of_type(resource_type)?)),
+            },
+            _ => None,
+        })
+    }
+
+    /// Whether `moved` blocks lead from this label to the address.
+    pub fn was_moved_to(&self, label: &str, address: &Address) -> bool {
+        let next = |from: &String| {
+            let block = self.block(&format!("moved {from}"))?;
+            outline(block).ok()?.first()?.code("to", block).map(str::to_owned)
+        };
+        let chain = std::iter::successors(Some(format!("{}.{label}", address.resource_type)), next);
+        chain.take(self.blocks.len()).any(|step| step == address.to_string())
+    }
+
+    /// Rewrites whole files before any block is edited.
+    pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), WorkspaceError> {
+        self.files.par_iter_mut().try_for_each(|(name, file)| {
+            if let Some(text) = rewrite(&file.text) {
+                *file = Arc::new(File::parse(file.raw.clone(), text, Path::new(name))?);
+            }
+            Ok(())
+        })?;
+        self.index();
+        Ok(())
+    }
+
+    pub fn changes(&self, mut edits: Edits) -> Vec<FileChange> {
+        let mut names: Vec<_> = self.files.keys().chain(edits.appended.keys()).cloned().collect();
+        names.sort();
+        names.dedup();
+        let change = |name: String| {
+            let file = self.files.get(&name);
+            let (splices, appended) = (edits.splices.remove(&name).unwrap_or_default(), edits.appended.remove(&name));
+            let (was_cut, before) = (!splices.is_empty(), file.map(|file| file.raw.clone()));
+            let mut text = file.map_or_else(String::new, |file| splice(&file.text, splices));
+            if was_cut {
+                text = text.trim_matches('\n').to_owned() + "\n";
+            }
+            if let Some(appended) = appended {
+                text = if text.trim().is_empty() {
+                    appended
+                } else {
+                    format!("{}\n\n{appended}", text.trim_end_matches('\n'))
+                };
+            }
+            let after = match file {
+                _ if was_cut && text.trim().is_empty() => None,
+                Some(file) if file.raw.trim_start_matches('\u{feff}').replace("\r\n", "\n") == text => before.clone(),
+                Some(file) if file.raw.contains("\r\n") => Some(text.replace('\n', "\r\n")),
+                _ => Some(text),
+            };
+            FileChange::new(format!("{}{name}", self.path), before, after)
+        };
+        names.into_iter().map(change).collect()
+    }
+}
+
+impl Edits {
+    pub fn append(&mut self, root: &Root, file: &str, block: &str) {
+        // On a case-blind file system these would be one file.
+        let twin = || {
+            root.files.keys().find(|name| name.eq_ignore_ascii_case(file)).filter(|_| !root.files.contains_key(file))
+        };
+        let text = self.appended.entry(twin().map_or(file, String::as_str).to_owned()).or_default();
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        text.push_str(block);
+    }
+
+    pub fn insert(&mut self, file: &str, at: Range<usize>, text: String) {
+        self.splices.entry(file.into()).or_default().push((at, text));
+    }
+
+    /// The variables that the root's files will mention once the edits are made.
+    pub fn variables_read(&self, root: &Root) -> HashSet<String> {
+        let edited = root
+            .files
+            .iter()
+            .map(|(name, file)| splice(&file.text, self.splices.get(name).cloned().unwrap_or_default()));
+        let name =
+            |rest: &str| rest.chars().take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-')).collect::<String>();
+        edited
+            .chain(self.appended.values().cloned())
+            .flat_map(|text| text.split("var.").skip(1).map(name).collect::<Vec<_>>())
+            .collect()
+    }
+
+    pub fn replace(&mut self, root: &Root, key: &str, block: String) {
+        if let Some((file, lines)) = root.blocks.get(key) {
+            self.insert(file, lines.clone(), block);
+        }
+    }
+
+    pub fn remove(&mut self, root: &Root, key: &str) {
+        if let Some((file, lines)) = root.blocks.get(key) {
+            let blank_line = usize::from(root.files[file].text[lines.end..].starts_with('\n'));
+            self.insert(file, lines.start..lines.end + blank_line, String::new());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `secrets.auto.tfvars`, the one file that holds sensitive values.
+//!
+//! No copy or hash of a value is kept, so there is no base to merge against. Instead Landfall gives the file a
+//! telltale modification time, which any editor replaces. While it has that time, it holds nobody's edit.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde_json::Value;
+
+use super::{FileChange, WorkspaceError, read};
+use crate::convert::Variable;
+use crate::hcl::{Entry, Expr, Node, Shape, line_end, outline, print, quote, splice};
+use crate::object::entries;
+
+pub(super) const FILE: &str = "secrets.auto.tfvars";
+const HEADER: &str = "# Secret values. Never commit this file.\n";
+const TELLTALE_NANOS: u32 = 123_456_700;
+
+/// `overwrite` is asked about each variable whose value differs in a file that someone has edited.
+pub(super) fn update(
+    folder: &Path,
+    root: &str,
+    variables: &[&Variable],
+    retired: &[String],
+    overwrite: &mut dyn FnMut(&str) -> bool,
+) -> Result<FileChange, WorkspaceError> {
+    let path = folder.join(root).join(FILE);
+    let before = read(&path)?;
+    let text = before.as_deref().unwrap_or(HEADER).trim_start_matches('\u{feff}');
+    // The parser's own message could quote a value.
+    let on_disk = outline(text).map_err(|error| WorkspaceError::Syntax {
+        path: path.clone(),
+        line: error.line,
+        column: error.column,
+        problem: "the line is not shown".into(),
+    })?;
+    let on_disk: HashMap<_, _> = on_disk.iter().map(|entry| (entry.name.as_str(), entry)).collect();
+    let modified = path
+        .metadata()
+        .and_then(|metadata| metadata.modified())
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let unedited = before.is_none() || modified.is_some_and(|time| time.subsec_nanos() == TELLTALE_NANOS);
+
+    let (mut edits, mut appended) = (Vec::new(), String::new());
+    for variable in variables {
+        match on_disk.get(variable.name.as_str()) {
+            None => appended += &format!("\n{}", assignment(variable)),
+            Some(entry) if value_of(entry) != variable.value && (unedited || overwrite(&variable.name)) => {
+                edits.push((entry.span.clone(), assignment(variable).trim_end().to_owned()));
+            }
+            Some(_) => {}
+        }
+    }
+    for entry in retired.iter().filter_map(|name| on_disk.get(name.as_str())).filter(|_| unedited) {
+        let blank_line = usize::from(text[..entry.span.start].ends_with("\n\n"));
+        edits.push((entry.span.start - blank_line..line_end(text, entry.span.end), String::new()));
+    }
+    let after =
+        if edits.is_empty() && appended.is_empty() { before.clone() } else { Some(splice(text, edits) + &appended) };
+    Ok(FileChange { unedited, ..FileChange::new(format!("{root}{FILE}"), before, after) })
+}
+
+pub(super) fn mark_unedited(file: &File) -> io::Result<()> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    file.set_modified(UNIX_EPOCH + Duration::new(now.as_secs(), TELLTALE_NANOS))
+}
+
+/// Always in quotes, which read back as exactly the value.
+fn assignment(variable: &Variable) -> String {
+    let literal = |value: &Value| Expr::Code(quote(value.as_str().unwrap_or_default()));
+    let value = match &variable.value {
+        map @ Value::Object(_) => Expr::Map(entries(map).map(|(key, value)| Node::new(key, literal(value))).collect()),
+        text => literal(text),
+    };
+    print(&Node::new(&variable.name, value)).text
+}
+
+fn value_of(entry: &Entry) -> Value {
+    match &entry.shape {
+        Shape::Text(text) => text.as_str().into(),
+        Shape::Map => entry.children.iter().map(|child| (child.name.clone(), value_of(child))).collect(),
+        _ => Value::Null,
+    }
+}
