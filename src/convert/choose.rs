@@ -31,7 +31,10 @@ pub(super) fn choose(input: &Input<'_>) -> Chosen {
         }
         match attempt(input, *form) {
             Some(attempt) if attempt.harm(input).is_some() => passed_over.push(attempt),
-            Some(attempt) => drop(kept.get_or_insert(attempt)),
+            Some(attempt) => {
+                kept.get_or_insert(attempt);
+                break;
+            }
             None => {}
         }
     }

@@ -41,6 +41,9 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
     }
     match value {
         Value::Object(map) => {
+            if let Some(alias) = map.get("serviceAccount").filter(|_| schema.name() == "PodSpec").cloned() {
+                map.entry("serviceAccountName").or_insert(alias);
+            }
             for (key, child) in
                 map.iter_mut().filter(|(key, child)| !child.is_null() && !(path.is_root() && *key == "status"))
             {

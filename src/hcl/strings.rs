@@ -66,9 +66,10 @@ pub(super) fn heredoc_marker(text: &str) -> Option<String> {
     exact.then(|| free_marker("EOT", text.lines()))
 }
 
-/// A marker that none of the lines could be taken for.
+/// A marker that no line starts with. Terraform would allow more, but the parser that reads the files back does not.
 pub(super) fn free_marker<'a>(stem: &str, lines: impl Iterator<Item = &'a str>) -> String {
-    let taken: std::collections::HashSet<_> = lines.map(str::trim).filter(|line| line.starts_with(stem)).collect();
-    let numbered = (2..).map(|number| format!("{stem}{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(|marker| !taken.contains(marker.as_str())).unwrap_or_default()
+    let alike: Vec<_> = lines.map(str::trim).filter_map(|line| line.strip_prefix(stem)).collect();
+    // Longer than any run of underscores that follows the stem, so one pass settles it.
+    let longest = alike.iter().map(|rest| rest.len() - rest.trim_start_matches('_').len()).max();
+    format!("{stem}{}", "_".repeat(longest.map_or(0, |longest| longest + 1)))
 }

@@ -89,7 +89,8 @@ pub fn quote_yaml(text: &str) -> String {
     if plain {
         return text.into();
     }
-    let escape_all = !is_nfc(text);
+    // An accent after an escape such as `\n` would join that letter.
+    let escape_all = !is_nfc(text) || text.contains(needs_escape) && !text.is_ascii();
     let mut quoted = String::from('"');
     for c in text.chars() {
         let _ = match c {

@@ -86,15 +86,16 @@ pub fn update_of(kind: &str) -> Update {
     }
 }
 
-/// The attribute that makes an apply wait, and whether an import sets it.
+/// The attribute that makes an apply wait, the value that stops it, and whether an import would plan that value.
 /// Waiting makes the first plan show an update, and can hang on what is created later.
-pub fn waits(kind: &str) -> Option<(&'static str, bool)> {
+pub fn waits(kind: &str) -> Option<(&'static str, &'static str, bool)> {
     Some(match kind {
-        "Deployment" | "StatefulSet" | "DaemonSet" => ("wait_for_rollout", false),
-        "Job" => ("wait_for_completion", false),
-        "Service" => ("wait_for_load_balancer", false),
-        "Secret" => ("wait_for_service_account_token", false),
-        "PersistentVolumeClaim" => ("wait_until_bound", true),
+        "Deployment" | "StatefulSet" | "DaemonSet" => ("wait_for_rollout", "false", false),
+        "Job" => ("wait_for_completion", "false", false),
+        "Service" => ("wait_for_load_balancer", "false", false),
+        "Secret" => ("wait_for_service_account_token", "false", false),
+        "PersistentVolumeClaim" => ("wait_until_bound", "false", true),
+        "Pod" => ("target_state", r#"["Pending", "Running", "Succeeded"]"#, true),
         _ => return None,
     })
 }

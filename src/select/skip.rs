@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::object::{Object, ObjectId, entries, items};
+use crate::object::{LAST_APPLIED, Object, ObjectId, Writer, entries, items};
+use crate::schema::is_built_in_group;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -153,7 +154,10 @@ fn has_mark(object: &Object, key: &str) -> bool {
 /// Whether the object has field managers, and the test picks out all that wrote more than its status.
 fn written_only_by(object: &Object, test: impl Fn(&str) -> bool) -> bool {
     let mut writers = object.managers.iter().filter(|manager| manager.subresource.is_empty()).peekable();
-    writers.peek().is_some() && writers.all(|manager| test(&manager.name))
+    // Whoever creates a bare service account owns no field of it, and so leaves no trace.
+    let may_be_a_persons = object.id.is("", "ServiceAccount") && object.id.namespace != "kube-system"
+        || object.annotation(LAST_APPLIED).is_some();
+    !may_be_a_persons && writers.peek().is_some() && writers.all(|manager| test(&manager.name))
 }
 
 fn built_in(object: &Object) -> Option<String> {
@@ -161,7 +165,7 @@ fn built_in(object: &Object) -> Option<String> {
     if controlling_owner(object).is_some() {
         return None;
     }
-    let named = crate::schema::is_built_in_group(&id.group)
+    let named = is_built_in_group(&id.group)
         && BUILT_IN_NAMES.iter().any(|(kind, namespace, names)| {
             *kind == id.kind && (*namespace == "*" || *namespace == id.namespace) && names.contains(&id.name.as_str())
         });
@@ -171,8 +175,7 @@ fn built_in(object: &Object) -> Option<String> {
     // A manifest that a person keeps may copy the labels of a bootstrap object. The server's own copy has no such record.
     let mark = BUILT_IN_MARKS.iter().find(|key| has_mark(object, key));
     if let Some(mark) = mark.filter(|mark| {
-        **mark != "kubernetes.io/bootstrapping"
-            || object.is_stored() && object.annotation(crate::object::LAST_APPLIED).is_none()
+        **mark != "kubernetes.io/bootstrapping" || object.is_stored() && object.annotation(LAST_APPLIED).is_none()
     }) {
         return Some(format!("marked {mark}"));
     }
@@ -180,7 +183,7 @@ fn built_in(object: &Object) -> Option<String> {
         && id.kind == "ServiceAccount"
         && object.is_stored()
         && object.managers.is_empty()
-        && object.annotation(crate::object::LAST_APPLIED).is_none()
+        && object.annotation(LAST_APPLIED).is_none()
         && (id.name.ends_with("-controller") || CONTROLLER_ACCOUNTS.contains(&id.name.as_str()));
     let by_the_platform = !GENERATED_KINDS.contains(&(&id.group, &id.kind))
         && written_only_by(object, |name| {
@@ -234,7 +237,7 @@ fn generated(object: &Object, neighbours: &Neighbours) -> Option<String> {
         "a StatefulSet's claim"
     } else if written_only_by(object, |name| matches!(name, "kube-controller-manager" | "kube-scheduler" | "kubelet")) {
         "made by a Kubernetes controller"
-    } else if written_only_by(object, |name| crate::object::Writer::of(name) == crate::object::Writer::Controller) {
+    } else if written_only_by(object, |name| Writer::of(name) == Writer::Controller) {
         return Some(format!(
             "made by {}",
             object.managers.iter().find(|manager| manager.subresource.is_empty())?.name

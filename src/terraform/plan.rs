@@ -143,9 +143,9 @@ fn leaves(value: &Value, path: &FieldPath, visit: &mut dyn FnMut(&FieldPath, &Va
 fn typed_changes(before: &Value, after: &Value, unknown: &Value, is_secret: bool) -> Vec<FieldChange> {
     let mut fields = Vec::new();
     let root = FieldPath::default();
-    for (name, new) in
-        entries(after).filter(|(name, _)| !name.starts_with("wait_") && !matches!(name.as_str(), "timeouts" | "status"))
-    {
+    for (name, new) in entries(after).filter(|(name, _)| {
+        !name.starts_with("wait_") && !matches!(name.as_str(), "timeouts" | "status" | "target_state")
+    }) {
         differences(&before[name], new, &unknown[name], &root.key(name), &mut fields);
     }
     let hidden = |field: &FieldPath| {

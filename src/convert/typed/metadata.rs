@@ -2,8 +2,11 @@
 
 use crate::convert::attempt::{Attempt, Harm, Input};
 use crate::finding::{Code, Finding, Level, Reason};
+use crate::hcl::quote;
 use crate::object::{FieldPath, entries, items};
 use crate::provider::{Update, is_hidden_key, update_of};
+
+const UNSEEN: &str = "The provider cannot see these, and writing them would remove the keys of a controller.";
 
 pub(super) fn check(input: &Input<'_>, attempt: &mut Attempt) {
     if !input.context.adopting {
@@ -31,7 +34,12 @@ pub(super) fn check(input: &Input<'_>, attempt: &mut Attempt) {
         };
         // With no visible key in its state, the provider adds one by replacing the whole map.
         let replaces_map = keys().all(|(key, _)| is_hidden_key(key));
-        if overwrites || replaces_map && input.cleaned.writes(&path) {
+        let adds_first_key = replaces_map && input.cleaned.writes(&path);
+        if adds_first_key && input.object.id.is_secret() {
+            // A Secret has no manifest to fall back on. Ignored, the keys are still written on creation.
+            let written = keys().filter(|(_, field)| input.cleaned.writes(field));
+            attempt.ignored.extend(written.map(|(key, _)| (format!("metadata[0].{map}[{}]", quote(key)), UNSEEN)));
+        } else if overwrites || adds_first_key {
             attempt.problem(Code::ProviderAlters, Harm::Unsafe, &unseen, "cannot see this key, and would remove it");
         } else if replaces_map {
             let message = format!(

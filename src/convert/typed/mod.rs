@@ -29,9 +29,9 @@ pub(super) fn attempt(input: &Input<'_>) -> Option<Attempt> {
 
     // Resources read best with their metadata first, then their own attributes.
     body.sort_by_key(|node| node.name != "metadata");
-    if let Some((name, set_by_import)) = waits(kind) {
-        body.push(Node::code(name, "false"));
-        if set_by_import && input.context.adopting {
+    if let Some((name, no_wait, differs_on_import)) = waits(kind) {
+        body.push(Node::code(name, no_wait));
+        if differs_on_import && input.context.adopting {
             attempt.ignored.push((name.into(), CREATION_ONLY));
         }
     }

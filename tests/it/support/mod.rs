@@ -2,11 +2,14 @@
 
 mod control_plane;
 pub mod fake_api;
+mod program;
 mod proxy;
 mod reading;
+mod terraform;
 mod tools;
 
 pub use control_plane::ControlPlane;
+pub use program::{LANDFALL, Run, cases, convert, edit, files_in, landfall, reported};
 pub use proxy::Proxy;
 pub use reading::{connection, events_until, kind, kubeconfig, names};
 pub use tools::{Tools, isolated, project_file, succeeded};

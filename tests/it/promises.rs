@@ -1,0 +1,126 @@
+//! Adopt, edit and recreate, for every case, on a real control plane with real Terraform.
+
+use std::fs;
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+use crate::support::{ControlPlane, cases, files_in};
+
+const EXPORT: &str = "export -A --forms typed,manifest,kubectl --include finished,hook --strict --report - -o {}";
+
+/// Removes what each cluster picks for itself, and values that behave as their absence does.
+fn behaviour(value: &Value) -> Value {
+    const ALLOCATED: &[&str] = &[
+        "uid",
+        "creationTimestamp",
+        "clusterIP",
+        "clusterIPs",
+        "controller-uid",
+        "batch.kubernetes.io/controller-uid",
+        "kubernetes.io/service-account.uid",
+    ];
+    const NEUTRAL: &[(&str, &str)] = &[
+        ("automountServiceAccountToken", "true"),
+        ("enableServiceLinks", "true"),
+        ("shareProcessNamespace", "false"),
+        ("privileged", "false"),
+        ("readOnlyRootFilesystem", "false"),
+        ("runAsNonRoot", "false"),
+        ("optional", "false"),
+        ("readOnly", "false"),
+        ("immutable", "false"),
+        ("mountPropagation", "\"None\""),
+        ("operator", "\"Equal\""),
+        ("fsType", "\"\""),
+        ("value", "\"\""),
+        ("allowVolumeExpansion", "false"),
+    ];
+    const UNORDERED: &[&str] = &["verbs", "values", "accessModes", "supplementalGroups", "addresses"];
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .filter(|item| !item["name"].as_str().is_some_and(|name| name.starts_with("kube-api-access-")))
+            .map(behaviour)
+            .collect(),
+        Value::Object(map) => {
+            let is_token = map.get("type").is_some_and(|kind| kind == "kubernetes.io/service-account-token");
+            let is_allocated = |key: &str| {
+                ALLOCATED.contains(&key)
+                    || key == "nodePort" && map.get("name").is_none_or(|name| name != "pinned")
+                    || is_token && key == "data"
+            };
+            let kept = map.iter().filter(|(key, child)| {
+                !is_allocated(key) && !child.is_null() && !NEUTRAL.contains(&(key, &child.to_string()))
+            });
+            kept.map(|(key, child)| {
+                let mut child = behaviour(child);
+                if let Some(list) = child.as_array_mut().filter(|_| UNORDERED.contains(&key.as_str())) {
+                    list.sort_by_key(Value::to_string);
+                }
+                (key.clone(), child)
+            })
+            .collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+#[test]
+fn every_case_is_adopted_edited_and_recreated_exactly() {
+    let Some([source, empty]) = ControlPlane::start_several() else { return };
+    source.apply(&cases().into_values().collect::<Vec<_>>().join("\n---\n"));
+    source.kubectl(&["wait", "--for=jsonpath={.rules}", "clusterrole/harbour-master"]);
+    source.kubectl(&["wait", "--for=jsonpath={.data.token}", "-n=orchard", "secret/picker-key"]);
+    let (folder, fresh) = (tempdir().unwrap(), tempdir().unwrap());
+    let report = source.landfall(EXPORT, folder.path()).exits(0).json();
+    let before = source.snapshot(&report);
+    let exported = files_in(folder.path());
+    for (path, text) in exported.iter().filter(|(path, _)| !path.ends_with("imports.tf")) {
+        fs::create_dir_all(fresh.path().join(path).parent().unwrap()).unwrap();
+        fs::write(fresh.path().join(path), text).unwrap();
+    }
+
+    source.landfall("verify {}", folder.path()).exits(0);
+    source.adopt(folder.path());
+    source.snapshot(&report).iter().for_each(|(id, object)| assert_eq!(*object, before[id], "adopting changed {id}"));
+    source.landfall("export -o {}", folder.path()).exits(0);
+    assert_eq!(files_in(folder.path()), exported, "an apply changed what an export writes");
+
+    let bump = |text: &str| {
+        text.replace("before-edit", "after-edit")
+            .replace("weave:1", "weave:2")
+            .replace("net-agent:3", "net-agent:4")
+            .replace("tide:1", "tide:2")
+    };
+    for (path, text) in exported.iter().filter(|(path, _)| path.ends_with(".tf")) {
+        fs::write(folder.path().join(path), bump(text)).unwrap();
+    }
+    source.adopt(folder.path());
+    for (id, object) in source.snapshot(&report) {
+        let wanted: Value = serde_json::from_str(&bump(&before[&id].to_string())).unwrap();
+        assert_eq!(
+            without_scaling_defaults(behaviour(&object), &wanted),
+            behaviour(&wanted),
+            "an edit changed more of {id}"
+        );
+    }
+
+    empty.apply_export(fresh.path());
+    for (id, object) in empty.snapshot(&report) {
+        assert_eq!(
+            without_scaling_defaults(behaviour(&object), &before[&id]),
+            behaviour(&before[&id]),
+            "{id} was built otherwise"
+        );
+    }
+}
+
+/// The typed resource gives an autoscaler with no `behavior` the one that Kubernetes documents as its default.
+fn without_scaling_defaults(mut object: Value, original: &Value) -> Value {
+    if object["kind"] == "HorizontalPodAutoscaler" && original["spec"]["behavior"].is_null() {
+        let added = object["spec"].as_object_mut().and_then(|spec| spec.remove("behavior")).unwrap_or_default();
+        assert!(added["scaleDown"]["stabilizationWindowSeconds"].as_i64().is_none_or(|seconds| seconds == 300));
+    }
+    object
+}

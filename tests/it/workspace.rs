@@ -1,0 +1,320 @@
+//! Exporting into the same folder again and again, with people editing it in between.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::{TempDir, tempdir};
+
+use crate::support::{Run, edit, files_in, landfall};
+
+const SHOP: &str = r#"
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, namespace: shop}
+data: {colour: red, size: small, script: "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\n"}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: db, namespace: shop}
+stringData: {password: first-secret}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cart, namespace: shop}
+spec:
+  selector: {matchLabels: {app: cart}}
+  template:
+    metadata: {labels: {app: cart}}
+    spec:
+      containers:
+        - name: cart
+          image: "cart:1"
+          envFrom: [{configMapRef: {name: settings}}]
+          env: [{name: MODE, value: fast}, {name: API_TOKEN, value: literal-token}]
+"#;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn exported(flags: &str) -> Self {
+        let folder = Self(tempdir().expect("a folder"));
+        folder.export(flags, SHOP).exits(0);
+        folder
+    }
+
+    fn export(&self, flags: &str, input: &str) -> Run {
+        landfall(&format!("convert --import {flags} -o {{}}"), self.0.path(), input)
+    }
+
+    fn path(&self, file: &str) -> PathBuf {
+        self.0.path().join(file)
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).expect("a file of the export")
+    }
+
+    fn decide(&self, object: &str, decision: &str) {
+        let record = self.read("landfall.yaml");
+        let (start, end) =
+            (record.find("decisions:").expect("decisions"), record.find("resources:").expect("resources"));
+        fs::write(
+            self.path("landfall.yaml"),
+            format!("{}decisions: {{objects: {{{object}: {decision}}}}}\n{}", &record[..start], &record[end..]),
+        )
+        .expect("a writable record");
+    }
+}
+
+#[test]
+fn with_nothing_changed_not_one_byte_changes() {
+    let folder = Folder::exported("--extract-files");
+    edit(
+        &folder.path("shop.tf"),
+        "resource \"kubernetes_secret_v1\"",
+        "locals {\n    mine=1\n}\n\n# Rotated yearly.\nresource \"kubernetes_secret_v1\"",
+    );
+    fs::write(folder.path("shop.tf"), folder.read("shop.tf").replace('\n', "\r\n")).unwrap();
+    fs::remove_file(folder.path("imports.tf")).unwrap();
+    let before = files_in(folder.0.path());
+    folder.export("", SHOP).exits(0).says("Nothing changed");
+    assert_eq!(files_in(folder.0.path()), before);
+}
+
+#[test]
+fn an_edit_and_a_change_of_another_field_both_stand() {
+    for forms in ["typed,manifest", "manifest,typed", "kubectl"] {
+        let folder = Folder::exported(&format!("--forms {forms}"));
+        let shop = folder.path("shop.tf");
+        edit(
+            &shop,
+            if forms == "kubectl" { "red" } else { "\"red\"" },
+            if forms == "kubectl" { "blue # calmer" } else { "\"blue\" # calmer" },
+        );
+        edit(&shop, "two", "TWO");
+        edit(&shop, "fast", "slow");
+        let changed = SHOP
+            .replace("size: small", "size: large, added-key: x")
+            .replace("seven", "SEVEN")
+            .replace("env: [", "env: [{name: FIRST, value: new}, ");
+        folder.export("", &changed).exits(0);
+        let merged = folder.read("shop.tf");
+        for kept in ["blue", "# calmer", "TWO", "slow", "large", "added-key", "SEVEN", "FIRST"] {
+            assert!(merged.contains(kept), "{kept} is missing with {forms}:\n{merged}");
+        }
+        assert!(merged.find("FIRST") < merged.find("MODE"));
+        assert!(forms == "kubectl" || merged.contains("size      = \"large\""), "not aligned:\n{merged}");
+    }
+}
+
+#[test]
+fn a_conflict_keeps_the_edit_until_someone_picks() {
+    let folder = Folder::exported("");
+    edit(&folder.path("shop.tf"), "\"red\"", "\"blue\"");
+    let changed = SHOP.replace("red", "green").replace("small", "large");
+    for _ in 0..2 {
+        folder.export("", &changed).exits(3).says("ConfigMap/shop/settings: data.colour");
+        assert!(folder.read("shop.tf").contains("\"blue\"") && folder.read("shop.tf").contains("\"large\""));
+    }
+    folder.export("--prefer disk", &changed).exits(0);
+    folder.export("", &changed).exits(0).says("Nothing changed");
+    folder.export("--prefer cluster", &changed.replace("green", "teal")).exits(0);
+    assert!(folder.read("shop.tf").contains("\"teal\""));
+}
+
+#[test]
+fn a_rename_moves_the_resource_and_every_reference_and_can_be_taken_back() {
+    let folder = Folder::exported("");
+    fs::write(folder.path("mine.tf"), "output \"name\" {\n  value = kubernetes_config_map_v1.settings.id\n}\n")
+        .unwrap();
+    let before = files_in(folder.0.path());
+    folder.decide("ConfigMap/shop/settings", "{label: tuning}");
+    folder.export("", SHOP).exits(0);
+    assert_eq!(
+        folder.read("moved.tf"),
+        "moved {\n  from = kubernetes_config_map_v1.settings\n  to   = kubernetes_config_map_v1.tuning\n}\n"
+    );
+    for file in ["shop.tf", "imports.tf", "mine.tf"] {
+        assert_eq!(
+            folder.read(file),
+            before[file].replace("v1.settings", "v1.tuning").replace("v1\" \"settings", "v1\" \"tuning")
+        );
+    }
+    folder.decide("ConfigMap/shop/settings", "{label: settings}");
+    folder.export("", SHOP).exits(0);
+    assert_eq!(
+        folder.read("moved.tf"),
+        "moved {\n  from = kubernetes_config_map_v1.tuning\n  to   = kubernetes_config_map_v1.settings\n}\n"
+    );
+    assert_eq!(folder.read("shop.tf"), before["shop.tf"]);
+}
+
+#[test]
+fn a_change_of_form_forgets_and_imports_but_never_drops_an_edit() {
+    let folder = Folder::exported("");
+    edit(&folder.path("shop.tf"), "\"red\"", "\"blue\" # calmer");
+    folder.decide("ConfigMap/shop/settings", "{form: manifest}");
+    folder.export("", SHOP).exits(3).says("ConfigMap/shop/settings");
+    assert!(!folder.path("moved.tf").exists() && !folder.read("shop.tf").contains("config_map_settings"));
+
+    folder.export("--prefer cluster", SHOP).exits(0);
+    assert!(
+        folder
+            .read("moved.tf")
+            .contains("from = kubernetes_config_map_v1.settings\n\n  lifecycle {\n    destroy = false")
+    );
+    assert!(folder.read("imports.tf").contains("kubernetes_manifest.config_map_settings"));
+    assert!(folder.read("shop.tf").contains("# calmer\nresource \"kubernetes_manifest\" \"config_map_settings\""));
+    assert!(!(folder.read("shop.tf") + &folder.read("imports.tf")).contains("kubernetes_config_map_v1"));
+}
+
+#[test]
+fn a_new_object_never_renames_an_old_one() {
+    let folder = Folder::exported("");
+    folder
+        .export(
+            "",
+            &format!("{SHOP}---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: settings, namespace: annex}}\n"),
+        )
+        .exits(0);
+    let record = folder.read("landfall.yaml");
+    assert!(record.contains("ConfigMap/shop/settings: kubernetes_config_map_v1.settings\n"));
+    assert!(record.contains("ConfigMap/annex/settings: kubernetes_config_map_v1.annex_settings\n"));
+}
+
+#[test]
+fn a_layout_moves_blocks_between_files_but_never_between_roots() {
+    let folder = Folder::exported("");
+    edit(&folder.path("shop.tf"), "\"red\"", "\"blue\"");
+    folder.export("--layout roots", SHOP).exits(1).says("between root modules");
+    folder.export("--layout kind", SHOP).exits(0);
+    assert!(folder.read("configmap.tf").contains("\"blue\"") && !folder.path("shop.tf").exists());
+    let roots = Folder::exported("--layout roots");
+    assert!(
+        roots.read("ns-shop/shop.tf").contains("namespace = \"shop\"")
+            && roots.read("10-cluster/cluster.tf").contains("prevent_destroy")
+    );
+    assert!(roots.path("ns-shop/providers.tf").exists() && roots.path("ns-shop/secrets.auto.tfvars").exists());
+}
+
+#[test]
+fn names_never_leave_the_folder_or_take_a_reserved_file() {
+    let folder = Folder(tempdir().unwrap());
+    let role = |name: &str| {
+        format!("---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: '{name}'}}\n")
+    };
+    let spaces = ["variables", "override", "..", "con"]
+        .map(|name| format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: x, namespace: '{name}'}}\n"));
+    folder.export("", &spaces.concat()).exits(0);
+    folder.export("--layout object", &["..\\..\\up", "Case", "case", "x_override"].map(role).concat()).exits(0);
+    let files: Vec<_> = files_in(folder.0.path()).into_keys().filter(|path| path.contains("clusterrole")).collect();
+    assert_eq!(files, ["clusterrole_.._.._up.tf", "clusterrole_case.tf", "clusterrole_x_override_.tf"]);
+    assert!(!folder.read("variables.tf").contains("resource") && !folder.path("override.tf").exists());
+}
+
+#[test]
+fn a_folder_with_terraform_of_its_own_is_respected() {
+    let folder = Folder(tempdir().unwrap());
+    let own = r#"terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws" }
+  }
+}
+
+provider "kubernetes" {}
+
+resource "kubernetes_namespace" "mine" {
+  metadata { name = "shop" }
+}
+
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name      = "other"
+    namespace = kubernetes_namespace.mine.id
+  }
+}
+"#;
+    fs::write(folder.path("main.tf"), own).unwrap();
+    folder.export("", SHOP).exits(0).says("Namespace/shop: the folder already has kubernetes_namespace.mine");
+    let required = "    kubernetes = {\n      source  = \"hashicorp/kubernetes\"\n      version = \"~> 3.1\"\n    }\n";
+    assert_eq!(folder.read("main.tf").replace(required, ""), own);
+    assert!(
+        folder.read("main.tf").contains(required)
+            && !folder.path("providers.tf").exists()
+            && !folder.path("versions.tf").exists()
+    );
+    assert!(
+        folder.read("shop.tf").contains("\"settings_2\"") && !folder.read("shop.tf").contains("kubernetes_namespace")
+    );
+}
+
+#[test]
+fn secret_values_are_only_in_the_tfvars_file() {
+    let folder = Folder::exported("");
+    folder.decide(
+        "Deployment.apps/shop/cart",
+        r#"{fields: {'spec.template.spec.containers[name="cart"].env[name="API_TOKEN"].value': variable}}"#,
+    );
+    let run = folder.export("--report -", SHOP).exits(0);
+    let mut outputs = files_in(folder.0.path());
+    let values = outputs.remove("secrets.auto.tfvars").unwrap();
+    assert!(values.contains("first-secret") && values.contains("deployment_cart_api_token = \"literal-token\""));
+    for text in outputs.values().chain([&run.stdout, &run.stderr]) {
+        assert!(
+            ["first-secret", "Zmlyc3Qtc2VjcmV0", "literal-token"].iter().all(|value| !text.contains(value)),
+            "{text}"
+        );
+    }
+    assert!(outputs[".gitignore"].contains("secrets.auto.tfvars\n"));
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::PermissionsExt::mode(
+            &fs::metadata(folder.path("secrets.auto.tfvars")).unwrap().permissions()
+        ) & 0o777,
+        0o600
+    );
+    assert!(!Folder::exported("--secrets variables").path("secrets.auto.tfvars").exists());
+    assert!(!Folder::exported("--secrets skip").read("shop.tf").contains("secret"));
+}
+
+#[test]
+fn a_rotated_secret_is_followed_unless_someone_edited_the_values() {
+    let folder = Folder::exported("");
+    folder.export("", &SHOP.replace("first-secret", "second-secret")).exits(0);
+    edit(&folder.path("secrets.auto.tfvars"), "second-secret", "my-secret");
+    let run = folder.export("", &SHOP.replace("first-secret", "third-secret")).exits(3).says("secret_db");
+    assert!(folder.read("secrets.auto.tfvars").contains("my-secret") && !run.stderr.contains("-secret"));
+}
+
+#[test]
+fn a_newer_format_and_broken_hcl_are_refused_and_nothing_is_lost() {
+    let folder = Folder::exported("");
+    edit(&folder.path("shop.tf"), "metadata {", "metadata {{");
+    let before = files_in(folder.0.path());
+    folder.export("", &SHOP.replace("red", "green")).exits(1).says("shop.tf:2:");
+    assert_eq!(files_in(folder.0.path()), before);
+    edit(&folder.path("landfall.yaml"), "version: 1", "version: 2\nnovelty: true");
+    folder.export("", SHOP).exits(1).says("upgrade Landfall");
+}
+
+#[test]
+fn two_landfalls_cannot_write_one_folder() {
+    let folder = Folder::exported("");
+    let lock = fs::File::open(folder.path(".landfall/lock")).unwrap();
+    lock.lock().unwrap();
+    folder.export("", &SHOP.replace("red", "green")).exits(1).says("another Landfall");
+    assert!(folder.read("shop.tf").contains("red"));
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_gets_one_sentence() {
+    let folder = Folder::exported("");
+    landfall("convert -o {}", &folder.path("shop.tf/below"), SHOP)
+        .exits(1)
+        .says("cannot write to")
+        .says("choose another folder");
+}
