@@ -68,7 +68,7 @@ fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
                 .into(),
         ));
     }
-    if let Some(successor) = successor(api_version, &id.kind).filter(|_| !object.is_stored()) {
+    if let Some(successor) = successor(api_version, &id.kind).filter(|_| object.place.is_some()) {
         return Some(inexact(
             Code::RemovedApi,
             format!(
@@ -77,7 +77,8 @@ fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
             ),
         ));
     }
-    if object.is_stored() && object.place.is_none() {
+    // A server that serves it knows better than the tables here.
+    if object.place.is_none() {
         return None;
     }
     if let Some(kind) = Kind::built_in(&id.group, &id.kind) {

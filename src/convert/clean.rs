@@ -11,7 +11,7 @@ use super::store::{as_stored, child_schema};
 use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions, Reason};
 use crate::object::{FieldPath, Object, Writer, entries};
 use crate::provider::is_filler;
-use crate::schema::{Schema, Surroundings};
+use crate::schema::{Schema, Surroundings, is_built_in_group};
 
 /// Fields are marked and never removed, so that every path means the same in the input and here.
 pub(super) struct Cleaned {
@@ -188,6 +188,7 @@ impl Cleaner<'_> {
         if value.is_null() {
             // A server keeps a null only where it differs from absence.
             let counts = self.injected.object.is_stored()
+                && !is_built_in_group(&self.injected.object.id.group)
                 && !owner.is_built_in()
                 && (owner.property(key).is_none() || owner.default_of(key, around).is_some());
             return (!counts).then_some(Reason::Empty);

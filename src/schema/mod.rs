@@ -155,11 +155,11 @@ impl<'a> Schema<'a> {
 
     /// The declared field whose name is nearest to a misspelt one.
     pub fn nearest_property(self, key: &str) -> Option<&'a str> {
-        let distance = |name: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &key.to_lowercase());
-        self.properties()
-            .map(|(name, _)| (distance(name), name))
-            .min()
-            .filter(|(far, _)| *far <= 2.max(key.len() / 3))
-            .map(|(_, name)| name)
+        let key = key.to_lowercase();
+        let distances =
+            self.properties().map(|(name, _)| (strsim::damerau_levenshtein(&name.to_lowercase(), &key), name));
+        let (distance, nearest) = distances.min()?;
+        let holding_it = || self.properties().map(|(name, _)| name).find(|name| name.to_lowercase().contains(&key));
+        if distance <= 2.max(key.len() / 3) { Some(nearest) } else { holding_it() }
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use landfall::config::Settings;
 use landfall::convert::Style;
-use landfall::export::{Gathered, Job};
+use landfall::export::{Exported, Gathered, Job};
 use landfall::finding::{Decisions, Form};
+use landfall::hcl::outline;
 use landfall::object::{FieldPath, Object, entries, items};
 use landfall::select::{Query, SkipReason};
 use landfall::source::Files;
@@ -32,39 +33,39 @@ fn each_case_gives_its_reviewed_hcl() {
     }
 }
 
+fn leaves(value: &Value, path: FieldPath, found: &mut Vec<FieldPath>) {
+    let before = found.len();
+    entries(value).for_each(|(key, child)| leaves(child, path.key(key), found));
+    items(value).iter().enumerate().for_each(|(index, item)| leaves(item, path.index(index), found));
+    found.extend((found.len() == before).then_some(path));
+}
+
+/// Skips nothing.
+fn convert_all(objects: Vec<Arc<Object>>, forms: Vec<Form>, adopting: bool) -> Vec<Exported> {
+    let include = [SkipReason::Generated, SkipReason::BuiltIn, SkipReason::Hook, SkipReason::Managed].into();
+    let gathered = Gathered::from_files(objects, &Query { include, ..Query::default() }).expect("no patterns");
+    let job = Job {
+        workspace: &Workspace::default(),
+        settings: &Settings { forms, ..Settings::default() },
+        facts: &gathered.facts,
+        decisions: &Decisions::default(),
+        adopting,
+        style: &Style::default(),
+        picks: &Picks::default(),
+    };
+    job.run(&gathered, &|_| false).expect("no labels were chosen").exported
+}
+
 /// Every leaf is on a line of the HCL or is left out for a reason, in every form.
 #[test]
 fn the_account_is_complete() {
-    fn leaves(value: &Value, path: FieldPath, found: &mut Vec<FieldPath>) {
-        let before = found.len();
-        entries(value).for_each(|(key, child)| leaves(child, path.key(key), found));
-        items(value).iter().enumerate().for_each(|(index, item)| leaves(item, path.index(index), found));
-        found.extend((found.len() == before).then_some(path));
-    }
     let sample = std::fs::read_to_string(project_file("assets/sample.json")).unwrap();
-    let query = Query {
-        include: [SkipReason::Generated, SkipReason::BuiltIn, SkipReason::Hook, SkipReason::Managed].into(),
-        ..Query::default()
-    };
     let mut checked = 0;
     for (name, text) in cases().into_iter().chain([("sample".into(), sample)]) {
-        let objects: Vec<Arc<Object>> = Files::of_text(&name, &text).objects;
-        let gathered = Gathered::from_files(objects, &query).unwrap();
         for (form, adopting) in Form::ALL.into_iter().flat_map(|form| [(form, false), (form, true)]) {
-            let settings = Settings { forms: vec![form], ..Settings::default() };
-            let (workspace, decisions, style, picks) =
-                (Workspace::default(), Decisions::default(), Style::default(), Picks::default());
-            let job = Job {
-                workspace: &workspace,
-                settings: &settings,
-                facts: &gathered.facts,
-                decisions: &decisions,
-                adopting,
-                style: &style,
-                picks: &picks,
-            };
-            for exported in job.run(&gathered, &|_| false).unwrap().exported {
-                let (object, conversion) = (&exported.object, &exported.conversion);
+            for Exported { object, conversion } in
+                convert_all(Files::of_text(&name, &text).objects, vec![form], adopting)
+            {
                 let mut fields = Vec::new();
                 leaves(&object.body, FieldPath::default(), &mut fields);
                 for field in fields {
@@ -198,4 +199,29 @@ fn secret_values_are_inline_only_in_a_snippet_and_with_a_warning() {
     assert!(convert("", &input).says("--secrets variables").stdout.contains("= \"winner\""));
     let hcl = convert("--secrets variables", &input).exits(0).stdout;
     assert!(!hcl.contains("winner") && hcl.contains("sensitive   = true"));
+}
+
+/// Whatever stands in whatever place, conversion ends in HCL that parses.
+#[test]
+fn a_value_of_the_wrong_type_never_breaks_conversion() {
+    let wrong = serde_json::json!([null, 7, "text", true, [], {}, [[1]], [null], {"name": {}}]);
+    let mut tried = 0;
+    for (name, text) in cases() {
+        for object in Files::of_text(&name, &text).objects {
+            let mut fields = Vec::new();
+            leaves(&object.body, FieldPath::default(), &mut fields);
+            for (number, leaf) in fields.iter().enumerate() {
+                let field =
+                    std::iter::successors(Some(leaf.clone()), FieldPath::parent).take(number % 3 + 1).last().unwrap();
+                let mut body = object.body.clone();
+                field.set(&mut body, wrong[(number / 3 + tried) % items(&wrong).len()].clone());
+                let objects = Files::of_text(&name, &body.to_string()).objects;
+                for exported in convert_all(objects, Form::ALL[number % 2..].to_vec(), number % 5 == 0) {
+                    assert!(outline(&exported.conversion.hcl.text).is_ok(), "{}", exported.conversion.hcl.text);
+                    tried += 1;
+                }
+            }
+        }
+    }
+    assert!(tried > 500, "only {tried} were tried");
 }

@@ -1,6 +1,7 @@
 //! What the integration tests share: real tools, a real control plane, and fake services on loopback.
 
 mod control_plane;
+mod docs;
 pub mod fake_api;
 mod program;
 mod proxy;
@@ -9,6 +10,7 @@ mod terraform;
 mod tools;
 
 pub use control_plane::ControlPlane;
+pub use docs::assert_page_ends_with;
 pub use program::{LANDFALL, Run, cases, convert, edit, files_in, landfall, reported};
 pub use proxy::Proxy;
 pub use reading::{connection, events_until, kind, kubeconfig, names};

@@ -79,7 +79,8 @@ fn with_words<'a>(command: &'a mut Command, words: &str, folder: &Path) -> &'a m
 /// Every file of a folder by its path, but for what Terraform keeps there.
 pub fn files_in(folder: &Path) -> BTreeMap<String, String> {
     let is_ours = |entry: &walkdir::DirEntry| {
-        !entry.file_name().to_string_lossy().trim_start_matches('.').starts_with("terraform") || entry.depth() == 0
+        let name = entry.file_name().to_string_lossy();
+        !name.starts_with(".terraform") && !name.starts_with("terraform.tf")
     };
     let entries = walkdir::WalkDir::new(folder)
         .into_iter()

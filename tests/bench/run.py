@@ -1,0 +1,183 @@
+#!/usr/bin/env python3
+"""Measures Landfall beside its baselines, on a throwaway control plane that it crowds with 10,000 objects.
+
+    eval "$(demo/install-tools)" && tests/bench/run.py [--large FILE] [--only files|cluster]
+
+It needs hyperfine, and GNU time for peak memory. With k9s on the PATH it also times the first rows on the screen.
+"""
+
+import argparse
+import fcntl
+import json
+import os
+import pty
+import select
+import shlex
+import shutil
+import socket
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import crowd
+
+PROJECT = Path(__file__).resolve().parents[2]
+LANDFALL = str(PROJECT / "target/release/landfall")
+FORMS = "--forms typed,manifest,kubectl"
+READ = "kubectl patch --local --type=merge --patch={} -o json -f"
+
+
+def seconds(command: str, runs: int = 5, prepare: str | None = None) -> float:
+    """The median time of a command."""
+    options = ["--prepare", prepare] if prepare else []
+    timing = ["hyperfine", "-N", "--warmup=1", f"--runs={runs}", "--style=none", "--export-json=timing.json", *options]
+    subprocess.run([*timing, command], check=True, capture_output=True)
+    return float(json.loads(Path("timing.json").read_text())["results"][0]["median"])
+
+
+def megabytes(command: str) -> float:
+    subprocess.run(["time", "-f", "%M", "-o", "memory", *shlex.split(command)], check=True, capture_output=True)
+    return int(Path("memory").read_text()) / 1024
+
+
+def row(work: str, ours: float, baseline: float, unit: str = "s") -> None:
+    print(f"| {work} | {ours:.4g} {unit} | {baseline:.4g} {unit} | {ours / baseline:.3f} |", flush=True)
+
+
+def files(large: Path | None) -> None:
+    small = PROJECT / "tests/cases/empty-dir-volume.yaml"
+    row("convert one small manifest, against kubectl", seconds(f"{LANDFALL} convert -f {small}", 100),
+        seconds(f"{READ} {small}", 20))
+    if large:
+        ours, theirs = f"{LANDFALL} convert {FORMS} -f {large}", f"{READ} {large}"
+        row(f"convert {large.stat().st_size / 1e6:.1f} MB, against kubectl", seconds(ours), seconds(theirs))
+        row("its peak memory", megabytes(ours), megabytes(theirs), "MB")
+    for count in (50, 500):
+        Path(f"{count}.json").write_text(json.dumps(crowd.ROUTES) + crowd.teams(range(count)))
+    row("convert 50,000 objects, against 5,000", *(seconds(f"{LANDFALL} convert {FORMS} -f {n}.json") for n in (500, 50)))
+
+
+def load(manifests: str, deployments: int) -> None:
+    subprocess.run(["kubectl", "apply", "--validate=false", "-f", "-"], input=manifests.encode(), check=True,
+                   stdout=subprocess.DEVNULL)
+    derived = ["kubectl", "get", "replicasets,endpointslices", "-A", "-o", "name"]
+    while len(subprocess.check_output(derived).splitlines()) < 2 * deployments:
+        time.sleep(5)
+    time.sleep(5)
+
+
+def exports() -> tuple[float, float]:
+    """The time of a first export, and of a second into the same folder."""
+    command = f"{LANDFALL} export -A {FORMS} -o out"
+    return seconds(command, prepare="rm -rf out"), seconds(command)
+
+
+@contextmanager
+def on_screen(command: list[str], text: bytes) -> Iterator[tuple[float, int, int]]:
+    """Runs a program in a terminal until it shows the text. Gives the seconds that took, its pid and the terminal."""
+    terminal, inside = pty.openpty()
+    fcntl.ioctl(inside, termios.TIOCSWINSZ, struct.pack("HHHH", 60, 200, 0, 0))
+    start, shown = time.monotonic(), b""
+    program = subprocess.Popen(["setsid", "--ctty", *command], stdin=inside, stdout=inside, stderr=inside)
+    try:
+        while text not in shown:
+            if not select.select([terminal], [], [], 60)[0]:
+                sys.exit(f"{command[0]} never showed {text!r}")
+            shown += os.read(terminal, 1 << 16)
+        yield time.monotonic() - start, program.pid, terminal
+    finally:
+        program.kill()
+        program.wait()
+        os.close(terminal)
+        os.close(inside)
+
+
+def until_shown(command: list[str], text: bytes) -> float:
+    times = []
+    for _ in range(5):
+        with on_screen(command, text) as (took, _, _):
+            times.append(took)
+    return statistics.median(times)
+
+
+def idle(command: list[str]) -> None:
+    def cpu_seconds() -> float:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def drawn_within(span: float) -> int:
+        end, count = time.monotonic() + span, 0
+        while select.select([terminal], [], [], max(end - time.monotonic(), 0))[0] and time.monotonic() < end:
+            count += len(os.read(terminal, 1 << 16))
+        return count
+
+    with on_screen(command, b"app-1") as (_, pid, terminal):
+        drawn_within(10)
+        before, drawn = cpu_seconds(), drawn_within(20)
+        print(f"| idle for 20 s | {drawn} bytes drawn, {(cpu_seconds() - before) * 5:.2f}% of a core | | |", flush=True)
+
+
+def screens() -> None:
+    with socket.socket() as silent:  # accepts connections and never answers
+        silent.bind(("127.0.0.1", 0))
+        silent.listen()
+        config = json.loads(Path("kubeconfig").read_text())
+        config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{silent.getsockname()[1]}"
+        Path("silent").write_text(json.dumps(config))
+        first_frame = until_shown([LANDFALL, "--kubeconfig=silent"], b"throwaway")
+    print(f"| first frame, cluster unreachable | {first_frame * 1000:.0f} ms | | |", flush=True)
+    ours = [LANDFALL, "-A", "--open=deployments", "-o", "unsaved"]
+    if shutil.which("k9s"):
+        Path("k9s").mkdir()
+        Path("k9s/config.yaml").write_text("k9s:\n  skipLatestRevCheck: true\n")
+        os.environ["K9S_CONFIG_DIR"] = os.environ["K9S_LOGS_DIR"] = str(Path("k9s").absolute())
+        k9s = ["k9s", "--readonly", "--splashless", "-A", "--command=deployments"]
+        row("first rows of Deployments, against k9s", until_shown(ours, b"app-1"), until_shown(k9s, b"app-1"))
+    idle(ours)
+
+
+def cluster() -> None:
+    command = [sys.executable, str(PROJECT / "demo/control-plane"), "."]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as control_plane:
+        if not (control_plane.stdout and control_plane.stdout.readline()):
+            sys.exit("The control plane did not start.")
+        os.environ["KUBECONFIG"] = str(Path("kubeconfig").absolute())
+        load(json.dumps(crowd.ROUTES), 0)
+        load(crowd.teams(range(10)), 110)
+        small = exports()
+        load(crowd.teams(range(10, 100)), 1100)
+        first, second = exports()
+        theirs = f"kubectl get {crowd.KINDS} -A -o yaml"
+        row("export 10,000 objects, against kubectl get", first, seconds(theirs, 3))
+        row("its peak memory", megabytes(f"{LANDFALL} export -A {FORMS} -o fresh"), megabytes(theirs), "MB")
+        row("export 10,000 objects, against 1,000", first, small[0])
+        row("export them again, against 1,000", second, small[1])
+        screens()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=lambda path: Path(path).resolve(), help="a large file of real manifests")
+    parser.add_argument("--only", choices=["files", "cluster"])
+    options = parser.parse_args()
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ |= {"KUBECONFIG": os.devnull, "KUBECACHEDIR": f"{scratch}/cache", "TERM": "xterm-256color"}
+        print("| Work | Landfall | Baseline | Ratio |\n|---|---|---|---|", flush=True)
+        if options.only != "cluster":
+            files(options.large)
+        if options.only != "files":
+            cluster()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+//! The reference tables of the docs, made from the code's own data.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use landfall::finding::Code;
+use landfall::provider::{Absent, Block, Quirk, typed_resource};
+use landfall::schema::Schema;
+use landfall::select::skips_all;
+
+use crate::support::{assert_page_ends_with, convert, project_file};
+
+#[test]
+fn the_table_of_findings_is_current() {
+    let rows = Code::EXPLAINED.iter().map(|(code, meaning, remedy)| format!("| `{code}` | {meaning} | {remedy} |\n"));
+    assert_page_ends_with(
+        "docs/findings.md",
+        &format!("| Code | Meaning | Choices |\n|---|---|---|\n{}", rows.collect::<String>()),
+    );
+}
+
+#[test]
+fn the_tables_of_flags_are_current_and_each_command_has_an_example() {
+    let root = landfall::cli::command();
+    let mut page = String::new();
+    for command in [&root].into_iter().chain(root.get_subcommands()) {
+        let name = if command.get_name() == "landfall" {
+            "landfall".into()
+        } else {
+            format!("landfall {}", command.get_name())
+        };
+        let example = command.get_after_help().unwrap_or_else(|| panic!("{name} has no example")).to_string();
+        let examples: String = example.lines().skip(1).map(|line| format!("{}\n", line.trim())).collect();
+        write!(
+            page,
+            "## `{name}`\n\n{}.\n\n```sh\n{examples}```\n\n",
+            command.get_about().unwrap().to_string().trim_end_matches('.')
+        )
+        .unwrap();
+        let flags: Vec<_> = command.get_arguments().filter(|flag| flag.get_help().is_some()).collect();
+        page += if flags.is_empty() { "" } else { "| Flag | Meaning |\n|---|---|\n" };
+        for flag in &flags {
+            let takes_value = flag.get_action().takes_values() && !flag.is_require_equals_set();
+            let choices: Vec<_> = flag.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+            let value = flag.get_value_names().map(|names| names[0].to_string()).filter(|_| takes_value);
+            let spelling = [
+                flag.get_short().map(|short| format!("-{short},")),
+                flag.get_long().map(|long| format!("--{long}")),
+                value,
+            ];
+            let choices = if takes_value && !choices.is_empty() {
+                format!(". One of: {}", choices.join(", "))
+            } else {
+                String::new()
+            };
+            let help = flag.get_help().unwrap().to_string().replace('*', "`*`");
+            writeln!(page, "| `{}` | {help}{choices} |", spelling.into_iter().flatten().collect::<Vec<_>>().join(" "))
+                .unwrap();
+        }
+        page += if flags.is_empty() { "" } else { "\n" };
+    }
+    assert_page_ends_with("docs/commands.md", &format!("{}\n", page.trim_end()));
+}
+
+/// The fields that a typed resource lacks, and those of which it cannot carry every value.
+#[derive(Default, PartialEq)]
+struct Limits {
+    missing: BTreeSet<String>,
+    partial: BTreeSet<String>,
+}
+
+fn collect(kind: &str, schema: Schema<'static>, block: &'static Block, limits: &mut Limits, pod: &mut Limits) {
+    let pairs: Vec<_> =
+        block.pairs(schema).iter().chain(block.group().map_or(&[][..], |(_, group)| group.pairs(schema))).collect();
+    for (key, _) in schema
+        .properties()
+        .filter(|(key, _)| !["apiVersion", "kind", "status"].contains(key) && schema.name() != "ObjectMeta")
+    {
+        let name = format!("`{}.{key}`", schema.name());
+        let Some(pair) = pairs.iter().find(|pair| pair.key == key) else {
+            limits.missing.insert(name);
+            continue;
+        };
+        if pair.quirks(kind).any(|quirk| {
+            matches!(quirk, Quirk::Rejects(..) | Quirk::Alters(..) | Quirk::WhenAbsent(Absent::Impossible(..)))
+        }) {
+            limits.partial.insert(name);
+        }
+        let inner = if pair.schema.r#type() == "array" { pair.schema.item() } else { pair.schema };
+        match &pair.field.block {
+            Some(block) if inner.name() == "PodSpec" => collect(kind, inner, block, pod, &mut Limits::default()),
+            Some(block) => collect(kind, inner, block, limits, pod),
+            None => {}
+        }
+    }
+}
+
+#[test]
+fn the_table_of_kinds_is_current() {
+    let list = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(", ");
+    let (mut rows, mut pod) = (BTreeMap::new(), Limits::default());
+    for line in std::fs::read_to_string(project_file("assets/kubernetes-kinds.tsv")).unwrap().lines() {
+        let (api_version, kind) = line.split_once('\t').unwrap().0.rsplit_once('/').unwrap();
+        if kind.ends_with("Review") || kind == "Binding" {
+            continue; // These are requests, and are never stored.
+        }
+        let mut limits = Limits::default();
+        let typed = typed_resource(api_version, kind).map_or("none".into(), |(name, block)| {
+            collect(kind, Schema::built_in(api_version, kind).unwrap(), block, &mut limits, &mut pod);
+            format!("`{name}`")
+        });
+        let bare = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: x}}\n");
+        let said = convert("--forms manifest --include generated,built-in", bare).exits(0).stderr;
+        let manifest = ["manifest-fails", "secret-in-plan"]
+            .into_iter()
+            .find(|code| said.contains(code))
+            .map_or("yes".into(), |code| format!("no: `{code}`"));
+        let skipped = skips_all(api_version.split_once('/').map_or("", |(group, _)| group), kind)
+            .map(|reason| format!(" (skipped: {reason})"));
+        let row = format!(
+            "| {kind}{} | {api_version} | {typed} | {manifest} | {} | {} |\n",
+            skipped.unwrap_or_default(),
+            list(&limits.missing),
+            list(&limits.partial)
+        );
+        rows.insert((kind.to_owned(), api_version.to_owned()), row);
+    }
+    let head = "| Kind | API | Typed resource | Manifest | The typed resource lacks | It cannot carry every value of |\n|---|---|---|---|---|---|\n";
+    let pods = format!(
+        "\n## In every pod spec\n\nThe typed resources lack {}.\n\nThey cannot carry every value of {}.\n",
+        list(&pod.missing),
+        list(&pod.partial)
+    );
+    assert_page_ends_with("docs/kinds.md", &[head, &rows.into_values().collect::<String>(), &pods].concat());
+}
