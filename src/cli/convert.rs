@@ -86,6 +86,11 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
                 .extension()
                 .is_some_and(|extension| ["tf", "tofu", "hcl"].iter().any(|known| extension == *known))
                 && !args.output.exists());
+    if to_folder && args.provider.is_some() {
+        return Err(Failure::Usage(
+            "a folder gets a provider block of its own, so --provider is only for stdout or a .tf file".into(),
+        ));
+    }
     if to_stdout && args.result.report.as_deref() == Some(Path::new("-")) {
         return Err(Failure::Usage(
             "the HCL and the report cannot both go to stdout; name a file with -o or with --report".into(),

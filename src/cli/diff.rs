@@ -22,6 +22,9 @@ pub(super) struct Args {
     /// Print JSON instead of a diff
     #[arg(long)]
     json: bool,
+    /// Also exit 3 if an object is inexact, is left out, or could not be read
+    #[arg(long)]
+    strict: bool,
 }
 
 pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Result<Status, Failure> {
@@ -37,6 +40,8 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     let files: Vec<_> = changes.files.iter().filter(differs).collect();
     let is_gone = outcome.departures.iter().any(|departure| departure.gone);
     let drift = !files.is_empty() || is_gone || changes.open_conflicts().next().is_some();
+
+    let is_unsure = gathered.unchecked > 0 || args.strict && !outcome.is_whole_and_exact(&gathered);
 
     if args.json {
         let account = report(&gathered, &outcome, Some(&changes));
@@ -62,13 +67,14 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     }
     warnings(&gathered, &outcome, Some(&changes)).iter().for_each(output::warning);
     output::say(match (files.len(), drift) {
+        (0, false) if is_unsure => "No drift was found, but the export would not be whole and exact.".into(),
         (0, false) => "A new export would change nothing.".into(),
         (0, true) => {
             "A new export would change no file, but the cluster and the folder differ as the warnings say.".into()
         }
         (count, _) => format!("A new export would change {}.", counted(count, "file")),
     });
-    Ok(if drift { Status::FoundSomething } else { Status::Done })
+    Ok(if drift || is_unsure { Status::FoundSomething } else { Status::Done })
 }
 
 fn unified(file: &FileChange) -> String {

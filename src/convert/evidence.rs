@@ -16,8 +16,6 @@ pub(super) struct Evidence<'a> {
     authored: HashSet<FieldPath>,
     /// Whole fields that a program wrote, with its name.
     by_program: HashMap<FieldPath, (&'a str, Writer)>,
-    /// Whether there is anything to go by.
-    pub exists: bool,
 }
 
 /// How a manager's tree mentions a field.
@@ -39,18 +37,15 @@ impl<'a> Evidence<'a> {
         if let Some(declared) =
             object.annotation(LAST_APPLIED).and_then(|text| serde_json::from_str::<Value>(text).ok())
         {
-            evidence.exists = true;
             collect_declared(&declared, &object.body, &FieldPath::default(), &mut evidence.deliberate);
         }
-        let writers: Vec<_> = object.managers.iter().map(|manager| (manager, writer(manager))).collect();
-        let has = |wanted: Writer| writers.iter().any(|(_, writer)| *writer == wanted);
+        let writers: Vec<_> = object.managers.iter().map(|manager| (manager, writer(manager, object))).collect();
+        let has = |wanted: Writer| writers.iter().any(|(manager, writer)| *writer == wanted && !is_amendment(manager));
         // Where no person had a hand in it, whoever made it is its author.
-        let author = [Writer::Person, Writer::Unknown, Writer::Terraform, Writer::Controller]
-            .into_iter()
-            .find(|writer| has(*writer));
+        let author = [Writer::Person, Writer::Unknown, Writer::Terraform].into_iter().find(|writer| has(*writer));
         for (manager, writer) in &writers {
-            evidence.exists = true;
-            evidence.add(object, manager, *writer, Some(*writer) == author && manager.subresource != "status");
+            let is_author = *writer == Writer::Person || Some(*writer) == author && manager.subresource.is_empty();
+            evidence.add(object, manager, *writer, is_author);
         }
         evidence
     }
@@ -100,14 +95,28 @@ impl<'a> Evidence<'a> {
     }
 }
 
-fn writer(manager: &Manager) -> Writer {
+fn writer(manager: &Manager, object: &Object) -> Writer {
     match Writer::of(&manager.name) {
         _ if manager.subresource == "status" => Writer::Controller,
         Writer::Unknown if manager.subresource == "scale" => Writer::Controller,
         // A pipeline that applies under a name of its own.
         Writer::Unknown if manager.applied => Writer::Person,
+        // Leaving out what it wrote would leave a shell, so its fields are kept and pointed out instead.
+        Writer::Controller if manager.subresource.is_empty() && wrote_most(manager, object) => Writer::Unknown,
         writer => writer,
     }
+}
+
+/// Whether a controller owns more of the object than its other makers. Terraform shares what it adopts.
+fn wrote_most(controller: &Manager, object: &Object) -> bool {
+    let share = |manager: &Manager| match Writer::of(&manager.name) {
+        _ if !manager.subresource.is_empty() || is_amendment(manager) => 0,
+        Writer::Controller => 0,
+        Writer::Terraform => manager.size() / 2,
+        _ => manager.size(),
+    };
+    let has_content = entries(&controller.fields()).any(|(key, _)| key != "f:metadata");
+    has_content && controller.size() > object.managers.iter().map(share).sum()
 }
 
 /// Commands that change an existing object, and so own just the fields that they changed.
@@ -115,7 +124,7 @@ fn is_amendment(manager: &Manager) -> bool {
     manager.subresource == "scale"
         || matches!(
             manager.name.as_str(),
-            "kubectl-edit" | "kubectl-patch" | "kubectl-set" | "kubectl-label" | "kubectl-annotate"
+            "kubectl-edit" | "kubectl-patch" | "kubectl-set" | "kubectl-label" | "kubectl-annotate" | "kubectl-rollout"
         )
 }
 

@@ -11,7 +11,7 @@ use super::clean::Cleaned;
 use super::references::references;
 use crate::finding::{FieldDecision, Form};
 use crate::hcl::{Expr, quote};
-use crate::object::{FieldPath, Object, Step, entries, file_name, first_free, is_nfc, snake};
+use crate::object::{Document, FieldPath, Object, Step, entries, file_name, first_free, is_nfc, read_documents, snake};
 
 /// With `--extract-files`, a value goes to a file from this many lines or bytes.
 const LONG_LINES: usize = 8;
@@ -147,12 +147,13 @@ impl StandIns {
 
 /// Whether an annotation of a Secret holds a copy of its manifest, as several deployment tools keep.
 pub fn holds_secret_copy(annotation: &Value) -> bool {
-    annotation.as_str().is_some_and(|text| {
-        text.contains("\"data\"")
-            || text.contains("\"stringData\"")
-            || text.starts_with("H4sI")
-            || text.starts_with("UEsDB")
-    })
+    let Some(text) = annotation.as_str() else { return false };
+    let has_data = |document: Document| ["data", "stringData"].iter().any(|key| document.value[*key].is_object());
+    // The first two are gzip and zip, in base64.
+    text.starts_with("H4sI")
+        || text.starts_with("UEsDB")
+        || text.contains("\"data\":{")
+        || read_documents(text).into_iter().flatten().any(has_data)
 }
 
 impl std::fmt::Debug for Variable {

@@ -5,13 +5,20 @@ use serde_json::{Map, Value};
 
 use crate::finding::{Choice, Code, Finding, Level};
 use crate::object::{FieldPath, Object};
-use crate::schema::{Schema, canonical_quantity};
+use crate::schema::{Schema, Surroundings, canonical_quantity, is_built_in_group};
 
 /// The body as stored, but for defaults and for values that the server drops.
 pub(super) fn as_stored(object: &Object, schema: Schema<'_>, faults: &mut Vec<Finding>) -> Value {
     let mut body = object.body.clone();
     if !object.is_stored() {
         respell(&mut body, schema, &FieldPath::default(), faults);
+        faults.extend(bad_name(object));
+        if body["spec"].is_null()
+            && schema.is_built_in()
+            && lacking(&Value::Null, schema.field("spec")).next().is_some()
+        {
+            faults.push(missing("spec".into()));
+        }
     }
     if object.id.is_secret() {
         merge_string_data(&mut body);
@@ -39,6 +46,7 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
         faults.push(invalid(path, format!("Kubernetes takes {expected} here, and would refuse the object; {advice}")));
         return;
     }
+    faults.extend(lacking(value, schema).filter(|_| value.is_object()).map(|key| missing(path.key(key))));
     match value {
         Value::Object(map) => {
             if let Some(alias) = map.get("serviceAccount").filter(|_| schema.name() == "PodSpec").cloned() {
@@ -80,6 +88,41 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
         }
         _ => {}
     }
+}
+
+/// The required fields that a map does not have. A built-in kind takes the zero value for many required scalars.
+fn lacking<'a>(map: &Value, schema: Schema<'a>) -> impl Iterator<Item = &'a str> {
+    let is_enforced = move |key: &str| {
+        !schema.is_built_in() || schema.field(key).has_properties() || matches!(key, "containers" | "versions")
+    };
+    let has_default =
+        move |key: &str| schema.default_of(key, Surroundings { parent: map, root: &Value::Null }).is_some();
+    schema.required().filter(move |key| {
+        map[*key].is_null() && is_enforced(key) && !has_default(key) && !schema.field(key).is_nullable()
+    })
+}
+
+fn missing(path: FieldPath) -> Finding {
+    Finding::new(
+        Code::InvalidValue,
+        Level::Inexact,
+        Some(path),
+        "Kubernetes requires this field, and would refuse the object; add it",
+    )
+    .offering([Choice::Skip])
+}
+
+fn bad_name(object: &Object) -> Option<Finding> {
+    let id = &object.id;
+    let takes_dns_names = matches!(id.group.as_str(), "" | "apps" | "batch" | "autoscaling")
+        || !is_built_in_group(&id.group)
+        || id.kind == "Ingress";
+    let is_bad = takes_dns_names
+        && id.name.contains(|c: char| !c.is_ascii_lowercase() && !c.is_ascii_digit() && c != '-' && c != '.');
+    let message = "Kubernetes takes only lower-case letters, digits, - and . in this name; rename the object";
+    is_bad.then(|| {
+        Finding::new(Code::InvalidValue, Level::Inexact, Some("metadata.name".into()), message).offering([Choice::Skip])
+    })
 }
 
 fn invalid(path: &FieldPath, message: String) -> Finding {

@@ -26,6 +26,8 @@ pub struct Gathered {
     pub unreadable: Vec<Unreadable>,
     /// Objects that a query names, and that are not there.
     pub not_found: Vec<String>,
+    /// Recorded objects that could not be read.
+    pub unchecked: usize,
     pub facts: Facts,
     /// Recorded objects that the selection spans but did not take, and whether each has left the source.
     pub missing: Vec<(ObjectId, bool)>,
@@ -147,7 +149,9 @@ pub async fn gather(
             Some(kind) => failed.contains(&(kind, None)) || failed.contains(&(kind, Some(id.namespace.as_str()))),
             None => discovery.failed.iter().any(|(api, _)| api.split('/').next() == Some(&id.group)),
         };
-        if !unread && (selection.objects.contains(id) || selection.queries.iter().any(spanned)) {
+        let is_asked_for = selection.objects.contains(id) || selection.queries.iter().any(spanned);
+        gathered.unchecked += usize::from(is_asked_for && unread);
+        if is_asked_for && !unread {
             // A selector may have hidden it from the list.
             let is_there = match kind {
                 Some(kind)

@@ -152,8 +152,14 @@ impl Job<'_> {
         }
         let departed =
             gathered.missing.iter().cloned().chain(outcome.passed_over.iter().map(|(id, _)| (id.clone(), false)));
-        let departed = departed.filter(|(id, _)| self.workspace.block_on_disk(id).is_some());
-        outcome.departures = departed.map(|(id, gone)| Departure { forget: forget(&id), id, gone }).collect();
+        let is_ours = |id: &ObjectId| {
+            self.workspace.record.resources.contains_key(id) && self.workspace.described_by(id).is_none()
+        };
+        let departure = |(id, gone): (ObjectId, bool)| {
+            let deleted = self.workspace.block_on_disk(&id).is_none();
+            Departure { forget: gone && deleted || forget(&id), id, gone, deleted }
+        };
+        outcome.departures = departed.filter(|(id, _)| is_ours(id)).map(departure).collect();
         let naming = self.name(&objects, &outcome.departures)?;
         outcome.exported =
             map(&objects, |object| Exported { object: object.clone(), conversion: self.convert(object, &naming) });
@@ -179,6 +185,11 @@ impl Job<'_> {
             decisions: self.decisions.clone(),
             ..last.clone()
         };
+        // Or else the next replay of an older query would adopt them again.
+        record.selection.exclude(
+            outcome.departures.iter().filter(|left| left.forget && !left.gone).map(|left| &left.id),
+            &options.selection,
+        );
         record.selection.extend(&options.selection);
         let mut resources: Vec<_> =
             outcome.written().map(|exported| (&exported.object.id, &exported.conversion)).collect();

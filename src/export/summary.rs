@@ -51,9 +51,7 @@ pub fn warnings(gathered: &Gathered, outcome: &Outcome, changes: Option<&Changes
     lines.extend(unreadable.into_iter().map(|(why, kinds)| format!("could not read {}: {why}", kinds.join(", "))));
     lines.extend(outcome.departures.iter().map(departure));
     if let Some(changes) = changes {
-        lines.extend(changes.restored.iter().map(|id| {
-            format!("{id}: its block had been deleted, and is written again; leave it out with --exclude and --forget")
-        }));
+        lines.extend(changes.notices.iter().cloned());
         lines.extend(changes.open_conflicts().map(|conflict| {
             let (subject, field) = (&conflict.subject, &conflict.clash.field);
             format!("{subject}: {field} changed both on disk and in the cluster, and your edit is kept; settle the conflict on the screen, or with --prefer disk|cluster")
@@ -64,11 +62,14 @@ pub fn warnings(gathered: &Gathered, outcome: &Outcome, changes: Option<&Changes
 
 const RESTART: &str = "kept as manifests, since a typed resource would respell them on the first apply and roll any pods; --allow-restart accepts that";
 
-fn departure(Departure { id, gone, forget }: &Departure) -> String {
+fn departure(Departure { id, gone, deleted, forget }: &Departure) -> String {
     match (forget, gone) {
         (true, _) => {
             format!("{id}: its block is replaced by a removed block, so Terraform lets go of it and deletes nothing")
         }
+        _ if *deleted => format!(
+            "{id}: its block was deleted, so the next apply would destroy it; --forget writes a removed block, which keeps it"
+        ),
         (_, true) => format!(
             "{id} no longer exists, but its block stays, so the next apply would create it again; --forget writes a removed block instead"
         ),

@@ -70,8 +70,8 @@ codes! {
         "A file sets a field that its kind does not have."
         "Correct the file, or drop the field.";
     InvalidValue "invalid-value"
-        "A file gives a field a value of the wrong type."
-        "Correct the file, set another value, or drop the field.";
+        "A file gives a field a value that Kubernetes refuses, or lacks a required field."
+        "Correct the file, or drop the field where it is optional.";
     RemovedApi "removed-api"
         "A file uses an API version that Kubernetes no longer serves."
         "Move the file to the successor that the finding names.";

@@ -1,12 +1,16 @@
 //! A three-way merge of one block, field by field, spliced into the text that a person edited.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::outline::{Entry, ParseError, Shape, outline};
+use super::siblings::{Keyed, content, is_repeatable, keeps_order, key_siblings};
 use super::splice::{Edit, line_end, line_start, splice};
+
+/// The field of a clash that is not about one field.
+pub const WHOLE: &str = "(all of it)";
 
 /// Whose change stands where both changed the same field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,32 +27,35 @@ pub struct Clash {
     pub cluster: Option<String>,
 }
 
-/// Carries the changes from `base` to `new` over to `disk`. Each holds the same block or attribute,
-/// but `base` may be empty, and then every difference is a clash.
+/// Carries the changes from `base` to `new` over to `disk`. Each holds the same block, but `base` may be empty,
+/// and then any difference is a clash.
 pub fn merge_blocks(
     base: &str,
     disk: &str,
     new: &str,
     pick: &dyn Fn(&str) -> Side,
 ) -> Result<(String, Vec<Clash>), ParseError> {
-    let (base_tree, disk_tree, new_tree) = (outline(base)?, outline(disk)?, outline(new)?);
-    let mut merge = Merge { base, disk, new, pick, edits: Vec::new(), clashes: Vec::new() };
-    if let (Some(disk), Some(new)) = (disk_tree.first(), new_tree.first()) {
-        merge.entry(base_tree.first(), disk, new, "");
-    }
-    if merge.edits.is_empty() {
-        return Ok((disk.into(), merge.clashes));
-    }
-    let merged = splice(disk, merge.edits);
-    let mut padding = Vec::new();
-    align(&outline(&merged)?, &merged, &mut padding);
-    Ok((splice(&merged, padding), merge.clashes))
+    Merge { base, disk, new, pick, held: &[], edits: Vec::new(), clashes: Vec::new() }.run()
+}
+
+/// The base for the next merge: `new`, but for the fields whose clash is still open.
+pub fn advance_base(base: &str, new: &str, open: &[String]) -> Result<String, ParseError> {
+    let merge =
+        Merge { base, disk: base, new, pick: &|_| Side::Cluster, held: open, edits: Vec::new(), clashes: Vec::new() };
+    Ok(merge.run()?.0)
 }
 
 /// Whether two blocks differ only in comments, spacing and the order of keys.
 pub fn say_the_same(left: &str, right: &str) -> bool {
-    let first = |text| outline(text).ok()?.into_iter().next();
-    left == right || first(left).zip(first(right)).is_some_and(|(one, other)| same(&one, left, &other, right))
+    let says = |text| Some(content(outline(text).ok()?.first()?, text));
+    left == right || says(left).is_some_and(|said| Some(said) == says(right))
+}
+
+/// The comments that `edited` has and `original` has not, each as a line. Both are whole blocks.
+pub fn added_comments(original: &str, edited: &str) -> String {
+    let all = |text| outline(text).map(|entries| comments(&entries, 0..text.len(), text)).unwrap_or_default();
+    let known: HashSet<_> = all(original).into_iter().collect();
+    all(edited).into_iter().filter(|comment| !known.contains(comment)).map(|comment| format!("{comment}\n")).collect()
 }
 
 /// A three-way merge by lines. `None` where both sides changed the same ones.
@@ -80,132 +87,148 @@ struct Merge<'a> {
     disk: &'a str,
     new: &'a str,
     pick: &'a dyn Fn(&str) -> Side,
+    /// Fields to leave as they are.
+    held: &'a [String],
     edits: Vec<Edit>,
     clashes: Vec<Clash>,
 }
 
 impl Merge<'_> {
+    fn run(mut self) -> Result<(String, Vec<Clash>), ParseError> {
+        let (base, disk, new) = (outline(self.base)?, outline(self.disk)?, outline(self.new)?);
+        if let (Some(disk), Some(new)) = (disk.first(), new.first()) {
+            self.entry(base.first(), disk, new, "");
+        }
+        if self.edits.is_empty() {
+            return Ok((self.disk.into(), self.clashes));
+        }
+        let merged = splice(self.disk, self.edits);
+        let mut padding = Vec::new();
+        align(&outline(&merged)?, &merged, &mut padding);
+        Ok((splice(&merged, padding), self.clashes))
+    }
+
     fn entry(&mut self, base: Option<&Entry>, disk: &Entry, new: &Entry, path: &str) {
-        if base.is_some_and(|base| same(base, self.base, new, self.new)) || same(disk, self.disk, new, self.new) {
+        let (was, is, wanted) =
+            (base.map(|base| content(base, self.base)), content(disk, self.disk), content(new, self.new));
+        if was.as_ref() == Some(&wanted) || is == wanted || self.is_held(path) {
             return;
         }
-        let base_children = base.map_or(&[][..], |base| &base.children);
-        let untouched = base.is_some_and(|base| same(base, self.base, disk, self.disk));
-        // Items without names are told apart by position, which means nothing once one was added or removed.
-        let comparable = disk.shape != Shape::List
-            || [base_children, &disk.children, &new.children]
-                .iter()
-                .all(|items| items.iter().all(|item| item.text("name").is_some()))
-            || base_children.len() == disk.children.len() && base_children.len() == new.children.len();
-        if disk.shape == new.shape
-            && comparable
+        // Two maps or blocks that both sides added can be joined, unless only position tells their entries apart.
+        let inside = base
+            .map(|base| &base.children[..])
+            .or((!path.is_empty() && !disk.children.iter().any(is_repeatable)).then_some(&[]));
+        let is_open = disk.shape == new.shape
             && has_a_line_for_each_child(disk, self.disk)
-            && has_a_line_for_each_child(new, self.new)
-            && keeps_order(base_children, &new.children)
-            && (untouched || unnamed_blocks_line_up(base_children, &disk.children, &new.children))
-        {
-            return self.children(base_children, disk, new, path);
+            && has_a_line_for_each_child(new, self.new);
+        if let Some(inside) = inside.filter(|_| is_open) {
+            let keyed = key_siblings([(inside, self.base), (&disk.children, self.disk), (&new.children, self.new)]);
+            if keeps_order(&keyed[0], &keyed[2]) {
+                return self.children(&keyed, disk, new, path);
+            }
         }
         let (on_disk, replacement) = (&self.disk[disk.value.clone()], &self.new[new.value.clone()]);
         let by_lines =
             || merge_text(&self.base[base?.value.clone()], on_disk, replacement).filter(|_| disk.children.is_empty());
-        if let Some(text) = if untouched { Some(replacement.to_owned()) } else { by_lines() } {
+        let merged = if was == Some(is) { Some(replacement.to_owned()) } else { by_lines() };
+        if let Some(text) =
+            merged.or_else(|| (self.clash(path, Some(disk), Some(new)) == Side::Cluster).then(|| replacement.into()))
+        {
+            let start = line_start(self.disk, disk.span.start);
+            self.edits.push((start..start, self.rescued_comments(disk, disk.value.clone())));
             self.edits.push((disk.value.clone(), text));
-        } else if self.clash(path, Some(disk), Some(new)) == Side::Cluster {
-            self.edits.push((disk.value.clone(), replacement.into()));
         }
     }
 
-    fn children(&mut self, base: &[Entry], disk: &Entry, new: &Entry, path: &str) {
-        let base: HashMap<_, _> = keyed(base).into_iter().collect();
-        let (disk_order, new_order) = (keyed(&disk.children), keyed(&new.children));
-        let on_disk: HashMap<_, _> = disk_order.iter().cloned().collect();
-        let wanted: HashMap<_, _> = new_order.iter().cloned().collect();
-        let child_path = |key: &str| {
-            if path.is_empty() || key.starts_with('[') { format!("{path}{key}") } else { format!("{path}.{key}") }
-        };
+    fn children(&mut self, [base, disk_order, new_order]: &[Keyed<'_>; 3], disk: &Entry, new: &Entry, path: &str) {
+        let [base, on_disk, wanted] = [base, disk_order, new_order]
+            .map(|keyed| keyed.iter().map(|(key, entry)| (key, *entry)).collect::<HashMap<_, _>>());
+        let child_path =
+            |key: &str| [path, if path.is_empty() || key.starts_with('[') { "" } else { "." }, key].concat();
         let mut insert_at = line_end(self.disk, disk.value.start);
-        let mut previous: Option<&Entry> = None;
-        for (key, entry) in &new_order {
-            let was = base.get(key).copied();
+        let mut previous_end = new.value.start;
+        for (key, entry) in new_order {
+            let (was, path) = (base.get(key).copied(), child_path(key));
             if let Some(present) = on_disk.get(key) {
-                self.entry(was, present, entry, &child_path(key));
+                self.entry(was, present, entry, &path);
                 insert_at = line_end(self.disk, present.span.end);
-            } else if was.is_none_or(|was| {
-                !same(was, self.base, entry, self.new)
-                    && self.clash(&child_path(key), None, Some(entry)) == Side::Cluster
-            }) {
+            } else if !self.is_held(&path)
+                && was.is_none_or(|was| {
+                    content(was, self.base) != content(entry, self.new)
+                        && self.clash(&path, None, Some(entry)) == Side::Cluster
+                })
+            {
                 // From the end of the entry before it, so that its comment and its blank line come along.
-                let from = line_end(self.new, previous.map_or(new.value.start, |previous| previous.span.end));
-                self.edits.push((insert_at..insert_at, self.new[from..line_end(self.new, entry.span.end)].into()));
+                let lines = line_end(self.new, previous_end)..line_end(self.new, entry.span.end);
+                self.edits.push((insert_at..insert_at, self.new[lines].into()));
             }
-            previous = Some(entry);
+            previous_end = entry.span.end;
         }
-        for (key, present) in disk_order.iter().filter(|(key, _)| !wanted.contains_key(key)) {
-            if base.get(key).is_some_and(|was| {
-                same(was, self.base, present, self.disk)
+        let mut last_stays = true;
+        for (key, present) in disk_order {
+            let was = base.get(key).filter(|_| !wanted.contains_key(key) && !self.is_held(&child_path(key)));
+            last_stays = !was.is_some_and(|was| {
+                content(was, self.base) == content(present, self.disk)
                     || self.clash(&child_path(key), Some(present), None) == Side::Cluster
-            }) {
-                let start = line_start(self.disk, present.span.start);
-                let blank_line = usize::from(self.disk[..start].ends_with("\n\n"));
-                self.edits.push((start - blank_line..line_end(self.disk, present.span.end), String::new()));
+            });
+            if !last_stays {
+                let (start, end) = (line_start(self.disk, present.span.start), line_end(self.disk, present.span.end));
+                let comments = self.rescued_comments(present, start..end);
+                let blank_line = usize::from(comments.is_empty() && self.disk[..start].ends_with("\n\n"));
+                self.edits.push((start - blank_line..end, comments));
             }
         }
-        if disk.shape == Shape::List
-            && let Some(last) = disk.children.last().filter(|last| {
-                wanted.contains_key(&disk_order[disk_order.len() - 1].0)
-                    && !self.disk[last.span.end..disk.value.end].contains(',')
-            })
+        let lacks_comma = |last: &&Entry| !self.disk[last.span.end..disk.value.end].trim_start().starts_with(',');
+        if let Some(last) = disk.children.last().filter(lacks_comma).filter(|_| disk.shape == Shape::List && last_stays)
         {
             self.edits.push((last.span.end..last.span.end, ",".into()));
         }
     }
 
-    fn clash(&mut self, field: &str, disk: Option<&Entry>, new: Option<&Entry>) -> Side {
+    /// People's comments in text that is about to go, as lines at the entry's indentation.
+    fn rescued_comments(&self, entry: &Entry, going: Range<usize>) -> String {
+        let line = &self.disk[line_start(self.disk, entry.span.start)..];
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        let theirs = comments(std::slice::from_ref(entry), going, self.disk)
+            .into_iter()
+            .filter(|comment| !self.base.contains(comment));
+        theirs.map(|comment| format!("{indentation}{comment}\n")).collect()
+    }
+
+    fn is_held(&self, path: &str) -> bool {
+        self.held.iter().any(|held| held == path || path.is_empty() && held == WHOLE)
+    }
+
+    fn clash(&mut self, path: &str, disk: Option<&Entry>, new: Option<&Entry>) -> Side {
+        let field = if path.is_empty() { WHOLE } else { path };
         let text = |entry: Option<&Entry>, source: &str| entry.map(|entry| source[entry.span.clone()].to_owned());
         self.clashes.push(Clash { field: field.into(), disk: text(disk, self.disk), cluster: text(new, self.new) });
         (self.pick)(field)
     }
 }
 
-/// Each entry with what identifies it among its siblings: its name, and the `name` in it or else its position.
-fn keyed(entries: &[Entry]) -> Vec<(String, &Entry)> {
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    entries
-        .iter()
-        .map(|entry| {
-            let stem = match entry.text("name").filter(|_| is_repeatable(entry) && entry.name != "metadata") {
-                Some(name) => format!("{}[{name}]", entry.name),
-                None => entry.name.clone(),
-            };
-            let position = seen.entry(stem.clone()).and_modify(|position| *position += 1).or_default();
-            (if *position == 0 && !stem.is_empty() { stem } else { format!("{stem}[{position}]") }, entry)
-        })
-        .collect()
-}
-
-fn is_repeatable(entry: &Entry) -> bool {
-    entry.shape == Shape::Block || entry.name.is_empty()
-}
-
-/// Whether no side added or removed one of several blocks that only their position tells apart.
-fn unnamed_blocks_line_up(base: &[Entry], disk: &[Entry], new: &[Entry]) -> bool {
-    let mut counts: HashMap<&str, [usize; 3]> = HashMap::new();
-    for (side, entries) in [base, disk, new].into_iter().enumerate() {
-        for entry in entries.iter().filter(|entry| entry.shape == Shape::Block && entry.text("name").is_none()) {
-            counts.entry(&entry.name).or_default()[side] += 1;
+/// The line comments within a range, which lie in the gaps between the values of its entries.
+fn comments<'a>(entries: &[Entry], range: Range<usize>, source: &'a str) -> Vec<&'a str> {
+    fn leaves(entries: &[Entry], spans: &mut Vec<Range<usize>>) {
+        for entry in entries {
+            match entry.shape {
+                Shape::Text(_) | Shape::Other => spans.push(entry.span.clone()),
+                _ => {
+                    spans.push(entry.span.start..entry.value.start);
+                    leaves(&entry.children, spans);
+                }
+            }
         }
     }
-    counts.values().all(|[base, disk, new]| *base <= 1 && *disk <= 1 && *new <= 1 || base == new && base <= disk)
-}
-
-/// Order matters among list items and among blocks of one type, and a merge by key would not carry a new one over.
-fn keeps_order(base: &[Entry], new: &[Entry]) -> bool {
-    let places: HashMap<_, _> = keyed(base).into_iter().enumerate().map(|(place, (key, _))| (key, place)).collect();
-    let mut last: HashMap<&str, usize> = HashMap::new();
-    keyed(new).iter().filter(|(_, entry)| is_repeatable(entry)).all(|(key, entry)| {
-        places.get(key).is_none_or(|place| last.insert(&entry.name, *place).is_none_or(|before| before < *place))
-    })
+    let mut spans = Vec::new();
+    leaves(entries, &mut spans);
+    let starts = std::iter::once(range.start).chain(spans.iter().map(|span| span.end));
+    let gaps = starts
+        .zip(spans.iter().map(|span| span.start).chain([range.end]))
+        .filter_map(|(start, end)| source.get(start.max(range.start)..end));
+    gaps.flat_map(str::lines)
+        .filter_map(|line| Some(line[["#", "//"].iter().filter_map(|mark| line.find(mark)).min()?..].trim_end()))
+        .collect()
 }
 
 fn has_a_line_for_each_child(entry: &Entry, source: &str) -> bool {
@@ -213,25 +236,6 @@ fn has_a_line_for_each_child(entry: &Entry, source: &str) -> bool {
     let starts = entry.children.iter().map(|child| child.span.start).chain([entry.value.end]);
     matches!(entry.shape, Shape::Block | Shape::Map | Shape::List)
         && ends.zip(starts).all(|(end, start)| source[end..start].contains('\n'))
-}
-
-/// Equal but for comments, spacing and the order of keys.
-fn same(left: &Entry, left_source: &str, right: &Entry, right_source: &str) -> bool {
-    match &left.shape {
-        shape if *shape != right.shape => false,
-        Shape::Text(_) => true,
-        Shape::Other => left_source[left.value.clone()] == right_source[right.value.clone()],
-        _ if left.children.len() != right.children.len() => false,
-        _ => {
-            let sorted = |entry| {
-                let mut children: Vec<&Entry> = Vec::from_iter(entry);
-                children.sort_by_key(|child| &child.name);
-                children
-            };
-            let mut pairs = sorted(&left.children).into_iter().zip(sorted(&right.children));
-            pairs.all(|(left, right)| left.name == right.name && same(left, left_source, right, right_source))
-        }
-    }
 }
 
 /// Lines up the `=` signs of neighbouring attributes again, as `terraform fmt` would.

@@ -3,12 +3,13 @@
 mod merge;
 mod outline;
 mod print;
+mod siblings;
 mod splice;
 mod strings;
 
 use serde_json::Value;
 
-pub use merge::{Clash, Side, merge_blocks, merge_text, say_the_same};
+pub use merge::{Clash, Side, WHOLE, added_comments, advance_base, merge_blocks, merge_text, say_the_same};
 pub use outline::{Entry, ParseError, Shape, outline};
 pub use print::{Printed, print};
 pub use splice::{Edit, line_end, line_start, splice};

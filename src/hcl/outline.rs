@@ -6,6 +6,8 @@ use hcl_edit::Span;
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 
+use super::is_identifier;
+
 /// An attribute, a block, a map entry or a list item.
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -40,12 +42,35 @@ pub struct ParseError {
 
 /// The top-level entries of a file.
 pub fn outline(text: &str) -> Result<Vec<Entry>, ParseError> {
-    let body = hcl_edit::parser::parse_body(text).map_err(|error| ParseError {
+    let body = hcl_edit::parser::parse_body(&mask_false_end_markers(text)).map_err(|error| ParseError {
         line: error.location().line(),
         column: error.location().column(),
         problem: error.message().to_owned(),
     })?;
     Ok(structures(&body, text))
+}
+
+/// The parser ends a heredoc at any line that starts with its marker. This spoils such starts, and moves no byte.
+fn mask_false_end_markers(text: &str) -> String {
+    let mut masked = text.to_owned();
+    let (mut marker, mut at) = (None, 0);
+    for line in text.split_inclusive('\n') {
+        let words = line.trim();
+        match marker {
+            Some(end) if words == end => marker = None,
+            Some(end) if words.starts_with(end) => {
+                let start = at + line.len() - line.trim_start().len();
+                masked.replace_range(start..=start, ".");
+            }
+            None if !words.starts_with(['#', '/']) => {
+                marker =
+                    words.rsplit_once("<<").map(|(_, end)| end.trim_start_matches('-')).filter(|end| is_identifier(end))
+            }
+            _ => {}
+        }
+        at += line.len();
+    }
+    masked
 }
 
 impl Entry {

@@ -66,7 +66,7 @@ pub(super) fn heredoc_marker(text: &str) -> Option<String> {
     exact.then(|| free_marker("EOT", text.lines()))
 }
 
-/// A marker that no line starts with. Terraform would allow more, but the parser that reads the files back does not.
+/// A marker that no line starts with. Terraform would allow more, but other HCL parsers do not.
 pub(super) fn free_marker<'a>(stem: &str, lines: impl Iterator<Item = &'a str>) -> String {
     let alike: Vec<_> = lines.map(str::trim).filter_map(|line| line.strip_prefix(stem)).collect();
     // Longer than any run of underscores that follows the stem, so one pass settles it.

@@ -27,6 +27,11 @@ impl Manager {
             .collect()
     }
 
+    /// Roughly how much it owns.
+    pub fn size(&self) -> usize {
+        self.fields.len()
+    }
+
     /// The `fieldsV1` tree.
     pub fn fields(&self) -> Value {
         serde_json::from_str(&self.fields).unwrap_or_default()

@@ -154,7 +154,7 @@ pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 /// Sorts keys as people write them: first what a thing is, then the rest, which all rank the same.
 pub fn reading_rank(key: &str) -> usize {
-    const FIRST: [&str; 15] = [
+    const FIRST: &[&str] = &[
         "apiVersion",
         "kind",
         "metadata",
@@ -170,6 +170,8 @@ pub fn reading_rank(key: &str) -> usize {
         "command",
         "args",
         "containers",
+        "served",
+        "storage",
     ];
     FIRST.iter().position(|first| *first == key).unwrap_or(FIRST.len())
 }

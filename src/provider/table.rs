@@ -19,7 +19,8 @@ const NOT_SENT: &str = "does not send this value";
 const REFUSED: &str = "refuses this value";
 const CRASHES: &str = "crashes on it";
 const SENT_EMPTY: &str = "sends an empty value in its place, which the server refuses";
-const NOT_RBAC: &[&str] = &["PodDisruptionBudget", "PersistentVolume", "CSIDriver", "IngressClass", "APIService"];
+/// Kubernetes allows these more than DNS names, and their typed resources do not.
+const FREELY_NAMED: &[&str] = &["PodDisruptionBudget", "PersistentVolume", "CSIDriver", "IngressClass", "APIService"];
 
 #[rustfmt::skip]
 static ROWS: &[Row] = &[
@@ -128,7 +129,7 @@ static ROWS: &[Row] = &[
     row("*", "activeDeadlineSeconds", Rejects(|seconds| seconds == 0, REFUSED)),
     row("PodFailurePolicyOnExitCodesRequirement", "values", Rejects(|codes| items(codes).iter().any(|code| code == 0), REFUSED)),
     row("StatefulSetSpec", "revisionHistoryLimit", Rejects(|limit| limit == 0, REFUSED)),
-    row("ObjectMeta", "name", Rejects(|name| !is_dns_name(name), "takes only DNS names")).on(NOT_RBAC),
+    row("ObjectMeta", "name", Rejects(|name| !is_dns_name(name), "takes only DNS names")).on(FREELY_NAMED),
     row("ObjectMeta", "generateName", Rejects(|_| true, "refuses it beside a name")),
     row("PodDNSConfig", "searches", Rejects(|domains| !items(domains).iter().all(is_dns_name), "takes only DNS names")),
     row("ServiceSpec", "loadBalancerIP", Rejects(|address| text(address).parse::<IpAddr>().is_err(), REFUSED)),

@@ -118,6 +118,20 @@ pub fn is_built_in_group(group: &str) -> bool {
     !group.contains('.') || BUILT_IN.names().any(|name| name.split('/').next() == Some(group))
 }
 
+/// The API version and kind that were probably meant, where a built-in group has no such kind.
+pub fn nearest_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'static str)> {
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    if Kind::built_in(group, kind).is_some() || !is_built_in_group(group) || successor(api_version, kind).is_some() {
+        return None;
+    }
+    let distance = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &kind.to_lowercase());
+    BUILT_IN
+        .names()
+        .filter_map(|name| name.rsplit_once('/'))
+        .filter(|(_, known)| distance(known) <= 2)
+        .min_by_key(|(_, known)| distance(known))
+}
+
 /// What replaced a built-in kind's API version, if Kubernetes has removed it.
 pub fn successor(api_version: &str, kind: &str) -> Option<String> {
     let listed =

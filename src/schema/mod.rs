@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 pub use defaults::Surroundings;
-pub use kinds::{Kind, is_built_in_group, successor};
+pub use kinds::{Kind, is_built_in_group, nearest_kind, successor};
 pub use quantity::canonical_quantity;
 pub use table::Table;
 
@@ -107,8 +107,12 @@ impl<'a> Schema<'a> {
         self.node.get("items").map_or_else(|| Schema::unknown(), |node| self.child(node))
     }
 
+    pub fn required(self) -> impl Iterator<Item = &'a str> {
+        items(&self.node["required"]).iter().filter_map(Value::as_str)
+    }
+
     pub fn requires(self, key: &str) -> bool {
-        items(&self.node["required"]).iter().any(|required| required == key)
+        self.required().any(|required| required == key)
     }
 
     pub fn keeps_unknown_fields(self) -> bool {

@@ -30,6 +30,26 @@ impl Selection {
         self.queries.is_empty() && self.objects.is_empty()
     }
 
+    /// Takes objects out of each query that is not among those of `newer`.
+    pub fn exclude<'a>(&mut self, ids: impl Iterator<Item = &'a ObjectId>, newer: &Self) {
+        let patterns: Vec<_> = ids
+            .map(|id| (id, [&id.namespace, &id.kind, &id.name].map(|part| globset::escape(part)).join("/")))
+            .collect();
+        let narrow = |mut query: Query| {
+            let in_scope = patterns.iter().filter(|(id, _)| {
+                query.namespaces.is_empty() || id.namespace.is_empty() || query.namespaces.contains(&id.namespace)
+            });
+            query.exclude.extend(
+                in_scope
+                    .filter(|_| !newer.queries.contains(&query))
+                    .map(|(_, pattern)| pattern.clone())
+                    .collect::<Vec<_>>(),
+            );
+            query
+        };
+        self.queries = std::mem::take(&mut self.queries).into_iter().map(narrow).collect();
+    }
+
     pub fn extend(&mut self, newer: &Self) {
         self.queries.retain(|query| !newer.queries.iter().any(|new| new.has_scope_of(query)));
         self.queries.extend(newer.queries.iter().cloned());

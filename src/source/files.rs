@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::object::{Document, Object, Place, SyntaxError, printable, read_documents};
-use crate::schema::Kind;
+use crate::schema::{Kind, nearest_kind};
 
 const MAX_BYTES: u64 = 1 << 30;
 const LONGEST_EXCERPT: usize = 160;
@@ -156,7 +156,13 @@ impl Files {
                 Ok(object) if object.id.name.contains("{{") || object.id.namespace.contains("{{") => {
                     self.fail(place, HELM)
                 }
-                Ok(object) => self.read.push(Object { place: Some(place), ..object }),
+                Ok(object) => match nearest_kind(object.api_version(), &kind) {
+                    Some((version, meant)) => self.fail(
+                        place,
+                        format!("{} has no kind {kind}; did you mean {meant}, in {version}?", object.api_version()),
+                    ),
+                    None => self.read.push(Object { place: Some(place), ..object }),
+                },
                 Err(problem) => self.fail(place, format!("this is no complete object: {problem}")),
             }
         }

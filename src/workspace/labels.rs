@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 
 use super::{Workspace, WorkspaceError, root_of};
 use crate::config::Layout;
-use crate::convert::Label;
+use crate::convert::{Address, Label};
 use crate::finding::{Decisions, Form};
 use crate::hcl::is_identifier;
 use crate::object::{ObjectId, first_free, snake};
@@ -91,7 +91,10 @@ impl Labels {
         let root = workspace.roots.get(&root_of(id, self.layout));
         let current = workspace.record.resources.get(id);
         let is_own = current.is_some_and(|current| {
-            current.label == label || root.is_some_and(|root| root.was_moved_to(label, current))
+            current.label == label
+                || root.is_some_and(|root| {
+                    root.moves_from(Address { label: label.into(), ..current.clone() }).any(|to| to == *current)
+                })
         });
         let problem = if !is_identifier(label) {
             "a label starts with a letter or _, and holds only letters, digits, _ and -"
@@ -134,6 +137,6 @@ impl Labels {
 
 /// As the typed resources spell a kind, and fit to start a label.
 fn kind_words(id: &ObjectId) -> String {
-    let words = snake(&id.kind.to_snake_case());
+    let words = if id.is_crd() { "crd".into() } else { snake(&id.kind.to_snake_case()) };
     if is_identifier(&words) { words } else { format!("_{words}") }
 }

@@ -43,6 +43,8 @@ pub struct Workspace {
     roots: BTreeMap<String, Root>,
     /// The text of `landfall.yaml` and of the base.
     own_files: BTreeMap<&'static str, Option<String>>,
+    /// Whether those texts lack a rename that someone made by hand.
+    is_behind: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -96,13 +98,35 @@ impl Workspace {
         let ours: HashSet<_> = record.resources.values().map(root::resource_key).collect();
         let roots =
             layout::roots_in(folder).into_par_iter().map(|path| Ok((path.clone(), Root::read(folder, path, &ours)?)));
-        Ok(Self {
+        let mut workspace = Self {
+            is_behind: false,
             folder: folder.into(),
             base: base.unwrap_or_default(),
             roots: roots.collect::<Result<_, WorkspaceError>>()?,
             record,
             own_files: [(RECORD, record_text), (BASE, base_text)].into(),
-        })
+        };
+        workspace.follow_renames();
+        Ok(workspace)
+    }
+
+    /// Takes up the addresses that people's own `moved` blocks gave to generated resources.
+    fn follow_renames(&mut self) {
+        let Record { resources, settings, decisions, .. } = &mut self.record;
+        for (id, address) in resources {
+            let path = root_of(id, settings.layout);
+            let Some(root) = self.roots.get(&path).filter(|root| root.block(&root::resource_key(address)).is_none())
+            else {
+                continue;
+            };
+            let is_there = |to: &Address| {
+                to.resource_type == address.resource_type && root.block(&root::resource_key(to)).is_some()
+            };
+            let Some(to) = root.moves_from(address.clone()).find(is_there) else { continue };
+            rekey(&mut self.base, &path, address, &to);
+            decisions.change(id, |decided| decided.label = decided.label.as_ref().map(|_| to.label.clone()));
+            (*address, self.is_behind) = (to, true);
+        }
     }
 
     pub fn standing(&self, id: &ObjectId, conversion: &Conversion) -> Standing {
@@ -131,7 +155,7 @@ impl Workspace {
             self.record.resources.get(id).filter(|recorded| recorded.resource_type != wanted.resource_type)?;
         let (base, disk) = self.saved(id)?;
         let is_edited = !base.is_some_and(|base| hcl::say_the_same(base, disk));
-        (is_edited && picks.side(&id.to_string(), update::WHOLE_BLOCK) != Some(Side::Cluster)).then_some(recorded)
+        (is_edited && picks.side(&id.to_string(), hcl::WHOLE) != Some(Side::Cluster)).then_some(recorded)
     }
 
     /// The block of someone else's that already describes this object, or releases it.
@@ -139,12 +163,27 @@ impl Workspace {
         if self.saved(id).is_some() {
             return None;
         }
-        let mut roots = self.roots.values();
-        match self.record.resources.get(id) {
-            Some(address) => roots
-                .any(|root| root.block(&format!("removed {address}")).is_some())
-                .then(|| format!("a removed block for {address}")),
-            None => roots.find_map(|root| root.described.find(id)),
+        let root = self.roots.get(&root_of(id, self.record.settings.layout));
+        let releases = |address: &&Address| {
+            root.is_some_and(|root| {
+                root.block(&format!("removed {address}")).is_some() || root.block(&format!("moved {address}")).is_some()
+            })
+        };
+        let released = self
+            .record
+            .resources
+            .get(id)
+            .filter(releases)
+            .map(|address| format!("a moved or removed block for {address}"));
+        released.or_else(|| self.roots.values().find_map(|root| root.described.find(id)))
+    }
+}
+
+/// Files what the base has for a resource under its new address.
+fn rekey(base: &mut BTreeMap<String, String>, root: &str, from: &Address, to: &Address) {
+    for kind in ["resource", "import"] {
+        if let Some(text) = base.remove(&format!("{root}{kind} {from}")) {
+            base.insert(format!("{root}{kind} {to}"), text);
         }
     }
 }

@@ -150,14 +150,13 @@ impl Root {
         })
     }
 
-    /// Whether `moved` blocks lead from this label to the address.
-    pub fn was_moved_to(&self, label: &str, address: &Address) -> bool {
-        let next = |from: &String| {
+    /// An address, and then each that `moved` blocks lead to from it.
+    pub fn moves_from(&self, address: Address) -> impl Iterator<Item = Address> {
+        let next = |from: &Address| {
             let block = self.block(&format!("moved {from}"))?;
-            outline(block).ok()?.first()?.code("to", block).map(str::to_owned)
+            outline(block).ok()?.first()?.code("to", block)?.parse().ok()
         };
-        let chain = std::iter::successors(Some(format!("{}.{label}", address.resource_type)), next);
-        chain.take(self.blocks.len()).any(|step| step == address.to_string())
+        std::iter::successors(Some(address), next).take(self.blocks.len())
     }
 
     /// Rewrites whole files before any block is edited.

@@ -1,22 +1,20 @@
 //! Working out what an export changes in the folder, while keeping what people changed there.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use super::layout::file_of;
-use super::readdress::{Readdress, readdress};
+use super::readdress::{Moves, Readdress};
 use super::root::{Edits, Root, resource_key};
 use super::{
-    Access, BASE, FileChange, RECORD, Record, Workspace, WorkspaceError, read, record, root_of, save, scaffold, secrets,
+    Access, BASE, FileChange, RECORD, Record, Workspace, WorkspaceError, read, record, rekey, root_of, save, scaffold,
+    secrets,
 };
 use crate::config::SecretMode;
 use crate::convert::{Address, Conversion, Variable};
 use crate::finding::Form;
-use crate::hcl::{Clash, Side, merge_blocks, merge_text};
+use crate::hcl::{Clash, Side, WHOLE, added_comments, advance_base, merge_blocks, merge_text};
 use crate::object::ObjectId;
-
-/// The field of a conflict that is not about one field.
-pub(super) const WHOLE_BLOCK: &str = "(all of it)";
 
 pub struct Update<'a> {
     /// The new record, but for the addresses and stems, which are still the old ones.
@@ -35,6 +33,8 @@ pub struct Departure {
     pub id: ObjectId,
     /// Whether it has left the cluster too.
     pub gone: bool,
+    /// Whether someone has deleted its block.
+    pub deleted: bool,
     /// Replace its block with a `removed` one.
     pub forget: bool,
 }
@@ -61,8 +61,8 @@ pub struct Changes {
     /// Unchanged ones too, by path.
     pub files: Vec<FileChange>,
     pub conflicts: Vec<Conflict>,
-    /// Objects whose block someone had deleted, and that are written again.
-    pub restored: Vec<ObjectId>,
+    /// What else the user should know of the result, a sentence each.
+    pub notices: Vec<String>,
     pub record: Record,
 }
 
@@ -93,7 +93,7 @@ impl Workspace {
             folder: self.folder.clone(),
             files: Vec::new(),
             conflicts: Vec::new(),
-            restored: Vec::new(),
+            notices: Vec::new(),
             record,
         };
         let mut writer = Writer { workspace: self, update: &update, base: self.base.clone(), changes };
@@ -152,10 +152,10 @@ impl Writer<'_> {
         for (id, conversion) in &resources {
             self.resource(&root, &mut edits, id, conversion)?;
         }
-        for Departure { id, gone, forget } in departures {
+        for Departure { id, gone, deleted, forget } in departures {
             let Some(address) = old.resources.get(id) else { continue };
-            // An import of an object that is gone would fail the plan.
-            if *gone || *forget {
+            // An import with no object, or no block, would fail the plan.
+            if *gone || *deleted || *forget {
                 self.remove(&root, &mut edits, &format!("import {address}"));
             }
             if *forget {
@@ -175,7 +175,21 @@ impl Writer<'_> {
         let uses_kubectl = resources.iter().any(|(_, conversion)| conversion.form() == Form::Kubectl);
         scaffold::complete(&root, &mut edits, uses_kubectl, self.update.access, self.update.redirect);
         self.variables(&root, &mut edits, &resources)?;
-        self.changes.files.extend(root.changes(edits));
+        let files = root.changes(edits);
+        if moves.iter().any(|moved| moved.renamed().is_none()) {
+            let moves = Moves::new(&moves);
+            for file in &files {
+                let dangling = moves.dangling(file.after.as_deref().unwrap_or_default());
+                let notice = |(line, address)| {
+                    format!(
+                        "{}:{line} reads {address}, which is no longer there; correct that line before you plan",
+                        file.path
+                    )
+                };
+                self.changes.notices.extend(dangling.into_iter().map(notice));
+            }
+        }
+        self.changes.files.extend(files);
         resources
             .iter()
             .flat_map(|(_, conversion)| &conversion.files)
@@ -188,7 +202,7 @@ impl Writer<'_> {
             return false;
         }
         let clash = Clash {
-            field: WHOLE_BLOCK.into(),
+            field: WHOLE.into(),
             disk: self.workspace.block_on_disk(id).map(str::to_owned),
             cluster: Some(conversion.hcl.text.clone()),
         };
@@ -206,26 +220,23 @@ impl Writer<'_> {
         if moves.is_empty() {
             return Ok(());
         }
-        root.rewrite(&|text| readdress(text, moves))?;
+        let index = Moves::new(moves);
+        root.rewrite(&|text| index.apply(text))?;
         let resources = format!("{}resource ", root.path);
-        for (_, text) in self.base.iter_mut().filter(|(key, _)| key.starts_with(&resources)) {
-            *text = readdress(text, moves).unwrap_or_else(|| std::mem::take(text));
+        for (_, text) in self.base.range_mut(resources.clone()..).take_while(|(key, _)| key.starts_with(&resources)) {
+            *text = index.apply(text).unwrap_or_else(|| std::mem::take(text));
         }
         for moved in moves {
             if let Some(to) = &moved.to {
                 edits.remove(root, &format!("moved {to}"));
                 edits.remove(root, &format!("removed {to}"));
             }
-            let Some(to) = moved.to.as_ref().filter(|_| moved.is_rename()) else {
+            let Some(to) = moved.renamed() else {
                 edits.append(root, "moved.tf", &scaffold::removed(&moved.from));
                 continue;
             };
             edits.append(root, "moved.tf", &scaffold::moved(&moved.from, to));
-            for kind in ["resource", "import"] {
-                if let Some(text) = self.base.remove(&format!("{}{kind} {}", root.path, moved.from)) {
-                    self.base.insert(format!("{}{kind} {to}", root.path), text);
-                }
-            }
+            rekey(&mut self.base, &root.path, &moved.from, to);
         }
         Ok(())
     }
@@ -243,10 +254,20 @@ impl Writer<'_> {
         let key = resource_key(address);
         if let Some(old) = old_form {
             self.change_form(root, edits, id, old, conversion);
+            if !self.changes.record.imports {
+                self.changes.notices.push(format!(
+                    "{id} changes form, so it is imported anew; if it was never applied, delete that import block"
+                ));
+            }
         } else if let Some(block) = self.merged(root, &key, &id.to_string(), new)? {
             self.place(root, edits, id, &key, &block);
         } else {
-            self.changes.restored.extend(recorded.map(|_| id.clone()));
+            let notice = |_| {
+                format!(
+                    "{id}: its block had been deleted, and is written again; to let go of it, use --exclude with --forget"
+                )
+            };
+            self.changes.notices.extend(recorded.map(notice));
             edits.append(root, &file_of(id, self.changes.record.settings.layout), new);
         }
         // People delete import blocks once they have served, so each is written only once.
@@ -273,14 +294,7 @@ impl Writer<'_> {
         let Some(disk) = root.block(&old_key) else {
             return edits.append(root, &file_of(id, self.changes.record.settings.layout), new);
         };
-        let comment = |line: &str| {
-            [" # ", " // "]
-                .iter()
-                .find_map(|mark| format!(" {line}").split_once(mark).map(|(_, comment)| format!("# {comment}\n")))
-        };
-        let generated: BTreeSet<_> = base.lines().filter_map(comment).collect();
-        let added: String = disk.lines().filter_map(comment).filter(|comment| !generated.contains(comment)).collect();
-        self.place(root, edits, id, &old_key, &(added + new));
+        self.place(root, edits, id, &old_key, &(added_comments(&base, disk) + new));
     }
 
     /// Puts a block's new text where the block is, or in another file if the layout has changed.
@@ -308,13 +322,15 @@ impl Writer<'_> {
             return Ok(Some(if disk == base { new } else { disk }.into()));
         }
         let pick = |field: &str| self.update.picks.side(subject, field).unwrap_or(Side::Disk);
-        let (merged, clashes) = merge_blocks(&base, disk, new, &pick).map_err(|error| WorkspaceError::Damaged {
-            path: self.workspace.folder.join(BASE),
-            problem: format!("{key}: {error}"),
-        })?;
-        let picks: Vec<_> = clashes.into_iter().map(|clash| self.conflict(subject, clash)).collect();
-        if picks.contains(&None) {
-            self.base.insert(base_key, base);
+        let path = self.workspace.folder.join(BASE);
+        let damaged = |error| WorkspaceError::Damaged { path: path.clone(), problem: format!("{key}: {error}") };
+        let (merged, clashes) = merge_blocks(&base, disk, new, &pick).map_err(damaged)?;
+        let open: Vec<_> = clashes
+            .into_iter()
+            .filter_map(|clash| self.conflict(subject, clash.clone()).is_none().then_some(clash.field))
+            .collect();
+        if !open.is_empty() {
+            self.base.insert(base_key, advance_base(&base, new, &open).map_err(damaged)?);
         }
         Ok(Some(merged))
     }
@@ -369,7 +385,7 @@ impl Writer<'_> {
         let base = self.base.insert(key.clone(), new.into()).unwrap_or_default();
         let disk = before.as_deref().unwrap_or(&base);
         let after = merge_text(&base, disk, new).unwrap_or_else(|| {
-            let clash = Clash { field: WHOLE_BLOCK.into(), disk: Some(disk.into()), cluster: Some(new.into()) };
+            let clash = Clash { field: WHOLE.into(), disk: Some(disk.into()), cluster: Some(new.into()) };
             let picked = self.conflict(&path, clash);
             if picked.is_none() {
                 self.base.insert(key, base.clone());
@@ -381,14 +397,14 @@ impl Writer<'_> {
     }
 
     fn finish(mut self) -> Result<Changes, WorkspaceError> {
-        let Workspace { folder, own_files, record, base, .. } = self.workspace;
+        let Workspace { folder, own_files, record, base, is_behind, .. } = self.workspace;
         let unwritable = |path: &str, problem: String| WorkspaceError::Damaged { path: folder.join(path), problem };
         let before = |path: &str| own_files.get(path).cloned().flatten();
-        let record_text = match before(RECORD).filter(|_| *record == self.changes.record) {
+        let record_text = match before(RECORD).filter(|_| !is_behind && *record == self.changes.record) {
             Some(unchanged) => unchanged,
             None => self.changes.record.to_text().map_err(|error| unwritable(RECORD, error.to_string()))?,
         };
-        let base_text = match before(BASE).filter(|_| *base == self.base) {
+        let base_text = match before(BASE).filter(|_| !is_behind && *base == self.base) {
             Some(unchanged) => unchanged,
             None => {
                 serde_json::to_string_pretty(&self.base).map_err(|error| unwritable(BASE, error.to_string()))? + "\n"

@@ -182,6 +182,11 @@ fn mistakes_in_a_manifest_name_their_remedy() {
         .exits(1)
         .says("<stdin>:6")
         .says("also at <stdin>:1");
+    convert("", "apiVersion: v1\nkind: secret\nmetadata: {name: x}\n").exits(1).says("did you mean Secret, in v1?");
+    convert("--strict", "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: x}\n")
+        .exits(3)
+        .says("spec: Kubernetes requires");
+    convert("--strict", config_map("Bad Name")).exits(3).says("rename the object");
     convert("", "apiVersion: v1\nkind: Pod\nmetadata: {generateName: x-}\n").exits(1).says("add metadata.name");
 }
 

@@ -4,6 +4,7 @@ mod cluster_faults;
 mod cluster_live;
 mod cluster_login;
 mod cluster_watch;
+mod contract;
 mod conversion;
 mod docs;
 mod input;

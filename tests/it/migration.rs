@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
+use crate::contract::assert_has_fields;
 use crate::support::{ControlPlane, LANDFALL, Run, edit, files_in, landfall, project_file, reported, succeeded};
 
 fn shop() -> Option<ControlPlane> {
@@ -92,6 +93,23 @@ fn a_folder_survives_edits_drift_a_rename_and_a_change_of_form() {
 }
 
 #[test]
+fn letting_go_of_an_object_never_destroys_it_and_lasts() {
+    let Some(plane) = ControlPlane::start() else { return };
+    plane.apply(WEB);
+    let scratch = tempdir().unwrap();
+    let (folder, file) = (scratch.path(), scratch.path().join("default.tf"));
+    plane.landfall("export configmaps services -o {}", folder).exits(0);
+    plane.adopt(folder);
+    let text = fs::read_to_string(&file).unwrap();
+    fs::write(&file, &text[text.find("resource \"kubernetes_service_v1\"").unwrap()..]).unwrap();
+    plane.landfall("export configmaps --exclude configmap/web -o {}", folder).exits(0).says("would destroy it");
+    plane.landfall("export configmaps --exclude configmap/web --forget -o {}", folder).exits(0);
+    plane.landfall("export -o {}", folder).exits(0).says("Nothing changed");
+    plane.adopt(folder);
+    kubectl(&plane, "get configmap web");
+}
+
+#[test]
 fn cleaning_holds_however_an_object_was_made() {
     let Some(plane) = ControlPlane::start() else { return };
     let scratch = tempdir().unwrap();
@@ -111,6 +129,9 @@ fn cleaning_holds_however_an_object_was_made() {
     kubectl(&plane, r#"patch -n create deployment/web -p {"spec":{"revisionHistoryLimit":10}}"#);
     kubectl(&plane, "annotate -n client service/web example.com/address=x --field-manager=balancer-controller");
     kubectl(&plane, "annotate -n client service/web example.com/team=x");
+
+    kubectl(&plane, "create configmap operated -n client --from-literal=a=b --field-manager=manager");
+    kubectl(&plane, "annotate configmap operated -n client example.com/team=x");
 
     let report = plane.landfall("export -A --report - -o {}", &scratch.path().join("out")).exits(0).json();
     for namespace in ["client", "server", "create", "bare"] {
@@ -132,6 +153,7 @@ fn cleaning_holds_however_an_object_was_made() {
             "{namespace}"
         );
     }
+    assert_eq!(reason(reported(&report, "ConfigMap/client/operated"), "data.a"), None);
     let service = reported(&report, "Service/client/web");
     assert_eq!(reason(service, r#"metadata.annotations["example.com/address"]"#), Some("controller"));
     assert_eq!(reason(service, r#"metadata.annotations["example.com/team"]"#), None);
@@ -245,6 +267,9 @@ fn a_narrow_account_exports_what_it_can_and_says_what_it_cannot() {
             "{entry:#}"
         );
     }
+    as_alice("diff").exits(0);
+    plane.landfall("export services -n shop -o {}", scratch.path()).exits(0);
+    as_alice("diff").exits(3);
     as_alice("export -n kube-system").exits(1).says("forbidden");
 }
 
@@ -259,6 +284,10 @@ fn landfall_only_ever_reads_and_shows_no_secret() {
         ["diff -o {}", "diff --json -o {}", "verify --json {}"]
             .map(|words| plane.landfall(words, scratch.path()).exits(3)),
     );
+    assert_has_fields(&runs[2].json(), "version changed files conflicts departed unreadable");
+    assert_has_fields(&runs[2].json()["files"][0], "path change diff");
+    assert_has_fields(&runs[3].json(), "version ok objects");
+    assert_has_fields(&runs[3].json()["objects"][0], "object root address verdict fields fault");
     let mut files = files_in(scratch.path());
     assert!(files.remove("secrets.auto.tfvars").unwrap().contains("needle-4217"));
     for text in files.values().chain(runs.iter().flat_map(|run| [&run.stdout, &run.stderr])) {

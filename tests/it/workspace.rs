@@ -318,3 +318,81 @@ fn a_folder_that_cannot_be_made_gets_one_sentence() {
         .says("cannot write to")
         .says("choose another folder");
 }
+
+fn role(rules: &str) -> String {
+    format!(
+        "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: reader}}\nrules: [{rules}]\n"
+    )
+}
+
+#[test]
+fn a_change_finds_its_own_block_among_unnamed_ones() {
+    let folder = Folder(tempdir().unwrap());
+    folder.export("", &role("{resources: [configmaps], verbs: [get]}")).exits(0);
+    let mine = "  rule {\n    resources = [\"secrets\"]\n    verbs     = [\"get\"]\n  }\n\n";
+    edit(&folder.path("cluster.tf"), "  rule {\n", &format!("{mine}  rule {{\n"));
+    folder.export("", &role("{resources: [configmaps], verbs: [get, delete]}")).exits(0);
+    let theirs = "  rule {\n    resources = [\"configmaps\"]\n    verbs     = [\"get\", \"delete\"]\n  }\n}\n";
+    assert!(folder.read("cluster.tf").ends_with(&format!("{mine}{theirs}")), "{}", folder.read("cluster.tf"));
+}
+
+#[test]
+fn an_open_conflict_holds_back_only_its_own_field() {
+    let folder = Folder::exported("");
+    edit(&folder.path("shop.tf"), "\"red\"", "\"blue\"");
+    folder.export("", &SHOP.replace("red", "green").replace("small", "large")).exits(3);
+    folder.export("", &SHOP.replace("red", "green")).exits(3);
+    assert!(folder.read("shop.tf").contains("\"small\""));
+}
+
+#[test]
+fn comments_outlive_changes_to_what_they_stand_beside() {
+    let long = |verbs: &[&str]| {
+        role(&format!(
+            "{{resources: [{}], verbs: [get]}}",
+            verbs.iter().map(|verb| verb.repeat(20)).collect::<Vec<_>>().join(", ")
+        ))
+    };
+    let folder = Folder(tempdir().unwrap());
+    folder.export("", &long(&["aa", "bb", "cc"])).exits(0);
+    edit(&folder.path("cluster.tf"), "bb\",", "bb\", # asked for in writing");
+    edit(&folder.path("cluster.tf"), "  rule {", "  # EOT is no marker here\n  rule {");
+    fs::write(folder.path("mine.tf"), "locals {\n  note = <<EOT\nEOT is fine\nEOT\n}\n").unwrap();
+    for items in [&["zz", "aa", "bb", "cc"][..], &["zz", "aa", "cc"], &["a"]] {
+        folder.export("", &long(items)).exits(0);
+        let merged = folder.read("cluster.tf");
+        assert!(merged.contains("# asked for in writing") && merged.contains(&items[0].repeat(20)), "{merged}");
+        assert_eq!(merged.contains("bbbb"), items.contains(&"bb"));
+    }
+}
+
+#[test]
+fn a_rename_by_hand_is_followed() {
+    let folder = Folder::exported("");
+    for file in ["shop.tf", "imports.tf"] {
+        fs::write(
+            folder.path(file),
+            folder.read(file).replace("v1.settings", "v1.mine").replace("v1\" \"settings", "v1\" \"mine"),
+        )
+        .unwrap();
+    }
+    fs::write(
+        folder.path("moved.tf"),
+        "moved {\n  from = kubernetes_config_map_v1.settings\n  to   = kubernetes_config_map_v1.mine\n}\n",
+    )
+    .unwrap();
+    let (shop, imports) = (folder.read("shop.tf"), folder.read("imports.tf"));
+    folder.export("", &SHOP.replace("red", "green")).exits(0);
+    assert_eq!((folder.read("shop.tf"), folder.read("imports.tf")), (shop.replace("\"red\"", "\"green\""), imports));
+    assert!(folder.read("landfall.yaml").contains("kubernetes_config_map_v1.mine"));
+}
+
+#[test]
+fn a_reference_that_cannot_follow_a_change_of_form_is_pointed_out() {
+    let folder = Folder::exported("");
+    fs::write(folder.path("mine.tf"), "output \"data\" {\n  value = kubernetes_config_map_v1.settings.data\n}\n")
+        .unwrap();
+    folder.decide("ConfigMap/shop/settings", "{form: manifest}");
+    let run = folder.export("", SHOP).exits(0).says("mine.tf:2 reads kubernetes_config_map_v1.settings");
+    assert_eq!(run.stderr.matches("no longer there").count(), 1);
+}

@@ -1,0 +1,139 @@
+//! What scripts and stored folders rely on. These lists only ever grow, and the fixtures never change.
+
+use std::fs;
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+use crate::support::{LANDFALL, Run, convert, files_in, isolated, landfall, project_file};
+
+const CONNECTION: &str = "--kubeconfig --context --as --as-group --request-timeout";
+const SETTINGS: &str = "--forms --allow-restart --layout --secrets --extract-files";
+const SELECTION: &str =
+    "-n --namespace -A --all-namespaces -l --selector -o --output --include --exclude --switch-cluster";
+const FLAGS: &[(&str, &[&str])] = &[
+    (
+        "",
+        &[
+            CONNECTION,
+            SETTINGS,
+            "-n --namespace -A --all-namespaces -o --output --demo -f --file --import --open --no-mouse",
+        ],
+    ),
+    ("export", &[CONNECTION, SETTINGS, SELECTION, "--forget --strict --report --prefer"]),
+    ("diff", &[CONNECTION, SETTINGS, SELECTION, "--json --strict"]),
+    ("verify", &[CONNECTION, "--terraform --json"]),
+    (
+        "convert",
+        &[
+            SETTINGS,
+            "-f --file --filepath -o --output -n --namespace --import --keep-going --include --exclude --strict --report --prefer",
+            "-x --overwrite-existing -p --provider -M --map-only -I --include-unsupported -F --tf12format -d --debug -s --strip -Q --strip-key-quotes",
+        ],
+    ),
+];
+
+#[test]
+fn every_released_flag_is_still_there() {
+    for (command, flags) in FLAGS {
+        let help = landfall(&format!("{command} --help"), "".as_ref(), "").exits(0).stdout;
+        let words: Vec<_> = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
+        flags
+            .iter()
+            .flat_map(|flags| flags.split(' '))
+            .for_each(|flag| assert!(words.contains(&flag), "landfall {command} has lost {flag}"));
+    }
+    for (words, printed) in
+        [("completions bash", "--allow-restart"), ("man", "OPTIONS OF EXPORT"), ("config-path", "config.yaml")]
+    {
+        assert!(landfall(words, "".as_ref(), "").exits(0).stdout.contains(printed));
+    }
+}
+
+fn fixture(path: &str) -> String {
+    fs::read_to_string(project_file("tests/fixtures/v1").join(path)).expect("a fixture")
+}
+
+#[test]
+fn exit_codes_keep_their_meaning() {
+    convert("", fixture("input.yaml")).exits(0);
+    convert("", "a: [").exits(1);
+    convert("--no-such-flag", "").exits(2);
+    landfall("-n shop export -o x", "".as_ref(), "").exits(2).says("put it after");
+    convert("--strict --forms manifest", fixture("input.yaml")).exits(3);
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = isolated(LANDFALL)
+        .args(["convert", "-f"])
+        .arg(project_file("tests/cases/list-kinds.yaml"))
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+#[track_caller]
+pub fn assert_has_fields(entry: &Value, fields: &str) {
+    fields.split(' ').for_each(|field| assert!(entry.get(field).is_some(), "{field} is not in {entry:#}"));
+}
+
+#[test]
+fn the_report_keeps_its_fields() {
+    let report =
+        landfall("convert --import --report - -o {}", tempdir().unwrap().path(), fixture("input.yaml")).exits(0).json();
+    assert_has_fields(&report, "version exact objects skipped unreadable departed conflicts files");
+    let deployment = crate::support::reported(&report, "Deployment.apps/shop/cart");
+    assert_has_fields(
+        deployment,
+        "object group kind namespace name form address exact left_out restarts findings omitted",
+    );
+    assert_has_fields(&deployment["findings"][0], "code level field message choices accepted");
+    assert_has_fields(&deployment["omitted"][0], "field reason");
+    assert_has_fields(&report["skipped"][0], "object reason because");
+    assert_has_fields(&report["files"][0], "path change");
+}
+
+#[test]
+fn a_folder_of_version_1_opens_whole_and_keeps_its_addresses() {
+    let folder = tempdir().unwrap();
+    // The fixture has no dots at the start of its names, so that neither git nor a package leaves any out.
+    for (path, text) in files_in(&project_file("tests/fixtures/v1/folder")) {
+        let path = folder.path().join(path.replace("dot-", "."));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let before = files_in(folder.path());
+    landfall("convert -o {}", folder.path(), fixture("input.yaml")).exits(0);
+    let after = files_in(folder.path());
+    before.iter().for_each(|(path, text)| assert_eq!(after[path], *text, "{path}"));
+    assert!(after["secrets.auto.tfvars"].contains("deployment_cart_db_password"));
+}
+
+#[test]
+fn a_config_file_of_version_1_still_holds() {
+    let folder = tempdir().unwrap();
+    let mut command = isolated("env");
+    command.arg(format!("LANDFALL_CONFIG={}", project_file("tests/fixtures/v1/config.yaml").display()));
+    let run = Run::of(command.args([LANDFALL, "convert", "-o"]).arg(folder.path()), fixture("input.yaml").as_bytes())
+        .exits(0);
+    assert!(!run.stderr.contains("config.yaml"), "{}", run.stderr);
+    assert!(files_in(folder.path()).contains_key("configmap.tf"));
+}
+
+#[cfg(unix)]
+#[test]
+fn under_its_plugin_name_it_calls_itself_kubectl_landfall() {
+    let folder = tempdir().unwrap();
+    let link = folder.path().join("kubectl-landfall");
+    std::os::unix::fs::symlink(LANDFALL, &link).unwrap();
+    assert!(
+        Run::of(isolated(link).args(["export", "--help"]), b"")
+            .exits(0)
+            .stdout
+            .contains("Usage: kubectl landfall export")
+    );
+}
