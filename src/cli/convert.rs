@@ -121,6 +121,7 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
         provider: args.provider.clone(),
         map_only: args.map_only,
         one_root: !to_folder,
+        without_line_map: true,
     };
     let adopting = args.import || workspace.record.imports;
     let job = Job {

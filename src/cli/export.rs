@@ -107,7 +107,7 @@ impl Request {
             facts: &gathered.facts,
             decisions: &record.decisions,
             adopting: true,
-            style: &Style::default(),
+            style: &Style { without_line_map: true, ..Style::default() },
             picks,
         };
         let outcome = job.run(&gathered, &|_| forget)?;

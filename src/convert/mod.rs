@@ -45,7 +45,7 @@ pub struct Context<'a> {
     pub style: &'a Style,
 }
 
-/// Variations for HCL that goes into a module of the user's own.
+/// Variations of the result that are no settings of a folder.
 #[derive(Debug, Clone, Default)]
 pub struct Style {
     pub inline_secrets: bool,
@@ -55,6 +55,8 @@ pub struct Style {
     pub map_only: bool,
     /// Everything goes into one module, whatever the layout.
     pub one_root: bool,
+    /// The line map takes more memory than the HCL, and only the screen reads it.
+    pub without_line_map: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -98,12 +100,17 @@ pub fn convert(object: &Object, context: &Context<'_>, decisions: &Decisions) ->
     let changes = [input.cleaned.changes.clone(), attempt.changes.clone()].concat();
     let import_id = address::import_id(object, attempt.form);
     let resource = Node { comment, ..attempt.into_resource(&input, &address) };
+    let mut hcl = hcl::print(&resource);
+    hcl.text.shrink_to_fit();
+    if context.style.without_line_map {
+        hcl.fields = Vec::new();
+    }
     let stand_ins::StandIns { variables, files, .. } = input.stand_ins;
     Conversion {
         address,
         stem: context.label.stem.clone(),
         import_id,
-        hcl: hcl::print(&resource),
+        hcl,
         findings,
         omitted,
         variables,

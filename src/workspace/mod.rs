@@ -11,7 +11,7 @@ mod scaffold;
 mod secrets;
 mod update;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -93,16 +93,17 @@ impl Workspace {
             .transpose()?
             .unwrap_or_default();
         let base = base_text.as_deref().map(serde_json::from_str).transpose();
-        let base =
-            base.map_err(|error| WorkspaceError::Damaged { path: folder.join(BASE), problem: error.to_string() })?;
-        let ours: HashSet<_> = record.resources.values().map(root::resource_key).collect();
+        let base = base
+            .map_err(|error| WorkspaceError::Damaged { path: folder.join(BASE), problem: error.to_string() })?
+            .unwrap_or_default();
+
         let roots =
-            layout::roots_in(folder).into_par_iter().map(|path| Ok((path.clone(), Root::read(folder, path, &ours)?)));
+            layout::roots_in(folder).into_par_iter().map(|path| Ok((path.clone(), Root::read(folder, path, &base)?)));
         let mut workspace = Self {
             is_behind: false,
             folder: folder.into(),
-            base: base.unwrap_or_default(),
             roots: roots.collect::<Result<_, WorkspaceError>>()?,
+            base,
             record,
             own_files: [(RECORD, record_text), (BASE, base_text)].into(),
         };

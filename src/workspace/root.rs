@@ -41,17 +41,29 @@ pub(super) fn resource_key(address: &Address) -> String {
     format!("resource {address}")
 }
 
-impl File {
-    fn parse(raw: String, text: String, path: &Path) -> Result<Self, WorkspaceError> {
-        let entries = outline(&text).map_err(|error| WorkspaceError::Syntax {
-            path: path.into(),
-            line: error.line,
-            column: error.column,
-            problem: error.to_string(),
-        })?;
-        Ok(Self { raw, text, entries })
-    }
+fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, WorkspaceError> {
+    outline(text).map_err(|error| WorkspaceError::Syntax {
+        path: path.into(),
+        line: error.line,
+        column: error.column,
+        problem: error.to_string(),
+    })
+}
 
+/// Turns the insides of resources that nobody has edited to spaces. Parsing them would be most of an export's work.
+fn blank_unedited<'a>(text: &str, original: &dyn Fn(&str) -> Option<&'a str>) -> String {
+    const OPENING: &str = "resource \"";
+    let unedited = text.match_indices(OPENING).filter_map(|(start, _)| {
+        let inside = line_end(text, start);
+        let labels = text[start + OPENING.len()..inside].strip_suffix("\" {\n")?.replace("\" \"", ".");
+        let body = original(&labels)?.split_once(&text[start..inside])?.1.strip_suffix("}\n")?;
+        let blank = || body.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+        text[inside..].starts_with(body).then(|| (inside..inside + body.len(), blank()))
+    });
+    splice(text, unedited.collect())
+}
+
+impl File {
     fn key(&self, block: &Entry) -> String {
         let what = match block.name.as_str() {
             "import" => block.code("to", &self.text).unwrap_or_default().to_owned(),
@@ -66,8 +78,8 @@ impl File {
 }
 
 impl Root {
-    /// `ours` holds the keys of the resources that Landfall wrote.
-    pub fn read(folder: &Path, path: String, ours: &HashSet<String>) -> Result<Self, WorkspaceError> {
+    /// `generated` has the text that Landfall last wrote for each key, behind the path of its root.
+    pub fn read(folder: &Path, path: String, generated: &BTreeMap<String, String>) -> Result<Self, WorkspaceError> {
         let names = folder
             .join(&path)
             .read_dir()
@@ -82,14 +94,15 @@ impl Root {
             let file = folder.join(&path).join(&name);
             let raw = read(&file)?.unwrap_or_default();
             let text = raw.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-            let mut file = File::parse(raw, text, &file)?;
-            for entry in file
-                .entries
+            let original = |address: &str| generated.get(&format!("{path}resource {address}")).map(String::as_str);
+            let mut entries = parse(&blank_unedited(&text, &original), &file)?;
+            for entry in entries
                 .iter_mut()
-                .filter(|entry| ours.contains(&format!("{} {}", entry.name, entry.labels.join("."))))
+                .filter(|entry| entry.name == "resource" && original(&entry.labels.join(".")).is_some())
             {
                 entry.children = Vec::new();
             }
+            let file = File { raw, text, entries };
             Ok((name, Arc::new(file)))
         });
         let mut root = Self { files: files.collect::<Result<_, WorkspaceError>>()?, path, ..Self::default() };
@@ -163,7 +176,7 @@ impl Root {
     pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), WorkspaceError> {
         self.files.par_iter_mut().try_for_each(|(name, file)| {
             if let Some(text) = rewrite(&file.text) {
-                *file = Arc::new(File::parse(file.raw.clone(), text, Path::new(name))?);
+                *file = Arc::new(File { raw: file.raw.clone(), entries: parse(&text, Path::new(name))?, text });
             }
             Ok(())
         })?;

@@ -124,15 +124,12 @@ pub(super) fn removed(from: &Address) -> String {
 
 /// Resources for a module of the user's own, with the variables that they read and perhaps their imports.
 pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> String {
-    let mut text = String::new();
-    for conversion in conversions {
+    let blocks = conversions.flat_map(|conversion| {
         let variables = conversion.variables.iter().map(|declared| Cow::from(variable(declared)));
         let import = imports.then(|| import(&conversion.address, &conversion.import_id).into());
-        for block in variables.chain([conversion.hcl.text.as_str().into()]).chain(import) {
-            text.extend([if text.is_empty() { "" } else { "\n" }, &block]);
-        }
-    }
-    text
+        variables.chain([conversion.hcl.text.as_str().into()]).chain(import)
+    });
+    blocks.collect::<Vec<_>>().join("\n")
 }
 
 /// The file with the rules that it lacks.
