@@ -97,15 +97,13 @@ pub async fn gather(
     let discovery = source.kinds().await?;
     let kinds = &discovery.kinds;
     let mut gathered = Gathered::default();
-    if selection.queries.iter().any(|query| query.targets.is_empty()) || !selection.objects.is_empty() {
-        let matters = |api: &str| !api.contains("metrics.k8s.io");
-        gathered.unreadable.extend(
-            discovery
-                .failed
-                .iter()
-                .filter(|(api, _)| matters(api))
-                .map(|(api, error)| Unreadable { what: api.clone(), error: error.clone() }),
-        );
+    for query in selection.queries.iter().filter(|query| query.targets.is_empty()) {
+        let exclusions = query.exclusions()?;
+        for (api, error) in
+            discovery.failed.iter().filter(|(api, _)| !exclusions.cover_group(api.split('/').next().unwrap_or(api)))
+        {
+            gathered.unreadable.push(Unreadable { what: api.clone(), error: error.clone() });
+        }
     }
     let reads = reads(selection, kinds, &discovery.failed)?;
     let mut answers = perform_all(source, &reads).enumerate();
@@ -134,6 +132,7 @@ pub async fn gather(
         }
     }
     gathered.unreadable.sort_by(|left, right| left.what.cmp(&right.what));
+    gathered.unreadable.dedup_by(|left, right| left.what == right.what);
     judge(selection, &found, &mut gathered, !failed.is_empty())?;
 
     let taken: HashSet<_> = gathered.objects.iter().map(|object| &object.id).collect();
@@ -207,5 +206,13 @@ fn judge(
             gathered.not_found.push(format!("{name}/{object}"));
         }
     }
+    let namespaces = selection
+        .queries
+        .iter()
+        .filter(|query| query.targets.is_empty() && !is_partial)
+        .flat_map(|query| &query.namespaces);
+    let is_empty =
+        |name: &&String| !found.keys().any(|id| id.namespace == **name || id.is("", "Namespace") && id.name == **name);
+    gathered.not_found.extend(namespaces.filter(is_empty).map(|name| format!("namespace/{name}")));
     Ok(())
 }

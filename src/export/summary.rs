@@ -49,6 +49,7 @@ pub fn warnings(gathered: &Gathered, outcome: &Outcome, changes: Option<&Changes
         unreadable.entry(why).or_default().push(&unread.what);
     }
     lines.extend(unreadable.into_iter().map(|(why, kinds)| format!("could not read {}: {why}", kinds.join(", "))));
+    lines.extend(gathered.not_found.iter().map(|target| format!("the cluster has no {target}")));
     lines.extend(outcome.departures.iter().map(departure));
     if let Some(changes) = changes {
         lines.extend(changes.notices.iter().cloned());

@@ -11,9 +11,10 @@ use super::scalar;
 
 /// Levels of nesting. The deepest CRDs in use have about 40.
 const MAX_DEPTH: usize = 100;
-/// Bytes that aliases may add to a document, for each byte that it has, beyond `ALIAS_ALLOWANCE`.
+/// Aliases may add this many times a document's size, and its share of the allowance, up to the ceiling.
 const ALIAS_GROWTH: usize = 100;
 const ALIAS_ALLOWANCE: usize = 1 << 20;
+const ALIAS_CEILING: usize = 32 << 20;
 /// What one value counts towards that limit, apart from its text.
 const VALUE_WEIGHT: usize = 32;
 /// Below this size, starting threads costs more than they save.
@@ -48,7 +49,7 @@ pub fn read_documents(text: &str) -> Vec<Result<Document, SyntaxError>> {
         }
     }
     let pieces = split(text);
-    let read = |&(line, piece): &(usize, &str)| read_yaml(piece, line).transpose();
+    let read = |&(line, piece): &(usize, &str)| read_yaml(piece, line, ALIAS_ALLOWANCE / pieces.len()).transpose();
     let documents: Vec<_> = if text.len() < PARALLEL_BYTES {
         pieces.iter().filter_map(read).collect()
     } else {
@@ -127,7 +128,7 @@ fn split(text: &str) -> Vec<(usize, &str)> {
     pieces
 }
 
-fn read_yaml(text: &str, first_line: usize) -> Result<Option<Document>, SyntaxError> {
+fn read_yaml(text: &str, first_line: usize, allowance: usize) -> Result<Option<Document>, SyntaxError> {
     // Files that were joined with `cat` keep their byte order marks.
     let unmarked = text.contains("\n\u{feff}").then(|| text.replacen("\n\u{feff}", "\n", 1));
     let text = unmarked.as_deref().unwrap_or(text);
@@ -137,7 +138,7 @@ fn read_yaml(text: &str, first_line: usize) -> Result<Option<Document>, SyntaxEr
         parser: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         weight: 0,
-        copies_left: ALIAS_ALLOWANCE + text.len() * ALIAS_GROWTH,
+        copies_left: (allowance + text.len() * ALIAS_GROWTH).min(ALIAS_CEILING),
         deepest: 0,
         item_lines: Vec::new(),
         in_items: false,
@@ -227,7 +228,12 @@ impl<'a> Reader<'a> {
     }
 
     fn spend(&mut self, weight: usize, at: Marker) -> Result<(), Fault> {
-        let problem = || format!("aliases expand this document past the limit of {ALIAS_GROWTH} times its size");
+        let problem = || {
+            format!(
+                "aliases expand this document past the limit of {ALIAS_GROWTH} times its size, or {} MiB",
+                ALIAS_CEILING >> 20
+            )
+        };
         self.copies_left = self.copies_left.checked_sub(weight).ok_or_else(|| (at, problem()))?;
         Ok(())
     }

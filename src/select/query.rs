@@ -147,12 +147,23 @@ impl Query {
 }
 
 impl Exclusions {
-    /// Whether the kind need not even be read.
-    pub fn cover_all(&self, kind: &Kind) -> bool {
+    /// The patterns for whole kinds.
+    fn of_kinds(&self) -> impl Iterator<Item = (&String, &GlobMatcher)> {
         let is_any = |glob: &GlobMatcher| glob.glob().glob() == "*";
         self.0
             .iter()
-            .any(|(namespace, kind_name, _, name)| is_any(namespace) && is_any(name) && kind.answers_to(kind_name))
+            .filter(move |(namespace, .., name)| is_any(namespace) && is_any(name))
+            .map(|(_, text, glob, _)| (text, glob))
+    }
+
+    /// Whether the kind need not even be read.
+    pub fn cover_all(&self, kind: &Kind) -> bool {
+        self.of_kinds().any(|(text, glob)| kind.answers_to(text) || glob.is_match(kind.resource()))
+    }
+
+    /// Whether a pattern such as `*.metrics.k8s.io` covers a group whose kinds are not known.
+    pub fn cover_group(&self, group: &str) -> bool {
+        self.of_kinds().any(|(_, glob)| glob.is_match(format!(".{group}")))
     }
 
     pub fn cover(&self, id: &ObjectId, kind: &Kind) -> bool {

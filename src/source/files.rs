@@ -210,17 +210,17 @@ impl Files {
 
 fn syntax_error(file: &str, lines: &[&str], error: SyntaxError) -> InputError {
     let document = &lines[(error.document.start - 1).min(lines.len())..(error.document.end - 1).min(lines.len())];
+    let has = |word: &str| document.iter().any(|line| line.contains(word));
     let is_template = document.iter().any(|line| {
         ["{{-", "{{ .", "{{.", "{{ include", "{{ template", "{{ if", "{{ range", "{{ toYaml", "{{ $"]
             .iter()
             .any(|opening| line.contains(opening))
     });
     let line = lines.get(error.line.saturating_sub(1)).copied().unwrap_or_default();
-    let at_template = is_template
-        && (line.contains("{{") || document.iter().any(|line| line.contains(".Values") || line.contains(".Release")));
+    let at_template = is_template && (line.contains("{{") || has(".Values") || has(".Release"));
     // The document did not parse, so whether it is a Secret can only be guessed from its text.
     let is_secret = |line: &&str| line.contains("stringData") || line.contains("Secret") && line.contains("kind");
-    let may_be_secret = document.iter().any(is_secret) || !document.iter().any(|line| line.contains("kind"));
+    let may_be_secret = document.iter().any(is_secret) || has("data") && !has("kind");
     let skipped = error.column.saturating_sub(LONGEST_EXCERPT / 2);
     let shown: String = line.chars().skip(skipped).take(LONGEST_EXCERPT).collect();
     InputError {

@@ -203,7 +203,10 @@ fn a_lone_custom_resource_is_taken_to_be_namespaced() {
 fn input_past_a_limit_is_refused() {
     let levels =
         (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", ")));
-    convert("", format!("{HEAD}a0: &a0 [x]\n{}", levels.collect::<String>())).exits(1).says("aliases expand");
+    let bomb = format!("{HEAD}a0: &a0 [x]\n{}", levels.collect::<String>());
+    for padding in [0, 5_000_000] {
+        convert("", format!("#{}\n{bomb}", "x".repeat(padding))).exits(1).says("aliases expand");
+    }
     for nested in ["[".repeat(100_000), "{\"a\":".repeat(100_000), "- ".repeat(100_000)] {
         convert("", nested).exits(1).says("limit of 100 levels");
     }

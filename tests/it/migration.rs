@@ -274,6 +274,19 @@ fn a_narrow_account_exports_what_it_can_and_says_what_it_cannot() {
 }
 
 #[test]
+fn a_dead_aggregated_api_is_named_and_the_rest_goes_on() {
+    let Some(plane) = ControlPlane::start() else { return };
+    let dead = "apiVersion: apiregistration.k8s.io/v1\nkind: APIService\nmetadata: {name: v1.dead.example.com}\nspec: {group: dead.example.com, version: v1, groupPriorityMinimum: 9, versionPriority: 9, service: {name: absent, namespace: default}}\n";
+    plane.apply(&format!("{WEB}---\n{dead}"));
+    kubectl(&plane, "wait --for=condition=Available=false apiservice/v1.dead.example.com");
+    let scratch = tempdir().unwrap();
+    plane.landfall("export --strict -o {}", scratch.path()).exits(3).says("could not read dead.example.com/v1");
+    plane.landfall("export -o {}", scratch.path()).exits(0).says("3 objects").says("partial");
+    plane.landfall("export --strict --exclude *.dead.example.com -o {}", scratch.path()).exits(0);
+    plane.landfall("export -n nowhere -o {}", scratch.path()).says("no namespace/nowhere");
+}
+
+#[test]
 fn landfall_only_ever_reads_and_shows_no_secret() {
     let Some(plane) = shop() else { return };
     kubectl(&plane, "create secret generic planted -n shop --from-literal=key=needle-4217 --save-config");
