@@ -1,15 +1,47 @@
 //! The user's config file.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::Overrides;
+use super::spelt::{Several, Spelt};
+use super::theme::Styles;
+use super::{Action, Key, Keymap, Overrides, Theme};
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone)]
 pub struct Config {
     pub export: Overrides,
+    pub keys: Keymap,
+    pub theme: Theme,
+    pub mouse: bool,
+    /// Whether the screen runs a plan after each save.
+    pub verify: bool,
+}
+
+/// A section whose lines are all commented out is null.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    export: Option<Overrides>,
+    keys: Option<BTreeMap<Spelt<Action>, Several<Key>>>,
+    theme: Option<String>,
+    styles: Option<Styles>,
+    mouse: Option<bool>,
+    verify: Option<bool>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            export: Overrides::default(),
+            keys: Keymap::default(),
+            theme: Theme::default(),
+            mouse: true,
+            verify: true,
+        }
+    }
 }
 
 impl Config {
@@ -20,13 +52,45 @@ impl Config {
         set("LANDFALL_CONFIG").or_else(|| Some(folder()?.join("landfall/config.yaml")))
     }
 
-    /// A mistake in the file never stops the program: it comes back as a warning that names the line.
     pub fn load() -> (Self, Vec<String>) {
-        let Some(path) = Self::path().filter(|path| path.exists()) else { return Default::default() };
-        let text = std::fs::read_to_string(&path).map_err(|error| error.to_string());
-        match text.and_then(|text| serde_yaml::from_str::<Option<Self>>(&text).map_err(|error| error.to_string())) {
-            Ok(config) => (config.unwrap_or_default(), Vec::new()),
-            Err(problem) => (Self::default(), vec![format!("{}: {problem}; the defaults are used", path.display())]),
+        let (mut config, warnings) =
+            Self::path().filter(|path| path.exists()).map(|path| Self::read(&path)).unwrap_or_default();
+        if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            config.theme = Theme::colourless();
         }
+        (config, warnings)
     }
+
+    /// A mistake in the file never stops the program: it comes back as a warning that names the line.
+    pub fn read(path: &Path) -> (Self, Vec<String>) {
+        let (usual, mut warnings) = (Self::default(), Vec::new());
+        let written: Written = read_yaml(path, &mut warnings);
+        let chosen = written.keys.into_iter().flatten().map(|(Spelt(action), Several(keys))| (action, keys)).collect();
+        let keys = Keymap::with(&chosen, &mut |problem| warnings.push(format!("{}: keys: {problem}", path.display())));
+        let named = written.theme.map(|name| {
+            let file = path.with_file_name("themes").join(format!("{name}.yaml"));
+            Styles::built_in(&name).filter(|_| !file.exists()).unwrap_or_else(|| read_yaml(&file, &mut warnings))
+        });
+        let config = Self {
+            export: written.export.unwrap_or_default(),
+            keys,
+            theme: named.into_iter().chain(written.styles).fold(usual.theme, Theme::with),
+            mouse: written.mouse.unwrap_or(usual.mouse),
+            verify: written.verify.unwrap_or(usual.verify),
+        };
+        (config, warnings)
+    }
+}
+
+fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<String>) -> T {
+    let text = std::fs::read_to_string(path).map_err(|error| error.kind().to_string());
+    let parsed = text.and_then(|text| {
+        serde_yaml::from_str::<Option<T>>(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            // The reader names no place at the very start of a file.
+            let message = error.to_string();
+            if message.contains(" at line ") { message } else { format!("{message} at line 1") }
+        })
+    });
+    let warn = |problem: &String| warnings.push(format!("{}: {problem}; the defaults are used", path.display()));
+    parsed.inspect_err(warn).ok().flatten().unwrap_or_default()
 }

@@ -1,7 +1,14 @@
 //! Settings: defaults, the config file and flags, merged into one value.
 
+mod actions;
 mod file;
+mod keys;
 mod settings;
+mod spelt;
+mod theme;
 
+pub use actions::{Action, BINDINGS, Binding, Place};
 pub use file::Config;
+pub use keys::{Key, Keymap};
 pub use settings::{Layout, Overrides, SecretMode, Settings};
+pub use theme::{Role, Theme};

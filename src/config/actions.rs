@@ -1,0 +1,136 @@
+//! The one table of keys, which feeds dispatch, the footer, the help, the manual and the config file.
+
+use std::str::FromStr;
+
+use Place::*;
+
+/// The part of the screen that takes the keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Kinds,
+    List,
+    Code,
+    Diff,
+    Resolve,
+    Review,
+    Saved,
+    Overview,
+    Help,
+    Prompt,
+    Confirm,
+}
+
+pub struct Binding {
+    pub action: Action,
+    /// Its name in the config file.
+    pub name: &'static str,
+    pub keys: &'static [&'static str],
+    pub places: &'static [Place],
+    /// Where the footer offers it, and in what words.
+    pub hints: &'static [(Place, &'static str)],
+    pub help: &'static str,
+}
+
+const BROWSE: &[Place] = &[Kinds, List, Code];
+const EDITS: &[Place] = &[Kinds, List, Code, Diff, Resolve, Review];
+const VIEWS: &[Place] = &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview];
+const SCROLLS: &[Place] = &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Help, Prompt];
+const EVERYWHERE: &[Place] = &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Help, Prompt, Confirm];
+
+macro_rules! actions {
+    ($($action:ident $name:literal $keys:tt $places:expr, {$($place:ident $hint:literal),*} $help:literal;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Action { $(#[doc = $help] $action,)* }
+
+        /// A footer that is short of room keeps the earlier ones.
+        pub const BINDINGS: &[Binding] = &[$(Binding {
+            action: Action::$action,
+            name: $name,
+            keys: &$keys,
+            places: $places,
+            hints: &[$(($place, $hint)),*],
+            help: $help,
+        },)*];
+    };
+}
+
+actions! {
+    Yes "yes" ["y"] &[Confirm], {Confirm "yes"} "Answer a question with yes";
+    No "no" ["n"] &[Confirm], {Confirm "no"} "Answer a question with no";
+    Choose "choose" ["enter"] &[Kinds, List, Code, Resolve, Review, Overview, Prompt],
+        {Kinds "open", Code "change field", Resolve "choose", Review "save", Overview "go there", Prompt "ok"}
+        "Open the row, change the field, take the choice, or save";
+    Mark "mark" ["space"] &[Kinds, List, Code, Review], {List "mark", Review "change"}
+        "Mark or unmark; in the review, take out or pick a side";
+    MarkAll "all" ["a"] &[Kinds, List, Code, Resolve], {Kinds "mark all", List "all", Resolve "choose for all alike"}
+        "Mark all shown; at a finding, choose for all alike";
+    MarkNamespace "mark-namespace" ["A"] BROWSE, {Kinds "mark namespace", List "mark namespace"}
+        "Mark everything that people made in the namespace";
+    Resolve "resolve" ["r"] &[Kinds, List, Code, Diff, Review, Saved, Overview],
+        {Kinds "resolve", List "resolve", Code "resolve", Review "resolve"} "Walk the findings of the marked objects";
+    Next "next" ["n"] &[Code, Resolve], {Code "next match", Resolve "next"} "Next finding, or next match";
+    Review "review" ["w", "ctrl-s"] &[Kinds, List, Code, Diff, Resolve, Saved, Overview],
+        {Kinds "save", List "save", Resolve "save"} "Review the files, then save them";
+    Jump "jump" [":"] VIEWS, {Kinds "jump", List "jump"} "Jump to a kind; :ns and :ctx switch namespace and context";
+    Reveal "reveal" ["x"] EDITS, {List "reveal", Code "reveal", Diff "reveal", Review "reveal"}
+        "Reveal or mask a Secret's values";
+    NextPane "next-pane" ["tab"] &[Kinds, List, Code, Review, Prompt],
+        {Kinds "pane", List "pane", Code "pane", Review "scroll diff", Prompt "complete"}
+        "Next pane; in a prompt, complete";
+    Back "back" ["esc"] EVERYWHERE,
+        {Code "back", Diff "back", Resolve "back", Review "back", Saved "back", Overview "back", Help "back",
+         Prompt "cancel"} "Go back, clear the filter, or stop waiting";
+    Filter "filter" ["/"] BROWSE, {Kinds "filter", List "filter", Code "search"}
+        "Filter by name, !name or -l selector; in code, search";
+    Form "form" ["t"] &[Kinds, List, Code, Diff], {List "form", Code "form", Diff "form"}
+        "Try the next form: typed, manifest, kubectl";
+    Diff "diff" ["d"] BROWSE, {List "diff", Code "diff"} "Compare the HCL with the object and with the disk";
+    Undo "undo" ["u", "z"] EDITS, {List "undo", Code "undo", Resolve "undo", Review "undo"} "Undo a mark or a decision";
+    Redo "redo" ["Z", "ctrl-y"] EDITS, {Resolve "redo"} "Redo it";
+    Previous "previous" ["N"] &[Code, Resolve], {Resolve "previous"} "Previous finding, or previous match";
+    MarkNeeds "mark-needs" ["m"] BROWSE, {List "mark with needs"} "Mark the object with everything that it needs";
+    UnmarkAll "unmark-all" ["-"] BROWSE, {} "Unmark all shown";
+    Hidden "hidden" ["."] BROWSE, {Kinds "show hidden", List "show hidden"}
+        "Show or hide skipped objects and empty kinds";
+    Overview "overview" ["o"] BROWSE, {Kinds "overview", List "overview"} "See how much is saved, to decide, and left";
+    Rename "rename" ["e"] BROWSE, {List "rename", Code "rename"} "Rename the Terraform address";
+    Reset "reset" ["U"] BROWSE, {} "Take back every decision about the object";
+    Omitted "omitted" ["i"] BROWSE, {Code "hide left out"} "Hide or show the fields that are left out";
+    Zoom "zoom" ["f"] BROWSE, {Code "zoom"} "Fill the screen with the pane";
+    Copy "copy" ["c"] &[Kinds, List, Code, Saved], {Code "copy", Saved "copy commands"} "Copy to the clipboard";
+    Folder "folder" ["o"] &[Review], {Review "folder"} "Save in another folder";
+    Split "split" ["s"] &[Diff, Resolve, Review], {Diff "side by side or unified", Review "side by side"}
+        "Show diffs side by side or unified";
+    Refresh "refresh" ["ctrl-r"] VIEWS, {} "Connect again, and read the cluster and the folder anew";
+    Up "up" ["up", "k"] SCROLLS, {} "Move up";
+    Down "down" ["down", "j"] SCROLLS, {Help "more"} "Move down";
+    Left "left" ["left", "h"] EDITS, {} "Scroll left, or go to the kinds";
+    Right "right" ["right", "l"] EDITS, {} "Scroll right, or go to the list";
+    PageUp "page-up" ["pgup", "ctrl-b"] SCROLLS, {} "Move up a page";
+    PageDown "page-down" ["pgdn", "ctrl-f"] SCROLLS, {Resolve "scroll preview"} "Move down a page";
+    First "first" ["home", "g"] SCROLLS, {} "Move to the top";
+    Last "last" ["end", "G"] SCROLLS, {} "Move to the bottom";
+    PreviousPane "previous-pane" ["shift-tab"] &[Kinds, List, Code, Review], {} "Previous pane";
+    Help "help" ["?"] &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Help], {} "Show every key";
+    Quit "quit" ["q"] &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Help, Confirm],
+        {Kinds "quit", List "quit", Saved "quit"} "Quit, asking first if work is unsaved";
+    Abort "abort" ["ctrl-c"] EVERYWHERE, {} "Quit at once";
+}
+
+impl Action {
+    pub fn binding(self) -> &'static Binding {
+        &BINDINGS[self as usize]
+    }
+}
+
+impl FromStr for Action {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = BINDINGS.iter().find(|binding| binding.name == name);
+        known.map(|binding| binding.action).ok_or_else(|| {
+            let nearest = BINDINGS.iter().min_by_key(|binding| strsim::levenshtein(binding.name, name));
+            format!("there is no action `{name}` (the nearest is `{}`)", nearest.map_or("", |binding| binding.name))
+        })
+    }
+}
