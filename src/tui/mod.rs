@@ -1,7 +1,21 @@
-//! The screen.
+//! The screen: `update` turns messages into state and effects, `jobs` does the slow work, and `views` only read.
+
+mod app;
+pub mod bench;
+mod jobs;
+mod layout;
+mod message;
+mod state;
+mod terminal;
+mod text;
+mod update;
+mod views;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
+
+pub use app::App;
 
 use crate::config::{Config, Overrides};
 use crate::source::{Connection, Memory};
@@ -38,6 +52,10 @@ pub enum Namespace {
 }
 
 /// Runs until the user quits, and gives the lines to print afterwards.
-pub fn run(_launch: Launch) -> std::io::Result<Vec<String>> {
-    Err(std::io::ErrorKind::Unsupported.into())
+pub fn run(launch: Launch) -> std::io::Result<Vec<String>> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let farewell = runtime.block_on(terminal::run(launch));
+    // Long enough for the tasks to end the programs that they started.
+    runtime.shutdown_timeout(Duration::from_millis(500));
+    farewell
 }

@@ -1,0 +1,152 @@
+//! The screen without a terminal: the state, and the tasks that run on its behalf.
+
+use std::collections::{HashMap, VecDeque};
+
+use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEventKind};
+use ratatui::Frame;
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use super::jobs::{Outbox, perform};
+use super::message::{Effect, Input, Message, Request, Slot, Task};
+use super::state::State;
+use super::update::{start, update};
+use super::{Launch, Origin, views};
+
+/// A message from the task that holds a ticket for a slot, and whether it is that task's last.
+struct Post {
+    slot: Slot,
+    ticket: u64,
+    message: Option<Message>,
+    is_last: bool,
+}
+
+/// It must be made and used inside a tokio runtime.
+pub struct App {
+    pub(super) state: State,
+    pub(super) requests: VecDeque<Request>,
+    running: HashMap<Slot, (u64, AbortHandle)>,
+    tickets: u64,
+    tasks: JoinSet<()>,
+    outbox: mpsc::UnboundedSender<Post>,
+    inbox: mpsc::UnboundedReceiver<Post>,
+}
+
+impl App {
+    pub fn new(launch: Launch, width: u16, height: u16) -> Self {
+        let target = if let Origin::Cluster(connection) = &launch.origin { connection.target().ok() } else { None };
+        let (outbox, inbox) = mpsc::unbounded_channel();
+        let (requests, running, tickets, tasks) = Default::default();
+        let mut app = Self { state: start(launch, target), requests, running, tickets, tasks, outbox, inbox };
+        app.send(Message::Resized(width, height));
+        app
+    }
+
+    /// Takes events that came together, and tells whether any concerns the screen.
+    pub fn handle(&mut self, events: &[Event]) -> bool {
+        use MouseEventKind::{Down, ScrollDown, ScrollUp};
+        let size = events.iter().rev().find_map(Event::as_resize_event);
+        let input = |event: &Event| match *event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => Some(Input::Key(key.into())),
+            Event::Mouse(mouse) if matches!(mouse.kind, Down(MouseButton::Left) | ScrollUp | ScrollDown) => {
+                self.state.config.mouse.then_some(Input::Mouse(mouse))
+            }
+            _ => None,
+        };
+        let inputs: Vec<_> = events.iter().filter_map(input).collect();
+        let matters = size.is_some() || !inputs.is_empty();
+        if let Some((width, height)) = size {
+            self.send(Message::Resized(width, height));
+        }
+        if !inputs.is_empty() {
+            self.send(Message::Inputs(inputs));
+        }
+        matters
+    }
+
+    /// Takes in what the tasks have to say, waiting until they have something. It can be cancelled safely.
+    pub async fn hear(&mut self) {
+        let mut has_heard = false;
+        while !has_heard {
+            tokio::select! {
+                Some(post) = self.inbox.recv() => has_heard = self.deliver(post),
+                Some(ended) = self.tasks.join_next() => {
+                    if let Some(panic) = ended.err().and_then(|error| error.try_into_panic().ok()) {
+                        std::panic::resume_unwind(panic);
+                    }
+                }
+            }
+            for _ in 0..self.inbox.len() {
+                has_heard |= self.inbox.try_recv().is_ok_and(|post| self.deliver(post));
+            }
+        }
+    }
+
+    pub fn draw(&self, frame: &mut Frame<'_>) {
+        views::draw(&self.state, frame);
+    }
+
+    /// Whether nothing more will change until the user or the cluster does something.
+    pub fn is_at_rest(&self) -> bool {
+        let is_endless = |slot: &Slot| matches!(slot, Slot::Watch | Slot::Guard(_) | Slot::Wait);
+        self.running.keys().all(is_endless)
+            && !(self.running.contains_key(&Slot::Watch) && self.state.list.shown.is_loading())
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.requests.iter().any(|request| matches!(request, Request::Quit))
+    }
+
+    /// What to print once the screen is gone.
+    pub fn farewell(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some(receipt) = &self.state.output.receipt {
+            lines.extend(receipt.summary.iter().cloned());
+            lines.push(format!("{} Next:", receipt.headline));
+            lines.extend(receipt.commands.iter().map(|command| format!("  {command}")));
+        }
+        lines.extend(self.state.desk.is_unsaved().then(|| "The last marks and decisions were not saved.".into()));
+        lines
+    }
+
+    pub(super) fn send(&mut self, message: Message) {
+        for effect in update(&mut self.state, message) {
+            match effect {
+                Effect::Run(task) => self.spawn(task),
+                Effect::Terminal(request) => self.requests.push_back(request),
+                Effect::Disconnect => {
+                    self.running
+                        .extract_if(|slot, _| !slot.outlives_a_connection())
+                        .for_each(|(_, (_, task))| task.abort());
+                }
+            }
+        }
+    }
+
+    /// A task that was replaced may have spoken before it ended, and is not heard.
+    fn deliver(&mut self, Post { slot, ticket, message, is_last }: Post) -> bool {
+        if self.running.get(&slot).is_none_or(|(current, _)| *current != ticket) {
+            return false;
+        }
+        if is_last {
+            self.running.remove(&slot);
+        }
+        message.into_iter().for_each(|message| self.send(message));
+        true
+    }
+
+    fn spawn(&mut self, task: Task) {
+        self.tickets += 1;
+        let (slot, ticket, outbox) = (task.slot(), self.tickets, self.outbox.clone());
+        let key = slot.clone();
+        let post = move |message, is_last| drop(outbox.send(Post { slot: slot.clone(), ticket, message, is_last }));
+        let handle = self.tasks.spawn(async move {
+            let on_the_way = post.clone();
+            let send: Outbox = Box::new(move |message| on_the_way(Some(message), false));
+            post(perform(task, &send).await, true);
+        });
+        if let Some((_, replaced)) = self.running.insert(key, (ticket, handle)) {
+            replaced.abort();
+        }
+    }
+}

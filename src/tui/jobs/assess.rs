@@ -1,0 +1,138 @@
+//! Converting the rows in sight and the marked objects, to learn how each stands.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::store::Fetched;
+use super::{Basis, Row, heavy};
+use crate::convert::Conversion;
+use crate::export::{Job, Naming};
+use crate::finding::{Code, Decisions, Finding, Form};
+use crate::object::{Object, ObjectId, Step};
+use crate::schema::Kind;
+use crate::workspace::Standing;
+
+pub struct Assessment {
+    pub form: Form,
+    pub fitness: Fitness,
+    pub standing: Standing,
+    /// What the user most needs to know of it.
+    pub remark: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fitness {
+    Exact,
+    ToDecide(usize),
+    Inexact,
+    LeftOut,
+    PassedOver,
+}
+
+/// By row: its assessment, or why there is none.
+pub type Assessments = HashMap<Arc<ObjectId>, Result<Assessment, String>>;
+
+/// The marked objects, taken together.
+pub struct Survey {
+    pub naming: Arc<Naming>,
+    pub open: Vec<(Arc<Object>, Finding)>,
+    pub gone: BTreeSet<Arc<ObjectId>>,
+    /// How many are marked, by kind and namespace.
+    pub tally: HashMap<Kind, BTreeMap<String, usize>>,
+    /// Why some could not be looked at.
+    pub problem: Option<String>,
+}
+
+impl Assessment {
+    pub fn of(job: &Job<'_>, id: &ObjectId, conversion: &Conversion) -> Self {
+        let open: Vec<_> = conversion.findings.iter().filter(|finding| finding.is_open()).collect();
+        let passed_over = job.passes_over(id);
+        let fitness = match open.len() {
+            _ if passed_over.is_some() => Fitness::PassedOver,
+            _ if conversion.left_out => Fitness::LeftOut,
+            _ if !conversion.is_exact() => Fitness::Inexact,
+            0 => Fitness::Exact,
+            count => Fitness::ToDecide(count),
+        };
+        let foremost = open
+            .first()
+            .copied()
+            .or(conversion.findings.iter().find(|finding| !finding.accepted || !conversion.is_exact()));
+        let remark = passed_over.or(foremost.map(remark));
+        Self { form: conversion.form(), fitness, standing: job.workspace.standing(id, conversion), remark }
+    }
+}
+
+/// With only the end of its field's path, since a row has little room.
+fn remark(finding: &Finding) -> String {
+    match finding.field.as_ref().filter(|_| finding.code != Code::Restart).and_then(|field| field.steps().pop()) {
+        Some(Step::Key(key)) => format!("{key}: {}", finding.message),
+        _ => finding.message.clone(),
+    }
+}
+
+pub async fn assess(basis: Basis, rows: Vec<Arc<Row>>) -> Assessments {
+    basis.store.drop_changed(&rows);
+    let ids: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
+    let Fetched { objects, facts, error } = basis.store.fetch(&ids).await;
+    heavy(move || {
+        let job = basis.job(&facts);
+        let why = error.map_or("it no longer exists".into(), |error| error.to_string());
+        let mut assessments: Assessments = ids.into_iter().map(|id| (id, Err(why.clone()))).collect();
+        assessments.par_extend(objects.par_iter().map(|object| {
+            (Arc::new(object.id.clone()), Ok(Assessment::of(&job, &object.id, &job.convert(object, &basis.naming))))
+        }));
+        assessments
+    })
+    .await
+}
+
+pub async fn survey(basis: Basis) -> Survey {
+    let ids: Vec<_> = basis.work.marks.iter().cloned().collect();
+    let Fetched { mut objects, facts, error } = basis.store.fetch(&ids).await;
+    heavy(move || {
+        let job = basis.job(&facts);
+        let mut tally: HashMap<Kind, BTreeMap<String, usize>> = HashMap::new();
+        let found: HashSet<_> = objects.iter().map(|object| &object.id).collect();
+        let (present, gone): (Vec<_>, Vec<_>) =
+            ids.into_iter().partition(|id| error.is_some() || found.contains(&**id));
+        for (id, kind) in present.iter().filter_map(|id| Some((id, basis.store.kind_of(id)?))) {
+            *tally.entry(kind.clone()).or_default().entry(id.namespace.clone()).or_default() += 1;
+        }
+        objects.retain(|object| job.passes_over(&object.id).is_none());
+        let named = job.name(&objects, &[]).map(Arc::new);
+        let problem = named.as_ref().err().map(ToString::to_string).or(error.map(|error| error.to_string()));
+        let naming = named.unwrap_or_else(|_| basis.naming.clone());
+        let open = objects.par_iter().flat_map_iter(|object| open_findings(&job, object, &naming)).collect();
+        Survey { naming, open, gone: gone.into_iter().collect(), tally, problem }
+    })
+    .await
+}
+
+pub fn open_findings(job: &Job<'_>, object: &Arc<Object>, naming: &Naming) -> Vec<(Arc<Object>, Finding)> {
+    let findings = job.convert(object, naming).findings.into_iter();
+    findings.filter(Finding::is_open).map(|finding| (object.clone(), finding)).collect()
+}
+
+/// The decisions that give the object its next form. The form that it would take anyway needs none.
+pub async fn next_form(basis: Basis, id: Arc<ObjectId>) -> Result<(Decisions, Form), String> {
+    let (object, facts) = basis.store.fetch_one(&id).await?;
+    heavy(move || {
+        let job = basis.job(&facts);
+        let asking = |form: Option<Form>| {
+            let mut decisions = job.decisions.clone();
+            decisions.change(&id, |decided| decided.form = form);
+            let form = Job { decisions: &decisions, ..job }.convert(&object, &basis.naming).form();
+            (decisions, form)
+        };
+        let (present, usual) = (job.convert(&object, &basis.naming).form(), asking(None).1);
+        let later = Form::ALL.into_iter().cycle().skip_while(|form| *form != present).skip(1).take(Form::ALL.len() - 1);
+        later
+            .filter(|form| !id.is_secret() || *form != Form::Manifest)
+            .find_map(|form| Some(asking((form != usual).then_some(form))).filter(|(_, taken)| *taken == form))
+            .ok_or_else(|| format!("{id} has no other form"))
+    })
+    .await
+}

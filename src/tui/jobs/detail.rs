@@ -1,0 +1,130 @@
+//! One object's YAML and HCL, line by line, each line linked to its twin.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::mask::{for_showing, mask_hcl};
+use super::{Basis, Row, heavy};
+use crate::convert::{Address, Conversion};
+use crate::finding::{Level, Reason};
+use crate::object::{FieldPath, Object, ObjectId, print_yaml};
+
+pub struct Detail {
+    pub id: Arc<ObjectId>,
+    pub address: Address,
+    pub revealed: bool,
+    /// The YAML, then the HCL.
+    pub sides: [Text; 2],
+}
+
+pub struct Text {
+    pub lines: Vec<CodeLine>,
+    pub text: Arc<str>,
+}
+
+pub struct CodeLine {
+    pub text: String,
+    pub field: Option<FieldPath>,
+    pub omitted: Option<Reason>,
+    /// Whether what is left out begins here, so that the reason is given.
+    pub starts_omission: bool,
+    pub finding: Option<(Level, String)>,
+    /// Whether it is a later line of a long text, which has no syntax.
+    pub is_text: bool,
+    /// The same field on the other side, or failing that the nearest one before it.
+    pub twin: usize,
+    pub is_linked: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Showing {
+    pub revealed: bool,
+    pub hide_omitted: bool,
+}
+
+pub async fn detail(basis: Basis, row: Arc<Row>, showing: Showing) -> Result<Detail, String> {
+    basis.store.drop_changed(std::slice::from_ref(&row));
+    let (object, facts) = basis.store.fetch_one(&row.id).await?;
+    Ok(heavy(move || {
+        let conversion = basis.job(&facts).convert(&object, &basis.naming);
+        let (mut yaml, mut hcl) = (yaml_lines(&object, &conversion, showing), hcl_lines(&conversion, showing));
+        link(&mut yaml, &hcl);
+        link(&mut hcl, &yaml);
+        let sides = [yaml, hcl].map(|mut lines| {
+            flag_findings(&mut lines, &conversion);
+            let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
+            Text { lines, text: text.into() }
+        });
+        Detail { id: row.id.clone(), address: conversion.address, revealed: showing.revealed, sides }
+    })
+    .await)
+}
+
+fn yaml_lines(object: &Object, conversion: &Conversion, showing: Showing) -> Vec<CodeLine> {
+    let body = for_showing(object, object.body.clone(), showing.revealed);
+    let printed = print_yaml(&body, &|field| !showing.hide_omitted || conversion.omission(field).is_none());
+    let mut lines = lines_of(printed.into_iter().map(|line| (line.text, Some(line.field))));
+    let mut last = None;
+    for line in &mut lines {
+        let omission = line.field.as_ref().and_then(|field| conversion.omission(field));
+        line.omitted = omission.map(|omission| omission.reason);
+        line.starts_omission = omission.is_some() && std::mem::replace(&mut last, omission) != omission;
+    }
+    lines
+}
+
+fn hcl_lines(conversion: &Conversion, showing: Showing) -> Vec<CodeLine> {
+    let text = if showing.revealed { conversion.hcl.text.clone() } else { mask_hcl(&conversion.hcl.text) };
+    lines_of(text.lines().map(str::to_owned).zip(conversion.hcl.fields.iter().cloned()))
+}
+
+fn lines_of(printed: impl Iterator<Item = (String, Option<FieldPath>)>) -> Vec<CodeLine> {
+    let mut lines: Vec<CodeLine> = Vec::new();
+    for (text, field) in printed {
+        let opens_text = |line: &CodeLine| line.is_text || line.text.ends_with(['|', '-']) || line.text.contains("<<-");
+        let is_text = field.is_some() && lines.last().is_some_and(|last| last.field == field && opens_text(last));
+        let (omitted, starts_omission, finding, twin, is_linked) = Default::default();
+        lines.push(CodeLine { text, field, omitted, starts_omission, finding, is_text, twin, is_linked });
+    }
+    lines
+}
+
+/// The first line of each field, be it only the line of something inside it.
+fn first_lines(lines: &[CodeLine]) -> HashMap<&str, usize> {
+    let mut first = HashMap::new();
+    for (index, line) in lines.iter().enumerate() {
+        let mut field = line.field.as_ref().map_or("", FieldPath::as_str);
+        while !field.is_empty() && !first.contains_key(field) {
+            first.insert(field, index);
+            field = &field[..field.rfind(['.', '[']).unwrap_or(0)];
+        }
+    }
+    first
+}
+
+fn link(lines: &mut [CodeLine], others: &[CodeLine]) {
+    let first = first_lines(others);
+    let mut twin = 0;
+    for line in lines {
+        // A short list is on one line in HCL, and on several in YAML.
+        let same = line.field.as_ref().filter(|_| line.omitted.is_none()).and_then(|field| {
+            let list = field.as_str().strip_suffix(']').and_then(|item| item.rsplit_once('['));
+            first.get(field.as_str()).or_else(|| first.get(list?.0))
+        });
+        twin = match same {
+            Some(_) if line.is_text => twin + usize::from(others.get(twin + 1).is_some_and(|next| next.is_text)),
+            Some(same) => *same,
+            None => twin,
+        };
+        (line.twin, line.is_linked) = (twin, same.is_some());
+    }
+}
+
+fn flag_findings(lines: &mut [CodeLine], conversion: &Conversion) {
+    let first = first_lines(lines);
+    let places = conversion.findings.iter().filter_map(|it| Some((*first.get(it.field.as_ref()?.as_str())?, it)));
+    for (index, finding) in places.rev().collect::<Vec<_>>() {
+        let is_settled = finding.accepted && finding.level == Level::Choice;
+        lines[index].finding = Some((if is_settled { Level::Note } else { finding.level }, finding.message.clone()));
+    }
+}

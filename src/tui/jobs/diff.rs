@@ -1,0 +1,131 @@
+//! Differences between texts, ready to draw unified or side by side.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use similar::{ChangeTag, TextDiff};
+
+use super::mask::{for_showing, mask_hcl};
+use super::{Basis, heavy};
+use crate::finding::Reason;
+use crate::object::{FieldPath, ObjectId, counted, print_yaml};
+
+/// Past this, a coarser diff is better than a later one.
+const PATIENCE: Duration = Duration::from_millis(500);
+const CONTEXT: usize = 3;
+
+#[derive(Default)]
+pub struct Diff {
+    pub lines: Vec<DiffLine>,
+    /// The lines on the left and on the right of each row, when they are side by side.
+    pub pairs: Vec<[Option<usize>; 2]>,
+    pub revealed: bool,
+}
+
+pub struct DiffLine {
+    pub sign: Sign,
+    /// Each piece, and whether it is a changed word.
+    pub pieces: Vec<(bool, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Heading,
+    Remark,
+    Same,
+    Removed,
+    Added,
+}
+
+impl Diff {
+    /// Where nothing differs, the text itself from the line `from`.
+    pub fn of_hcl(before: &str, after: &str, from: usize, revealed: bool) -> Self {
+        let [before, after] = [before, after].map(|text| if revealed { text.to_owned() } else { mask_hcl(text) });
+        let mut diff = Self { revealed, ..Self::default() };
+        if before == after {
+            after.lines().skip(from.saturating_sub(CONTEXT)).for_each(|line| diff.say(Sign::Same, line));
+        } else {
+            diff.compare(&before, &after);
+        }
+        diff
+    }
+
+    fn say(&mut self, sign: Sign, text: &str) {
+        self.pairs.push([Some(self.lines.len()); 2]);
+        self.lines.push(DiffLine { sign, pieces: vec![(false, text.into())] });
+    }
+
+    fn compare(&mut self, before: &str, after: &str) {
+        let deadline = Instant::now() + PATIENCE;
+        let diff = TextDiff::configure().deadline(deadline).diff_lines(before, after);
+        let mut shown_to = 0;
+        for group in diff.grouped_ops(CONTEXT) {
+            let passed = group.first().map_or(0, |op| op.old_range().start - shown_to);
+            if passed > 0 {
+                self.say(Sign::Remark, &format!("⋯ {} the same", counted(passed, "line")));
+            }
+            for op in &group {
+                shown_to = op.old_range().end;
+                let mut sides = [Vec::new(), Vec::new()];
+                for change in diff.iter_inline_changes_deadline(op, Some(deadline)) {
+                    let (sign, on) = match change.tag() {
+                        ChangeTag::Equal => (Sign::Same, 0..2),
+                        ChangeTag::Delete => (Sign::Removed, 0..1),
+                        ChangeTag::Insert => (Sign::Added, 1..2),
+                    };
+                    sides[on].iter_mut().for_each(|side| side.push(self.lines.len()));
+                    let pieces = change
+                        .iter_strings_lossy()
+                        .map(|(is_changed, text)| (is_changed, text.trim_end_matches('\n').into()));
+                    self.lines.push(DiffLine { sign, pieces: pieces.collect() });
+                }
+                let rows = 0..sides[0].len().max(sides[1].len());
+                self.pairs.extend(rows.map(|row| [sides[0].get(row).copied(), sides[1].get(row).copied()]));
+            }
+        }
+    }
+
+    fn section(&mut self, heading: &str, [before, after]: [&str; 2], if_same: &str) {
+        self.say(Sign::Heading, heading);
+        if before == after {
+            self.say(Sign::Remark, if_same)
+        } else {
+            self.compare(before, after)
+        }
+        self.say(Sign::Remark, "");
+    }
+}
+
+/// The object against what its HCL would build, then the disk against that HCL.
+pub async fn compare(basis: Basis, id: Arc<ObjectId>, revealed: bool) -> Result<Diff, String> {
+    let (object, facts) = basis.store.fetch_one(&id).await?;
+    Ok(heavy(move || {
+        let conversion = basis.job(&facts).convert(&object, &basis.naming);
+        let (built, lost) = conversion.built(&object);
+        let print = |body, lost: &[FieldPath]| -> String {
+            let keep = |field: &FieldPath| {
+                let is_noise = conversion
+                    .omission(field)
+                    .is_some_and(|it| matches!(it.reason, Reason::Status | Reason::Bookkeeping));
+                !is_noise && !lost.contains(field)
+            };
+            print_yaml(&for_showing(&object, body, revealed), &keep).into_iter().map(|line| line.text + "\n").collect()
+        };
+        let mut diff = Diff { revealed, ..Diff::default() };
+        diff.section(
+            "The object (-) against what this HCL would build on an empty cluster (+)",
+            [&print(object.body.clone(), &[]), &print(built, &lost)],
+            "No difference, apart from status and the server's bookkeeping.",
+        );
+        let [disk, hcl] = [basis.folder.workspace.block_on_disk(&id).unwrap_or_default(), &conversion.hcl.text]
+            .map(|text| if revealed { text.to_owned() } else { mask_hcl(text) });
+        let heading = if disk.is_empty() {
+            "Nothing is on disk yet, so all of this HCL is new (+)"
+        } else {
+            "The block on disk (-) against this HCL (+)"
+        };
+        diff.section(heading, [&disk, &hcl], "No difference.");
+        diff
+    })
+    .await)
+}

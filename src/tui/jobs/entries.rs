@@ -1,0 +1,189 @@
+//! The lines of the review: what needs a look, then the files, then the objects.
+
+use super::mask::MASK;
+use super::{Assessment, Diff, Fitness};
+use crate::config::Role;
+use crate::export::{Exported, Job, Outcome};
+use crate::finding::Level;
+use crate::hcl::Side;
+use crate::object::ObjectId;
+use crate::workspace::{Changes, Conflict, Departure, FileChange, Standing};
+
+pub struct Entry {
+    section: Section,
+    pub tag: &'static str,
+    pub role: Role,
+    pub subject: String,
+    pub explanation: String,
+    /// Before and after.
+    pub texts: [String; 2],
+    /// Whether nothing of the texts is shown unasked.
+    pub is_secret: bool,
+    pub toggle: Option<Toggle>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Attention,
+    Files,
+    Objects,
+}
+
+/// What the mark key does on an entry.
+pub enum Toggle {
+    TakeOut(ObjectId),
+    Forget(ObjectId, bool),
+    Pick((String, String), Side),
+}
+
+impl Entry {
+    fn new(
+        section: Section,
+        (tag, role): (&'static str, Role),
+        subject: impl ToString,
+        explanation: impl Into<String>,
+    ) -> Self {
+        let (subject, explanation) = (subject.to_string(), explanation.into());
+        Self { section, tag, role, subject, explanation, texts: Default::default(), is_secret: false, toggle: None }
+    }
+
+    pub fn is_heading(&self) -> bool {
+        self.tag.is_empty()
+    }
+
+    pub fn diff(&self, revealed: bool) -> Diff {
+        let [before, after] = if self.is_secret && !revealed { [MASK; 2] } else { [&*self.texts[0], &self.texts[1]] };
+        Diff::of_hcl(before, after, 0, revealed)
+    }
+}
+
+impl Toggle {
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::TakeOut(_) => "take out",
+            Self::Forget(_, true) => "write removed",
+            Self::Forget(_, false) => "keep the block",
+            Self::Pick(_, Side::Cluster) => "take cluster's",
+            Self::Pick(_, Side::Disk) => "keep mine",
+        }
+    }
+}
+
+pub fn entries(job: &Job<'_>, outcome: &Outcome, changes: &Changes, vanished: &[ObjectId]) -> Vec<Entry> {
+    let notice = |look, id: &ObjectId, text: &str| Entry::new(Section::Attention, look, id, text);
+    let mut entries: Vec<_> = changes.conflicts.iter().map(conflict).collect();
+    entries.extend(outcome.departures.iter().map(departure));
+    entries.extend(
+        vanished.iter().map(|id| {
+            notice(("deleted", Role::Failure), id, "It was marked, but no longer exists, so it is not saved.")
+        }),
+    );
+    entries.extend(
+        changes
+            .restored
+            .iter()
+            .map(|id| notice(("restored", Role::Warning), id, "Its block had been deleted, and is written again.")),
+    );
+    entries.extend(outcome.exported.iter().flat_map(|exported| object(job, exported)));
+    entries.extend(
+        outcome.passed_over.iter().map(|(id, why)| {
+            Entry::new(Section::Objects, ("skipped", Role::Muted), id, format!("Not exported: {why}."))
+        }),
+    );
+    let mut files: Vec<_> = changes.files.iter().filter(|file| !file.is_internal()).collect();
+    let is_scaffold = |path: &str| {
+        !path.ends_with(".tf")
+            || ["imports.tf", "providers.tf", "variables.tf", "versions.tf"].iter().any(|it| path.ends_with(it))
+    };
+    files.sort_by_key(|file| (!file.is_change(), is_scaffold(&file.path)));
+    entries.extend(files.into_iter().map(file));
+    for (section, name) in
+        [(Section::Attention, "Needs a look"), (Section::Files, "Files"), (Section::Objects, "Objects")]
+    {
+        let count = entries.iter().filter(|entry| entry.section == section).count();
+        entries.extend((count > 0).then(|| Entry::new(section, ("", Role::Strong), format!("{name} ({count})"), "")));
+    }
+    entries.sort_by_key(|entry| (entry.section, !entry.is_heading()));
+    entries
+}
+
+fn conflict(Conflict { subject, clash, picked }: &Conflict) -> Entry {
+    let (look, outcome, other) = match picked {
+        None => {
+            (("conflict", Role::Failure), "Until you pick, your edit stays and this comes up again.", Side::Cluster)
+        }
+        Some(Side::Disk) => (("mine", Role::Success), "Your edit stays.", Side::Cluster),
+        Some(Side::Cluster) => (("cluster's", Role::Success), "The cluster's value replaces your edit.", Side::Disk),
+    };
+    let explanation = format!("{} changed both on disk (-) and in the cluster (+). {outcome}", clash.field);
+    Entry {
+        texts: [&clash.disk, &clash.cluster]
+            .map(|text| text.as_ref().map_or(String::new(), |text| format!("{}\n", text.trim_end()))),
+        is_secret: subject.starts_with("Secret/"),
+        toggle: Some(Toggle::Pick((subject.clone(), clash.field.clone()), other)),
+        ..Entry::new(Section::Attention, look, format!("{subject} {}", clash.field), explanation)
+    }
+}
+
+fn departure(Departure { id, gone, forget }: &Departure) -> Entry {
+    let (look, explanation) = match (forget, gone) {
+        (true, _) => (
+            ("removed", Role::Success),
+            "A removed block replaces its own, so Terraform lets go of it and deletes nothing.",
+        ),
+        (_, true) => (
+            ("deleted", Role::Failure),
+            "It no longer exists, but its block stays, so the next apply would create it again. A removed block lets go of it instead.",
+        ),
+        _ => (
+            ("unmarked", Role::Warning),
+            "Its block stays as it is, so Terraform goes on managing it. A removed block lets go of it, and deletes nothing.",
+        ),
+    };
+    Entry { toggle: Some(Toggle::Forget(id.clone(), !forget)), ..Entry::new(Section::Attention, look, id, explanation) }
+}
+
+/// Its own entry, and another if it needs a look.
+fn object(job: &Job<'_>, Exported { object, conversion }: &Exported) -> Vec<Entry> {
+    let (id, assessment) = (&object.id, Assessment::of(job, &object.id, conversion));
+    let entry = |section, look, explanation: String| Entry {
+        texts: [job.workspace.block_on_disk(id).unwrap_or_default().into(), conversion.hcl.text.clone()],
+        toggle: Some(Toggle::TakeOut(id.clone())),
+        ..Entry::new(section, look, id, explanation)
+    };
+    let pressing = conversion.findings.iter().filter(|finding| finding.is_open() || finding.level == Level::Inexact);
+    let findings = pressing.map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    let trouble = match assessment.fitness {
+        Fitness::LeftOut => return vec![entry(Section::Attention, ("left out", Role::Failure), findings)],
+        Fitness::Inexact => Some(("not exact", Role::Failure)),
+        Fitness::ToDecide(_) => Some(("to decide", Role::Warning)),
+        Fitness::Exact | Fitness::PassedOver => None,
+    };
+    let look = match assessment.standing {
+        Standing::New => ("new", Role::Success),
+        Standing::Changed => ("changed", Role::Warning),
+        Standing::Saved => ("same", Role::Muted),
+    };
+    let restart =
+        || entry(Section::Attention, ("restarts", Role::Warning), "The first apply rolls its pods once.".into());
+    let own = entry(Section::Objects, look, conversion.address.to_string());
+    [conversion.restarts.then(restart), trouble.map(|look| entry(Section::Attention, look, findings)), Some(own)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn file(file: &FileChange) -> Entry {
+    let role = match (file.is_change(), &file.before) {
+        (false, _) => Role::Muted,
+        (true, None) => Role::Success,
+        (true, Some(_)) => Role::Warning,
+    };
+    let explanation =
+        if file.is_secret() { "It holds secret values. Only you can read it, and git ignores it." } else { "" };
+    Entry {
+        texts: [&file.before, &file.after].map(|text| text.clone().unwrap_or_default()),
+        is_secret: file.is_secret(),
+        ..Entry::new(Section::Files, (file.verb(), role), &file.path, explanation)
+    }
+}

@@ -1,0 +1,95 @@
+//! Opening the output folder, and laying the user's work over what it records.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Marks, Work, heavy};
+use crate::config::{Overrides, Settings};
+use crate::convert::{Facts, Style};
+use crate::export::{ExportError, Job, Naming};
+use crate::source::Source;
+use crate::workspace::{Picks, Workspace};
+
+pub struct Folder {
+    pub workspace: Workspace,
+    pub settings: Settings,
+    /// The recorded objects that the source can speak for.
+    pub saved: Marks,
+    pub naming: Arc<Naming>,
+    /// Why it could not be read. It then counts as empty, and nothing can be saved.
+    pub problem: Option<String>,
+}
+
+pub struct Opening {
+    pub path: PathBuf,
+    /// The config file's settings, then the flags'.
+    pub layers: [Overrides; 2],
+    /// Files or the sample, which know nothing of the folder's other objects.
+    pub partial_source: Option<Source>,
+    pub last: Option<Arc<Folder>>,
+    pub work: Work,
+}
+
+pub async fn open(opening: Opening) -> Result<(Arc<Folder>, Work), ExportError> {
+    let Opening { path, layers, partial_source, last, work } = opening;
+    let path =
+        path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or(path.clone(), |(rest, home)| home.join(rest));
+    let mut folder = heavy(move || {
+        let readable = Workspace::open(&path).map_err(Into::into).and_then(|workspace| Folder::of(workspace, &layers));
+        readable.or_else(|error| {
+            let mut empty = Workspace::default();
+            empty.folder = path;
+            Ok::<_, ExportError>(Folder { problem: Some(error.to_string()), ..Folder::of(empty, &layers)? })
+        })
+    })
+    .await?;
+    if let Some(source) = partial_source {
+        let kinds = source.kinds().await?.kinds;
+        for id in std::mem::take(&mut folder.saved) {
+            let Some(kind) = kinds.iter().find(|kind| kind.holds(&id)) else { continue };
+            folder.saved.extend(source.get(kind, &id.namespace, &id.name).await?.map(|_| id));
+        }
+    }
+    Ok(heavy(move || {
+        let work = folder.under(work, last.as_deref());
+        (Arc::new(folder), work)
+    })
+    .await)
+}
+
+impl Folder {
+    fn of(workspace: Workspace, [config, flags]: &[Overrides; 2]) -> Result<Self, ExportError> {
+        let settings = workspace.record.settings_with(config, flags);
+        let job = Job {
+            workspace: &workspace,
+            settings: &settings,
+            facts: &Facts::default(),
+            decisions: &workspace.record.decisions,
+            adopting: true,
+            style: &Style::default(),
+            picks: &Picks::default(),
+        };
+        let naming = Arc::new(job.name(&[], &[])?);
+        let saved = workspace.record.resources.keys().cloned().map(Arc::new).collect();
+        Ok(Self { workspace, settings, saved, naming, problem: None })
+    }
+
+    /// What it newly records is marked, and its decisions stand wherever the user has not changed them.
+    fn under(&self, mut work: Work, last: Option<&Self>) -> Work {
+        let last = last.filter(|last| last.workspace.folder == self.workspace.folder);
+        let is_new = |id: &&Arc<_>| last.is_none_or(|last| !last.saved.contains(*id));
+        Arc::make_mut(&mut work.marks).extend(self.saved.iter().filter(is_new).cloned());
+
+        let none = Default::default();
+        let before = last.map_or(&none, |last| &last.workspace.record.decisions);
+        let mut decisions = self.workspace.record.decisions.clone();
+        for id in work.decisions.objects.keys().chain(before.objects.keys()) {
+            if work.decisions.of(id) != before.of(id) {
+                decisions.change(id, |decided| decided.clone_from(work.decisions.of(id)));
+            }
+        }
+        decisions.taken_over.extend(work.decisions.taken_over.difference(&before.taken_over).cloned());
+        decisions.taken_over.retain(|it| work.decisions.taken_over.contains(it) || !before.taken_over.contains(it));
+        Work { decisions: Arc::new(decisions), ..work }
+    }
+}

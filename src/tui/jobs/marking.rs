@@ -1,0 +1,89 @@
+//! Finding the objects that one key marks together: a namespace's, or all that an object needs.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Store;
+use crate::convert::references;
+use crate::export::{Gathered, gather};
+use crate::object::{Object, ObjectId, entries};
+use crate::select::{Query, Selection, skips};
+use crate::source::Depth;
+
+pub struct Found {
+    pub ids: Vec<Arc<ObjectId>>,
+    /// Completes "Marked 3 objects".
+    pub described: String,
+    /// What could not be read, so that the set may lack something.
+    pub unread: Vec<String>,
+}
+
+/// What an export of the namespace, or of the whole cluster, would take.
+pub async fn gather_namespace(store: &Store, namespace: Option<String>) -> Result<Gathered, String> {
+    let selection = Selection::of(Query { namespaces: namespace.into_iter().collect(), ..Query::default() });
+    gather(&store.source, &selection, &[], &|_, _, _| {}).await.map_err(|error| error.to_string())
+}
+
+pub async fn namespace(store: &Store, namespace: String) -> Result<Found, String> {
+    let gathered = gather_namespace(store, Some(namespace.clone())).await?;
+    let skipped = gathered.skipped.len() + gathered.unlisted.values().sum::<usize>();
+    Ok(Found {
+        ids: gathered.objects.iter().map(|object| Arc::new(object.id.clone())).collect(),
+        described: format!(" of {namespace}; an export skips {skipped} more"),
+        unread: gathered.unreadable.into_iter().map(|unread| unread.what).collect(),
+    })
+}
+
+pub async fn needs(store: &Store, id: Arc<ObjectId>) -> Result<Found, String> {
+    let (first, _) = store.fetch_one(&id).await?;
+    let (mut seen, mut taken, mut unread) = (BTreeSet::from([id.clone()]), vec![id], Vec::new());
+    let mut open = vec![first];
+    while let Some(object) = open.pop() {
+        let named = references(&object.id, &object.body).into_iter();
+        // A binding's other subjects are no need of this object's.
+        let mut wanted: Vec<_> = named
+            .filter(|(field, _)| taken.len() == 1 || !field.as_str().starts_with("subjects"))
+            .map(|(_, id)| id)
+            .collect();
+        let custom = store.kind_of(&object.id).filter(|kind| !kind.is_built_in());
+        wanted.extend(
+            custom.map(|kind| ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", &kind.resource())),
+        );
+        for kind in kinds_that_serve(&object.id).iter().filter_map(|name| store.kind_named(name)) {
+            match store.source.list(kind, kind.namespaced.then_some(&object.id.namespace), Depth::Whole).await {
+                Ok(others) => {
+                    wanted.extend(others.iter().filter(|other| serves(other, &object)).map(|other| other.id.clone()))
+                }
+                Err(_) => unread.push(kind.resource()),
+            }
+        }
+        let wanted: Vec<_> = wanted.into_iter().map(Arc::new).filter(|id| seen.insert(id.clone())).collect();
+        let fetched = store.fetch(&wanted).await;
+        unread.extend(fetched.error.map(|_| format!("all that {} names", object.id)));
+        for needed in fetched.objects.into_iter().filter(|needed| skips(needed, &fetched.facts.neighbours).is_empty()) {
+            taken.push(Arc::new(needed.id.clone()));
+            open.push(needed);
+        }
+    }
+    let names: Vec<_> = taken.iter().map(|id| format!("{} {}", id.kind, id.name)).collect();
+    Ok(Found { ids: taken, described: format!(": {}", names.join(", ")), unread })
+}
+
+/// The kinds that point at the object, and not the other way round.
+fn kinds_that_serve(id: &ObjectId) -> &'static [&'static str] {
+    match id.pod_spec_path() {
+        Some(_) => &["services"],
+        None if id.is("", "ServiceAccount") => {
+            &["rolebindings.rbac.authorization.k8s.io", "clusterrolebindings.rbac.authorization.k8s.io"]
+        }
+        None => &[],
+    }
+}
+
+fn serves(other: &Object, object: &Object) -> bool {
+    let Some(template) = object.id.pod_spec_path().and_then(|spec| spec.parent()?.get(&object.body)) else {
+        return references(&other.id, &other.body).iter().any(|(_, named)| *named == object.id);
+    };
+    let mut selector = entries(&other.body["spec"]["selector"]).peekable();
+    selector.peek().is_some() && selector.all(|(key, value)| template["metadata"]["labels"][key] == *value)
+}

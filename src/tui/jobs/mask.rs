@@ -1,0 +1,107 @@
+//! Keeping a Secret's values off the screen until they are asked for.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::convert::holds_secret_copy;
+use crate::hcl::{Entry, outline, splice};
+use crate::object::{FieldPath, LAST_APPLIED, Object, entries};
+
+pub const MASK: &str = "••••••••";
+
+/// The fields of an object that hold a secret value, or a copy of one.
+pub fn secret_fields(object: &Object) -> Vec<FieldPath> {
+    if !object.id.is_secret() {
+        return Vec::new();
+    }
+    let mut fields = Vec::new();
+    for part in ["data", "stringData"] {
+        match &object.body[part] {
+            Value::Null => {}
+            Value::Object(values) => fields.extend(values.keys().map(|key| FieldPath::from(part).key(key))),
+            _ => fields.push(part.into()),
+        }
+    }
+    let copies =
+        entries(&object.metadata()["annotations"]).filter(|(key, it)| *key == LAST_APPLIED || holds_secret_copy(it));
+    fields.extend(copies.map(|(key, _)| FieldPath::from("metadata.annotations").key(key)));
+    fields
+}
+
+/// A version of the object's body with its secret values masked, or else decoded.
+pub fn for_showing(object: &Object, mut body: Value, revealed: bool) -> Value {
+    for field in secret_fields(object) {
+        let Some(value) = field.get_mut(&mut body) else { continue };
+        let decoded = || String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok();
+        if !revealed {
+            *value = MASK.into();
+        } else if let Some(text) = decoded().filter(|_| FieldPath::from("data").covers(&field)) {
+            *value = text.into();
+        }
+    }
+    body
+}
+
+/// Landfall writes variables, but a person may have put values into a Secret's block.
+pub fn mask_hcl(text: &str) -> String {
+    let blocks = if text.contains("ecret") { outline(text).unwrap_or_default() } else { Vec::new() };
+    let is_secret = |block: &&Entry| {
+        let says_so =
+            |line: &str| line.split([' ', '"', ':', '=', ',']).filter(|word| !word.is_empty()).eq(["kind", "Secret"]);
+        block.labels.first().is_some_and(|label| label.starts_with("kubernetes_secret"))
+            || text[block.span.clone()].lines().any(says_so)
+    };
+    let mut edits = Vec::new();
+    let mut open: Vec<_> = blocks.iter().filter(is_secret).map(|block| (block, false)).collect();
+    while let Some((entry, in_data)) = open.pop() {
+        let in_data = in_data || matches!(entry.name.as_str(), "data" | "binary_data" | "data_wo" | "stringData");
+        let code = &text[entry.value.clone()];
+        if !entry.children.is_empty() {
+            open.extend(entry.children.iter().map(|child| (child, in_data)));
+        } else if entry.name == "yaml_body" {
+            edits.push((entry.value.clone(), mask_yaml(code)));
+        } else if (in_data
+            || entry.name == LAST_APPLIED
+            || holds_secret_copy(&code.replace("\\\"", "\"").trim_matches('"').into()))
+            && !is_variable(code)
+        {
+            edits.push((entry.value.clone(), format!("\"{MASK}\"")));
+        }
+    }
+    splice(text, edits)
+}
+
+fn is_variable(code: &str) -> bool {
+    code.trim_start_matches("base64encode(").starts_with("var.") && !code.contains('\n')
+}
+
+fn mask_yaml(heredoc: &str) -> String {
+    let mut data_indent = None;
+    let lines = heredoc.split('\n').map(|line| {
+        let indent = line.len() - line.trim_start().len();
+        data_indent = data_indent.filter(|outer| indent > *outer || line.trim().is_empty());
+        if matches!(line.trim(), "data:" | "stringData:") {
+            data_indent = Some(indent);
+        } else if data_indent.is_some() && !line.contains("var.") {
+            return format!("{}{MASK}", &line[..indent]);
+        }
+        line.to_owned()
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_someone_wrote_into_a_block_is_masked_and_a_variable_is_not() {
+        let typed =
+            "resource \"kubernetes_secret_v1\" \"a\" {\n  data = {\n    one = \"hunter2\"\n    two = var.a\n  }\n}\n";
+        assert_eq!(mask_hcl(typed), typed.replace("hunter2", MASK));
+        let yaml = "resource \"kubectl_manifest\" \"a\" {\n  yaml_body = <<-Y\n    kind: Secret\n    data:\n      one: hunter2\n    type: Opaque\n  Y\n}\n";
+        assert_eq!(mask_hcl(yaml), yaml.replace("one: hunter2", MASK));
+        let config_map = typed.replace("kubernetes_secret_v1", "kubernetes_config_map_v1") + "# secret\n";
+        assert_eq!(mask_hcl(&config_map), config_map);
+    }
+}

@@ -1,0 +1,128 @@
+//! Carrying out each task, and sending back what came of it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use tokio::time::sleep;
+
+use super::{Folder, Store, assess, detail, diff, folder, heavy, list, marking, overview, question, review};
+use crate::export::{ExportError, Verified, verify};
+use crate::select::skips_all;
+use crate::source::{Connection, Depth, Source};
+use crate::terraform::Terraform;
+use crate::tui::message::{Content, Message, Task, Verdicts};
+
+const NOTICEABLE_WAIT: Duration = Duration::from_millis(800);
+const RETRY_PAUSE: Duration = Duration::from_secs(3);
+/// Few, so that counting never holds up the list and the object that the user is looking at.
+const COUNTS_AT_ONCE: usize = 4;
+
+pub type Outbox = Box<dyn Fn(Message) + Send + Sync>;
+
+/// The last message, if it has one beyond those that it sends on the way.
+pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
+    let report = |touched| send(Message::Touched(touched));
+    Some(match task {
+        Task::Wait => {
+            sleep(NOTICEABLE_WAIT).await;
+            Message::Waited
+        }
+        Task::Connect(connection) if connection.target().is_ok_and(|it| it.interactive_login) => {
+            Message::LoginNeeded(connection)
+        }
+        Task::Connect(connection) => {
+            Message::Connected(Connection { may_prompt: false, ..connection }.open().await.map(Source::Cluster))
+        }
+        Task::Discover { source, after_pause } => {
+            if after_pause {
+                sleep(RETRY_PAUSE).await;
+            }
+            Message::Discovered(Store::discover(source).await)
+        }
+        Task::Count(store, namespace) => {
+            count(&store, namespace.as_deref(), send).await;
+            return None;
+        }
+        Task::ListNamespaces(store) => Message::Namespaces(namespaces(&store).await),
+        Task::Watch(store, kind, namespace) => {
+            list::follow(&store, &kind, namespace.as_deref(), |listing| send(Message::Listed(listing)), report).await;
+            return None;
+        }
+        Task::Guard(store, kind, namespace) => {
+            list::follow(&store, &kind, namespace.as_deref(), drop, report).await;
+            return None;
+        }
+        Task::Sift(listing, sieve) => Message::Sifted(heavy(move || list::sift(&listing, sieve)).await),
+        Task::Assess(basis, rows) => Message::Assessed(assess::assess(basis, rows).await),
+        Task::Detail(basis, row, showing) => Message::Detailed(detail::detail(basis, row, showing).await),
+        Task::Survey(basis) => Message::Surveyed(assess::survey(basis).await),
+        Task::Open(opening) => Message::Opened(folder::open(*opening).await.map_err(|error| error.to_string())),
+        Task::FindNamespace(store, namespace) => Message::Found(marking::namespace(&store, namespace).await),
+        Task::FindNeeds(store, id) => Message::Found(marking::needs(&store, id).await),
+        Task::NextForm(basis, id) => Message::Reformed(assess::next_form(basis, id).await),
+        Task::Compare(basis, id, revealed) => {
+            Message::Filled(diff::compare(basis, id, revealed).await.map(Content::Diff))
+        }
+        Task::Question(basis, survey, topic) => Message::Filled(
+            question::question(basis, survey, topic).await.map(|it| Content::Question(it.map(Box::new))),
+        ),
+        Task::Review(basis) => Message::Filled(review::review(basis).await.map(|it| Content::Review(Arc::new(it)))),
+        Task::Overview(basis, namespace) => {
+            Message::Filled(overview::overview(basis, namespace).await.map(Content::Overview))
+        }
+        Task::DiffEntry(entry, revealed) => Message::EntryDiffed(heavy(move || entry.diff(revealed)).await),
+        Task::Save(review) => Message::Saved(heavy(move || review::save(&review)).await),
+        Task::Verify(folder, connection) => {
+            Message::Verified(plan(&folder, &connection, send).await.map_err(|error| error.to_string()))
+        }
+    })
+}
+
+async fn count(store: &Store, namespace: Option<&str>, send: &Outbox) {
+    let worth_counting = store.discovery.kinds.iter().filter(|kind| skips_all(&kind.group, &kind.kind).is_none());
+    let mut kinds: Vec<_> = worth_counting.cloned().collect();
+    kinds.sort_by_key(|kind| !kind.is_built_in());
+    let counts = stream::iter(kinds).map(|kind| async move {
+        let count = list::count(store, &kind, namespace.filter(|_| kind.namespaced)).await;
+        (kind, count)
+    });
+    let mut batches = counts.buffer_unordered(COUNTS_AT_ONCE).ready_chunks(64);
+    while let Some(batch) = batches.next().await {
+        send(Message::Counted(batch));
+    }
+}
+
+/// None for an account that may not list them, whose user types the name.
+async fn namespaces(store: &Store) -> Vec<String> {
+    let mut names = Vec::new();
+    // Files often name namespaces that they do not define.
+    let is_source = |kind: &&_| store.source.target().is_none() || store.kind_named("namespaces") == Some(*kind);
+    for kind in store.discovery.kinds.iter().filter(is_source).collect::<Vec<_>>() {
+        for object in store.source.list(kind, None, Depth::Metadata).await.unwrap_or_default() {
+            names.push(if object.id.is("", "Namespace") { &object.id.name } else { &object.id.namespace }.clone());
+        }
+    }
+    names.retain(|name| !name.is_empty());
+    names.sort();
+    names.dedup();
+    names
+}
+
+async fn plan(folder: &Folder, connection: &Connection, send: &Outbox) -> Result<Verdicts, ExportError> {
+    let progress = |doing: &str, _, _| send(Message::Verifying(doing.into()));
+    let verified = verify(&folder.workspace, &Terraform::find(None)?, connection, &progress).await?;
+    let mut counts = BTreeMap::<_, usize>::new();
+    verified.iter().for_each(|entry| *counts.entry(entry.verdict).or_default() += 1);
+    let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count:>5}  {}", verdict.describe())).collect();
+    let fault = |entry: &Verified| {
+        let fields: Vec<_> = entry.fields.iter().map(|field| field.as_str()).collect();
+        format!("{}{} {} {}", entry.root, entry.address, entry.verdict.describe(), fields.join(", "))
+    };
+    Ok(Verdicts {
+        counts: counts.join("\n"),
+        faults: verified.iter().filter(|entry| entry.is_fault).map(fault).collect(),
+        by_object: verified.into_iter().filter_map(|entry| Some((entry.object.clone()?, entry))).collect(),
+    })
+}

@@ -1,0 +1,163 @@
+//! One finding or field to decide on, with what each answer would do.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::assess::open_findings;
+use super::mask::secret_fields;
+use super::{Basis, Diff, Survey, heavy};
+use crate::convert::Conversion;
+use crate::export::Job;
+use crate::finding::{Choice, Code, Decisions, FieldDecision, Finding, Level};
+use crate::object::{FieldPath, Object, ObjectId};
+use crate::tui::text::sentence;
+
+#[derive(Clone, Default)]
+pub struct Topic {
+    /// The object under the cursor, whose findings come first, even if it is not marked.
+    pub guest: Option<Arc<ObjectId>>,
+    /// One of its fields, to decide on instead of walking.
+    pub field: Option<FieldPath>,
+    pub position: usize,
+    /// What has been typed as another value.
+    pub value: Option<Value>,
+}
+
+pub struct Question {
+    pub object: Arc<Object>,
+    pub finding: Finding,
+    /// Its position and the number of all, in a walk.
+    pub place: Option<(usize, usize)>,
+    pub answers: Vec<Answer>,
+}
+
+pub struct Answer {
+    pub choice: Choice,
+    pub preview: Diff,
+    pub effect: String,
+    pub for_one: Arc<Decisions>,
+    pub for_all: Arc<Decisions>,
+    /// How many findings `for_all` settles, this one included.
+    pub alike: usize,
+}
+
+/// `None` if nothing is left to decide.
+pub async fn question(basis: Basis, survey: Arc<Survey>, topic: Topic) -> Result<Option<Question>, String> {
+    let guest = basis.store.fetch(topic.guest.as_slice()).await;
+    heavy(move || {
+        let job = basis.job(&guest.facts);
+        let unmarked =
+            guest.objects.iter().filter(|it| !basis.work.marks.contains(&it.id) && job.passes_over(&it.id).is_none());
+        let extra: Vec<_> = unmarked.flat_map(|object| open_findings(&job, object, &basis.naming)).collect();
+        let mut open: Vec<_> = extra.iter().chain(&survey.open).collect();
+        open.sort_by_key(|(object, finding)| (topic.guest.as_deref() != Some(&object.id), Reverse(finding.level)));
+        let (object, finding, place) = if let Some((object, field)) = guest.objects.first().zip(topic.field) {
+            (object.clone(), about_field(object, &job.convert(object, &basis.naming), field)?, None)
+        } else {
+            let position = if topic.position < open.len() { topic.position } else { 0 };
+            let Some((object, finding)) = open.get(position) else {
+                return survey.problem.clone().map_or(Ok(None), Err);
+            };
+            (object.clone(), finding.clone(), Some((position, open.len())))
+        };
+        let before = job.convert(&object, &basis.naming);
+        let line = finding
+            .field
+            .as_ref()
+            .and_then(|field| before.hcl.fields.iter().position(|it| it.as_ref().is_some_and(|it| field.covers(it))));
+        let answer = |offer: &Choice| {
+            let typed = topic
+                .value
+                .clone()
+                .filter(|_| *offer == Choice::SET)
+                .map(|set| Choice::Field(FieldDecision::Set { set }));
+            let choice = typed.as_ref().unwrap_or(offer);
+            let mut for_one = job.decisions.clone();
+            for_one.answer(&object, &finding, choice);
+            let (mut for_all, mut alike) = (for_one.clone(), 0);
+            for (other, like) in
+                open.iter().filter(|(_, other)| other.is_like(&finding) && other.choices.contains(offer))
+            {
+                for_all.answer(other, like, choice);
+                alike += 1;
+            }
+            let after =
+                (*choice != Choice::SET).then(|| Job { decisions: &for_one, ..job }.convert(&object, &basis.naming));
+            let (old, new) = (&before.hcl.text, &after.as_ref().unwrap_or(&before).hcl.text);
+            let preview = match &after {
+                _ if *choice == Choice::Skip => Diff::of_hcl(old, "", 0, false),
+                // Two forms share hardly a line, and their diff would open with a screenful of the old one.
+                Some(after) if after.form() != before.form() => Diff::of_hcl("", new, 0, false),
+                _ => Diff::of_hcl(old, new, line.unwrap_or(0), false),
+            };
+            Answer {
+                choice: offer.clone(),
+                preview,
+                effect: effect(choice, &before, after.as_ref()),
+                for_one: Arc::new(for_one),
+                for_all: Arc::new(for_all),
+                alike,
+            }
+        };
+        let answers = finding.choices.iter().map(answer).collect();
+        Ok(Some(Question { object, finding, place, answers }))
+    })
+    .await
+}
+
+fn effect(choice: &Choice, before: &Conversion, after: Option<&Conversion>) -> String {
+    let Some(after) = after else { return "you type the value next".into() };
+    let verdict = match choice {
+        Choice::Skip => return "not exported".into(),
+        _ if after.left_out => "left out",
+        _ if !after.is_exact() => "not exact",
+        Choice::Field(FieldDecision::Drop | FieldDecision::Set { .. }) => "alters the object",
+        _ if after.restarts => "restarts its pods once",
+        Choice::Restart => "the first apply respells the object",
+        _ => "exact",
+    };
+    format!("{}, {verdict}{}", after.form(), if before.hcl.text == after.hcl.text { ", same HCL" } else { "" })
+}
+
+/// The field's own finding, or else an offer of what can be done with it.
+fn about_field(object: &Object, conversion: &Conversion, field: FieldPath) -> Result<Finding, String> {
+    let mut own = conversion.findings.iter().filter(|it| it.field.as_ref() == Some(&field) && !it.choices.is_empty());
+    if let Some(finding) = own.next() {
+        return Ok(finding.clone());
+    }
+    let offer = |field, message: String| Finding::new(Code::Decided, Level::Note, Some(field), message);
+    if let Some(omission) = conversion.omission(&field) {
+        let why = format!("left out: {}", omission.reason.describe());
+        return match omission.reason.can_be_put_back() {
+            true => {
+                Ok(offer(omission.field.clone(), format!("it is {why}")).offering([Choice::Field(FieldDecision::Keep)]))
+            }
+            false => Err(format!("{} cannot be put back; it is {why}", omission.field)),
+        };
+    }
+    let names_it =
+        ["apiVersion", "kind", "metadata.name", "metadata.namespace"].iter().any(|it| field.covers(&(*it).into()));
+    let value = field.get(&object.body).filter(|_| !names_it).ok_or(format!("{field} cannot be changed"))?;
+    // A value that is set goes into the record, where a Secret's must never be.
+    let is_plain = !value.is_object() && !value.is_array() && !secret_fields(object).contains(&field);
+    let choices = [
+        Some(Choice::Field(FieldDecision::Keep)),
+        (is_plain && value.is_string()).then_some(Choice::Field(FieldDecision::Variable)),
+        Some(Choice::Field(FieldDecision::Leave)),
+        (is_plain && !object.id.is_secret()).then_some(Choice::SET),
+        Some(Choice::DROP),
+    ];
+    Ok(offer(field, "it is written in the HCL".into()).offering(choices.into_iter().flatten()))
+}
+
+impl Question {
+    /// The field on a line of its own, then what would happen.
+    pub fn wording(&self) -> String {
+        let field = self.finding.field.as_ref().map(|field| format!("{field}\n"));
+        // The rest names flags, for which the choices stand here.
+        field.unwrap_or_default()
+            + &sentence(self.finding.message.split("; it is exact with").next().unwrap_or_default())
+    }
+}

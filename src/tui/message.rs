@@ -1,0 +1,173 @@
+//! What goes into `update`, and what comes out of it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crossterm::event::MouseEvent;
+
+use super::jobs::{
+    Assessments, Basis, Count, Detail, Diff, Entry, Folder, Found, Listing, Opening, Overview, Question, Receipt,
+    Review, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
+};
+use crate::config::Key;
+use crate::export::Verified;
+use crate::finding::{Decisions, Form};
+use crate::object::ObjectId;
+use crate::schema::Kind;
+use crate::source::{ClusterError, Connection, Source};
+
+#[derive(Clone, Copy)]
+pub enum Input {
+    Key(Key),
+    Mouse(MouseEvent),
+}
+
+pub enum Message {
+    /// Together, so that a key that fails can stop those behind it.
+    Inputs(Vec<Input>),
+    Resized(u16, u16),
+    /// Keys have waited long enough for the user to be told.
+    Waited,
+    LoginNeeded(Connection),
+    Connected(Result<Source, ClusterError>),
+    Discovered(Result<Arc<Store>, ClusterError>),
+    Counted(Vec<(Kind, Result<Count, ClusterError>)>),
+    Namespaces(Vec<String>),
+    Listed(Listing),
+    /// Objects of a kind with marks have changed or left.
+    Touched(Vec<Arc<ObjectId>>),
+    Sifted(Shown),
+    Assessed(Assessments),
+    Detailed(Result<Detail, String>),
+    Surveyed(Survey),
+    Opened(Result<(Arc<Folder>, Work), String>),
+    Found(Result<Found, String>),
+    Reformed(Result<(Decisions, Form), String>),
+    /// The content of the view that asked for it.
+    Filled(Result<Content, String>),
+    EntryDiffed(Diff),
+    Saved(Result<Receipt, String>),
+    Verifying(String),
+    Verified(Result<Verdicts, String>),
+}
+
+pub enum Content {
+    Diff(Diff),
+    Question(Option<Box<Question>>),
+    Review(Arc<Review>),
+    Overview(Overview),
+}
+
+pub struct Verdicts {
+    pub by_object: HashMap<ObjectId, Verified>,
+    /// How many resources have each verdict, in words.
+    pub counts: String,
+    pub faults: Vec<String>,
+}
+
+pub enum Effect {
+    /// Replaces the task that runs in the same slot, if any.
+    Run(Task),
+    /// Ends every task that reads the cluster.
+    Disconnect,
+    Terminal(Request),
+}
+
+/// What only the owner of the terminal can do.
+pub enum Request {
+    /// Connect with the screen put away, since a plugin may prompt.
+    LogIn(Connection),
+    Copy(Arc<str>),
+    Quit,
+}
+
+pub enum Task {
+    Wait,
+    /// Without a prompt: a login that may need one is handed on to the terminal.
+    Connect(Connection),
+    Discover {
+        source: Source,
+        after_pause: bool,
+    },
+    Count(Arc<Store>, Option<String>),
+    ListNamespaces(Arc<Store>),
+    Watch(Arc<Store>, Kind, Option<String>),
+    Guard(Arc<Store>, Kind, Option<String>),
+    Sift(Listing, Sieve),
+    Assess(Basis, Vec<Arc<Row>>),
+    Detail(Basis, Arc<Row>, Showing),
+    Survey(Basis),
+    Open(Box<Opening>),
+    FindNamespace(Arc<Store>, String),
+    FindNeeds(Arc<Store>, Arc<ObjectId>),
+    NextForm(Basis, Arc<ObjectId>),
+    Compare(Basis, Arc<ObjectId>, bool),
+    Question(Basis, Arc<Survey>, Topic),
+    Review(Basis),
+    Overview(Basis, Option<String>),
+    DiffEntry(Arc<Entry>, bool),
+    Save(Arc<Review>),
+    Verify(Arc<Folder>, Connection),
+}
+
+/// One task at a time runs in each, and the newest wins.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Wait,
+    Link,
+    Count,
+    Namespaces,
+    Watch,
+    Guard(Kind),
+    Sift,
+    Assess,
+    Detail,
+    Survey,
+    Folder,
+    Edit,
+    View,
+    Entry,
+    Save,
+    Verify,
+}
+
+impl Task {
+    pub fn slot(&self) -> Slot {
+        match self {
+            Self::Wait => Slot::Wait,
+            Self::Connect(_) | Self::Discover { .. } => Slot::Link,
+            Self::Count(..) => Slot::Count,
+            Self::ListNamespaces(_) => Slot::Namespaces,
+            Self::Watch(..) => Slot::Watch,
+            Self::Guard(_, kind, _) => Slot::Guard(kind.clone()),
+            Self::Sift(..) => Slot::Sift,
+            Self::Assess(..) => Slot::Assess,
+            Self::Detail(..) => Slot::Detail,
+            Self::Survey(_) => Slot::Survey,
+            Self::Open(_) => Slot::Folder,
+            Self::FindNamespace(..) | Self::FindNeeds(..) | Self::NextForm(..) => Slot::Edit,
+            Self::Compare(..) | Self::Question(..) | Self::Review(_) | Self::Overview(..) => Slot::View,
+            Self::DiffEntry(..) => Slot::Entry,
+            Self::Save(_) => Slot::Save,
+            Self::Verify(..) => Slot::Verify,
+        }
+    }
+}
+
+impl Slot {
+    pub fn outlives_a_connection(&self) -> bool {
+        matches!(self, Self::Wait | Self::Folder | Self::Save | Self::Verify)
+    }
+}
+
+impl Content {
+    /// How many lines it has for the cursor to be on.
+    pub fn choices(&self) -> usize {
+        match self {
+            Self::Diff(_) => 0,
+            Self::Question(question) => question.as_ref().map_or(0, |question| question.answers.len()),
+            Self::Review(review) => review.entries.len(),
+            Self::Overview(overview) => overview.parts.len(),
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Everything that the screen knows. Only `update` changes it.
+
+mod cursor;
+mod desk;
+mod kinds;
+mod lanes;
+mod prompt;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ratatui::layout::Size;
+
+pub use cursor::{Cursor, stride};
+pub use desk::Desk;
+pub use kinds::{KindLine, Kinds, title};
+pub use lanes::{Clock, Lanes, stamp};
+pub use prompt::{ALL_NAMESPACES, Prompt, Purpose};
+
+use super::jobs::{
+    Assessments, Basis, Detail, Diff, Entry, Folder, Listing, Question, Receipt, Review, Row, Shown, Sieve, Store,
+    Survey, Topic, Work,
+};
+use super::message::{Content, Effect, Input, Task, Verdicts};
+use crate::config::{Config, Overrides, Place, Role};
+use crate::schema::Kind;
+use crate::source::{ClusterError, Connection, Source};
+
+#[derive(Default)]
+pub struct State {
+    pub config: Config,
+    pub size: Size,
+    pub link: Link,
+    pub output: Output,
+    /// `None` for all.
+    pub namespace: Option<String>,
+    pub namespaces: Vec<String>,
+    pub kinds: Kinds,
+    pub list: List,
+    pub code: Code,
+    pub focus: Focus,
+    pub zoomed: bool,
+    /// It lasts until the cursor or the view changes.
+    pub revealed: bool,
+    /// `None` leaves it to the width.
+    pub side_by_side: Option<bool>,
+    pub page: Page,
+    pub modal: Option<Modal>,
+    pub flash: Option<(Role, String)>,
+    pub desk: Desk,
+    pub survey: Option<Arc<Survey>>,
+    pub queue: Queue,
+    pub clock: Clock,
+    pub lanes: Lanes,
+    pub effects: Vec<Effect>,
+}
+
+/// The way to the objects.
+#[derive(Default)]
+pub struct Link {
+    /// The context, or what stands in for one.
+    pub name: String,
+    pub contexts: Vec<String>,
+    /// `None` for files and for the sample.
+    pub connection: Option<Connection>,
+    pub has_tried_login: bool,
+    /// Whether to move to the namespace of the context that is being opened.
+    pub follows_context: bool,
+    pub adopting: bool,
+    pub source: Option<Source>,
+    pub store: Option<Arc<Store>>,
+    pub error: Option<ClusterError>,
+}
+
+/// The folder, and what became of the last save.
+#[derive(Default)]
+pub struct Output {
+    pub path: PathBuf,
+    pub flags: Overrides,
+    pub folder: Option<Arc<Folder>>,
+    pub is_opening: bool,
+    pub receipt: Option<Receipt>,
+    pub verification: Verification,
+}
+
+#[derive(Default)]
+pub enum Verification {
+    #[default]
+    Idle,
+    /// It starts once the folder is read again.
+    Due,
+    Running(String),
+    Done(Result<Verdicts, String>),
+}
+
+#[derive(Default)]
+pub struct List {
+    pub kind: Option<Kind>,
+    /// What to open once the kinds are known.
+    pub start_at: Option<String>,
+    /// The object to put the cursor on once it is listed.
+    pub sought: Option<String>,
+    pub listing: Listing,
+    pub sieve: Sieve,
+    pub shown: Shown,
+    pub cursor: Cursor,
+    pub assessments: Assessments,
+}
+
+#[derive(Default)]
+pub struct Code {
+    pub detail: Option<Result<Detail, String>>,
+    pub cursors: [Cursor; 2],
+    /// Columns scrolled out to the left.
+    pub shift: usize,
+    pub search: String,
+    pub hide_omitted: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Focus {
+    Kinds,
+    #[default]
+    List,
+    Yaml,
+    Hcl,
+}
+
+/// The view that fills the screen, and where the user is in it.
+#[derive(Default)]
+pub struct Page {
+    pub view: View,
+    pub content: Option<Result<Content, String>>,
+    pub topic: Topic,
+    pub cursor: Cursor,
+    pub entry_diff: Option<Diff>,
+    /// Whether the keys scroll the review's diff, and not its list.
+    pub in_diff: bool,
+    pub scroll: usize,
+    pub shift: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum View {
+    #[default]
+    Browse,
+    Diff,
+    Resolve,
+    Review,
+    Saved,
+    Overview,
+}
+
+pub enum Modal {
+    Help { scroll: usize },
+    Prompt(Prompt),
+    Confirm { question: String, deed: Deed },
+}
+
+pub enum Deed {
+    Quit,
+    Save,
+    SwitchContext(String),
+}
+
+/// Input that waits for what it acts on, so that typing ahead means the same as typing slowly.
+#[derive(Default)]
+pub struct Queue {
+    pub inputs: VecDeque<Input>,
+    /// Work that a key started, and that all later keys wait for.
+    pub errand: Option<Errand>,
+    pub waiting_for: Option<&'static str>,
+    /// Whether the wait has lasted long enough to be shown, and to be given up.
+    pub is_noticeable: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errand {
+    Edit,
+    Save,
+}
+
+impl Focus {
+    /// Which side of the code it is.
+    pub fn side(self) -> Option<usize> {
+        [Self::Yaml, Self::Hcl].iter().position(|side| *side == self)
+    }
+}
+
+impl Page {
+    pub fn content(&self) -> Option<&Content> {
+        self.content.as_ref()?.as_ref().ok()
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        if let Content::Question(question) = self.content()? { question.as_deref() } else { None }
+    }
+
+    pub fn review(&self) -> Option<&Arc<Review>> {
+        if let Content::Review(review) = self.content()? { Some(review) } else { None }
+    }
+
+    pub fn entry(&self) -> Option<&Arc<Entry>> {
+        self.review()?.entries.get(self.cursor.index)
+    }
+}
+
+impl State {
+    /// The place under any modal.
+    pub fn ground(&self) -> Place {
+        match (self.page.view, self.focus) {
+            (View::Browse, Focus::Kinds) => Place::Kinds,
+            (View::Browse, Focus::List) => Place::List,
+            (View::Browse, Focus::Yaml | Focus::Hcl) => Place::Code,
+            (View::Diff, _) => Place::Diff,
+            (View::Resolve, _) => Place::Resolve,
+            (View::Review, _) => Place::Review,
+            (View::Saved, _) => Place::Saved,
+            (View::Overview, _) => Place::Overview,
+        }
+    }
+
+    pub fn place(&self) -> Place {
+        match self.modal {
+            Some(Modal::Help { .. }) => Place::Help,
+            Some(Modal::Prompt(_)) => Place::Prompt,
+            Some(Modal::Confirm { .. }) => Place::Confirm,
+            None => self.ground(),
+        }
+    }
+
+    pub fn row(&self) -> Option<&Arc<Row>> {
+        self.list.shown.rows.get(self.list.cursor.index)
+    }
+
+    /// Never one that shows more than the user now asks for.
+    pub fn detail(&self) -> Option<&Detail> {
+        self.code
+            .detail
+            .as_ref()?
+            .as_ref()
+            .ok()
+            .filter(|detail| self.row().is_some() && (self.revealed || !detail.revealed))
+    }
+
+    /// The diff that the view shows, under the same rule.
+    pub fn diff(&self) -> Option<&Diff> {
+        let diff = match self.page.content()? {
+            Content::Diff(diff) => diff,
+            Content::Question(question) => &question.as_ref()?.answers.get(self.page.cursor.index)?.preview,
+            Content::Review(_) => self.page.entry_diff.as_ref()?,
+            Content::Overview(_) => return None,
+        };
+        (self.revealed || !diff.revealed).then_some(diff)
+    }
+
+    pub fn basis(&self) -> Option<Basis> {
+        let folder = self.output.folder.clone().filter(|_| !self.output.is_opening)?;
+        Some(Basis {
+            store: self.link.store.clone()?,
+            naming: self.survey.as_ref().map_or(&folder.naming, |survey| &survey.naming).clone(),
+            folder,
+            work: self.desk.work.clone(),
+            adopting: self.link.adopting,
+        })
+    }
+
+    pub fn run(&mut self, task: Task) {
+        self.effects.push(Effect::Run(task));
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.flash = Some((Role::Plain, text.into()));
+    }
+
+    /// Keys that were typed ahead counted on this step, and might save a partial set without it.
+    pub fn refuse(&mut self, why: impl Into<String>) {
+        let dropped = if self.queue.inputs.is_empty() { "" } else { " (the keys typed after that were not run)" };
+        self.flash = Some((Role::Failure, why.into() + dropped));
+        self.queue.inputs.clear();
+    }
+
+    /// One step that can be undone, which `what` describes.
+    pub fn edit(&mut self, what: String, change: impl FnOnce(&mut Work)) {
+        self.say(what.clone());
+        self.desk.edit(what, change);
+        self.clock.work += 1;
+    }
+
+    pub fn open(&mut self, view: View) {
+        self.page = Page { view, ..Page::default() };
+        self.revealed &= view == View::Diff;
+        self.clock.view += 1;
+    }
+
+    pub fn prompt(&mut self, purpose: Purpose, text: String) {
+        self.modal = Some(Modal::Prompt(Prompt { purpose, text, pick: 0 }));
+    }
+}

@@ -1,0 +1,136 @@
+//! A line that the user types, with its completions and what is wrong with it.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::State;
+use crate::object::ObjectId;
+use crate::workspace::WorkspaceError;
+
+/// No namespace can have this name.
+pub const ALL_NAMESPACES: &str = "(all)";
+const COMMANDS: [(&str, &str); 3] = [("ns", "switch namespace"), ("ctx", "switch context"), ("q", "quit")];
+
+pub struct Prompt {
+    pub purpose: Purpose,
+    pub text: String,
+    /// Which completion is highlighted.
+    pub pick: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Purpose {
+    Jump,
+    Namespace,
+    Context,
+    Filter,
+    Search,
+    Rename(Arc<ObjectId>),
+    /// Another value for a field that now has `present`.
+    Value {
+        present: Value,
+        for_all: bool,
+    },
+    Folder,
+}
+
+pub struct Completion {
+    pub text: String,
+    pub remark: String,
+}
+
+impl Prompt {
+    pub fn lead(&self) -> &'static str {
+        match self.purpose {
+            Purpose::Jump => ":",
+            Purpose::Namespace => "Namespace: ",
+            Purpose::Context => "Context: ",
+            Purpose::Filter | Purpose::Search => "/",
+            Purpose::Rename(_) => "Label: ",
+            Purpose::Value { .. } => "Value: ",
+            Purpose::Folder => "Folder: ",
+        }
+    }
+
+    /// Exact matches first, then those that start with the text, then those that hold it.
+    pub fn completions(&self, state: &State) -> Vec<Completion> {
+        let typed = self.text.trim().to_lowercase();
+        let mut ranked = Vec::new();
+        let mut offer = |text: &str, remark: String, is_exact: bool, is_minor: bool| {
+            if let Some(at) = text.to_lowercase().find(&typed).or(is_exact.then_some(0)) {
+                ranked.push(((!is_exact, at > 0, is_minor), Completion { text: text.into(), remark }));
+            }
+        };
+        let now = |is_current: bool| if is_current { "current" } else { "" }.to_owned();
+        match self.purpose {
+            Purpose::Jump => {
+                COMMANDS.iter().for_each(|(name, remark)| offer(name, (*remark).into(), *name == typed, false));
+                for kind in state.link.store.iter().flat_map(|store| &store.discovery.kinds) {
+                    let count = state
+                        .kinds
+                        .counts
+                        .get(kind)
+                        .and_then(|count| count.as_ref().ok())
+                        .map(|count| count.taken)
+                        .filter(|taken| *taken > 0);
+                    let remark = kind.short_names.iter().cloned().chain(count.map(|count| format!("({count})")));
+                    offer(
+                        &kind.resource(),
+                        remark.collect::<Vec<_>>().join(" "),
+                        kind.answers_to(&typed),
+                        count.is_none(),
+                    );
+                }
+            }
+            Purpose::Namespace => {
+                offer(
+                    ALL_NAMESPACES,
+                    now(state.namespace.is_none()),
+                    typed == "all" && !state.namespaces.contains(&typed),
+                    false,
+                );
+                for name in &state.namespaces {
+                    offer(name, now(state.namespace.as_ref() == Some(name)), *name == typed, false);
+                }
+                if !typed.is_empty() && !state.namespaces.contains(&typed) {
+                    offer(&typed, "as typed".into(), false, true);
+                }
+            }
+            Purpose::Context => {
+                for name in &state.link.contexts {
+                    offer(name, now(*name == state.link.name), *name == self.text.trim(), false);
+                }
+            }
+            _ => {}
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, completion)| completion).collect()
+    }
+
+    /// The text as a value of the type that the field has.
+    pub fn value(&self) -> Option<Value> {
+        match &self.purpose {
+            Purpose::Value { present: Value::String(_), .. } => Some(self.text.as_str().into()),
+            Purpose::Value { present, .. } => serde_json::from_str(&self.text)
+                .ok()
+                .filter(|value| present.is_null() || std::mem::discriminant(value) == std::mem::discriminant(present)),
+            _ => None,
+        }
+    }
+
+    pub fn problem(&self, state: &State) -> Option<String> {
+        match &self.purpose {
+            Purpose::Rename(id) => {
+                let basis = state.basis()?;
+                Some(match basis.naming.labels.check(&basis.folder.workspace, id, &self.text).err()? {
+                    WorkspaceError::BadLabel { problem, .. } => problem.into(),
+                    other => other.to_string(),
+                })
+            }
+            Purpose::Value { present, .. } if self.value().is_none() => Some(format!("write a value like {present}")),
+            Purpose::Folder if self.text.trim().is_empty() => Some("write the path of a folder".into()),
+            _ => None,
+        }
+    }
+}

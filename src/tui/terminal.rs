@@ -1,0 +1,134 @@
+//! Holding the terminal: reading it, drawing on it, and giving it back however the program ends.
+
+use std::io::{self, BufWriter, Stdout};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, EventStream};
+use crossterm::terminal::{
+    self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+};
+use crossterm::{cursor, execute, queue};
+use futures::{FutureExt, StreamExt};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+
+use super::message::{Message, Request};
+use super::{App, Launch};
+use crate::object::printable;
+use crate::source::{Connection, Source};
+
+/// Enough for a frame, so that each is one write.
+const BUFFER: usize = 1 << 16;
+
+static IS_HELD: AtomicBool = AtomicBool::new(false);
+
+/// The terminal in the screen's modes. Dropping it gives the terminal back.
+struct Held {
+    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    events: EventStream,
+}
+
+impl Held {
+    fn take(mouse: bool) -> io::Result<Self> {
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(BUFFER, io::stdout())))?;
+        terminal::enable_raw_mode()?;
+        IS_HELD.store(true, Ordering::SeqCst);
+        let held = Self { terminal, events: EventStream::new() };
+        execute!(io::stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        if mouse {
+            execute!(io::stdout(), EnableMouseCapture)?;
+        }
+        Ok(held)
+    }
+
+    fn draw(&mut self, app: &App) -> io::Result<()> {
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        self.terminal.draw(|frame| app.draw(frame))?;
+        execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+/// A terminal that has gone cannot be restored, so errors are of no use here.
+fn give_back() {
+    if IS_HELD.swap(false, Ordering::SeqCst) {
+        execute!(io::stdout(), EndSynchronizedUpdate, DisableMouseCapture, LeaveAlternateScreen, cursor::Show).ok();
+        terminal::disable_raw_mode().ok();
+    }
+}
+
+pub async fn run(launch: Launch) -> io::Result<Vec<String>> {
+    let earlier_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        give_back();
+        earlier_hook(panic);
+    }));
+    let stop = told_to_stop()?;
+    let (width, height) = terminal::size()?;
+    let mut app = App::new(launch, width, height);
+    tokio::select! {
+        ended = attend(&mut app) => ended?,
+        () = stop => {}
+    }
+    Ok(app.farewell())
+}
+
+async fn attend(app: &mut App) -> io::Result<()> {
+    let mouse = app.state.config.mouse;
+    let (mut held, mut has_changed) = (Held::take(mouse)?, true);
+    loop {
+        if has_changed && !app.has_quit() {
+            held.draw(app)?;
+        }
+        has_changed = true;
+        let mut events = Vec::new();
+        match app.requests.pop_front() {
+            Some(Request::Quit) => return Ok(()),
+            Some(Request::Copy(text)) => execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&*text))?,
+            Some(Request::LogIn(connection)) => held = log_in(app, held, connection).await?,
+            None => tokio::select! {
+                event = held.events.next() => {
+                    events.push(event.ok_or(io::ErrorKind::UnexpectedEof)??);
+                    has_changed = false;
+                }
+                () = app.hear() => {}
+            },
+        }
+        while !app.has_quit() && event::poll(Duration::ZERO)? {
+            events.push(event::read()?);
+        }
+        has_changed |= app.handle(&events);
+    }
+}
+
+async fn log_in(app: &mut App, held: Held, connection: Connection) -> io::Result<Held> {
+    drop(held);
+    eprintln!("Logging in to {}…", printable(&app.state.link.name));
+    let opened = connection.open().await;
+    let held = Held::take(app.state.config.mouse)?;
+    let (width, height) = terminal::size()?;
+    app.send(Message::Resized(width, height));
+    app.send(Message::Connected(opened.map(Source::Cluster)));
+    Ok(held)
+}
+
+#[cfg(unix)]
+fn told_to_stop() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
+    let signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+    Ok(futures::future::select_all(signals.into_iter().map(|mut signal| async move { signal.recv().await }.boxed()))
+        .map(drop))
+}
+
+#[cfg(not(unix))]
+fn told_to_stop() -> io::Result<impl Future<Output = ()>> {
+    Ok(tokio::signal::ctrl_c().map(drop))
+}

@@ -1,0 +1,99 @@
+//! Moving through an object's YAML and HCL, with each side following the other.
+
+use super::input::sidestep;
+use super::resolve;
+use crate::config::Action;
+use crate::finding::Reason;
+use crate::tui::jobs::{CodeLine, Detail};
+use crate::tui::layout::{Areas, room};
+use crate::tui::state::{Purpose, State, stride};
+
+/// Whether the action means something of its own in the code.
+pub fn act(state: &mut State, action: Action) -> bool {
+    let side = state.focus.side().unwrap_or(0);
+    match action {
+        Action::Filter => state.prompt(Purpose::Search, String::new()),
+        Action::Next => search(state, 1),
+        Action::Previous => search(state, -1),
+        Action::Back if !state.code.search.is_empty() => state.code.search.clear(),
+        Action::Left | Action::Right => state.code.shift = sidestep(state.code.shift, action),
+        Action::Choose => {
+            let line = state.detail().and_then(|detail| detail.sides[side].lines.get(state.code.cursors[side].index));
+            match line.and_then(|line| line.field.clone()) {
+                Some(field) => resolve::begin(state, Some(field)),
+                None => state.say("This line stands for no field"),
+            }
+        }
+        _ => return stride(action, room(Areas::of(state).code[side])).map(|by| step(state, side, by)).is_some(),
+    }
+    true
+}
+
+/// Moves one side, and takes the other to the same field.
+pub fn step(state: &mut State, side: usize, by: isize) {
+    let Some(lines) = state.detail().map(|detail| &detail.sides[side].lines) else { return };
+    let mut cursor = state.code.cursors[side];
+    cursor.step(by, lines.len());
+    state.code.cursors[1 - side].index = lines.get(cursor.index).map_or(0, |line| line.twin);
+    state.code.cursors[side] = cursor;
+}
+
+/// To the next match in a direction, going round. With 0, the present line counts.
+pub fn search(state: &mut State, direction: isize) {
+    let (side, sought) = (state.focus.side().unwrap_or(0), state.code.search.to_ascii_lowercase());
+    let Some(lines) = state.detail().map(|detail| &detail.sides[side].lines).filter(|_| !sought.is_empty()) else {
+        return;
+    };
+    let (from, length) = (state.code.cursors[side].index as isize, lines.len() as isize);
+    let mut order = (0..length).map(|step| (from + direction + step * (direction | 1)).rem_euclid(length));
+    // The last-applied annotation repeats every word of the object.
+    let is_copy = |line: &CodeLine| line.is_text && line.omitted == Some(Reason::Bookkeeping);
+    let holds_it = |line: &CodeLine| !is_copy(line) && line.text.to_ascii_lowercase().contains(&sought);
+    match order.find(|index| holds_it(&lines[*index as usize])) {
+        Some(index) => step(state, side, index - from),
+        None => state.say(format!("No line holds `{}`", state.code.search)),
+    }
+}
+
+/// Scrolls so that the same field is at the same height on both sides.
+pub fn align(state: &mut State, areas: &Areas) {
+    let Some(lengths) = state.detail().map(|detail| [0, 1].map(|side| detail.sides[side].lines.len())) else { return };
+    let (side, cursors) = (state.focus.side().unwrap_or(0), &mut state.code.cursors);
+    cursors[side].follow(lengths[side], room(areas.code[side]));
+    if state.focus.side().is_some() {
+        cursors[1 - side].top =
+            cursors[1 - side].index.saturating_sub(cursors[side].index.saturating_sub(cursors[side].top));
+    }
+    cursors[1 - side].follow(lengths[1 - side], room(areas.code[1 - side]));
+}
+
+/// A new version of the same object keeps the cursor on its field.
+pub fn detailed(state: &mut State, detail: Result<Detail, String>) {
+    if state.lanes.detail.finish().is_none() {
+        return;
+    }
+    let side = state.focus.side().unwrap_or(0);
+    let index = state.code.cursors[side].index;
+    let kept = match (&state.code.detail, &detail) {
+        (Some(Ok(old)), Ok(new)) if old.id == new.id => {
+            let (field, lines) = (old.sides[side].lines.get(index).map(|line| &line.field), &new.sides[side].lines);
+            let is_unmoved = lines.get(index).map(|line| &line.field) == field;
+            Some(
+                lines
+                    .iter()
+                    .position(|line| !is_unmoved && line.field.is_some() && Some(&line.field) == field)
+                    .unwrap_or(index),
+            )
+        }
+        _ => None,
+    };
+    state.code.detail = Some(detail);
+    match kept {
+        Some(index) if state.focus.side().is_some() => {
+            state.code.cursors[side].index = index;
+            step(state, side, 0);
+        }
+        Some(_) => {}
+        None => (state.code.cursors, state.code.shift) = Default::default(),
+    }
+}

@@ -1,0 +1,184 @@
+//! Taking keys in order, each once what it acts on is there, and passing it to its view.
+
+use crossterm::event::KeyCode;
+
+use super::wants::{is_filled, is_surveyed};
+use super::{browse, code, link, mouse, prompt, resolve, review};
+use crate::config::{Action, Key, Place};
+use crate::tui::layout::{Areas, room};
+use crate::tui::message::{Effect, Input, Request, Task};
+use crate::tui::state::{Deed, Errand, Modal, Purpose, State, View, stride};
+use crate::tui::views::{explanation, help_length, saved_length};
+
+/// Columns of one step sideways.
+const SIDESTEP: isize = 8;
+
+pub fn arrive(state: &mut State, input: Input) {
+    let Input::Key(key) = input else {
+        // By the time that a wait is over, something else is under the pointer.
+        return state.queue.inputs.extend(state.queue.waiting_for.is_none().then_some(input));
+    };
+    let may_give_up = state.queue.is_noticeable && state.queue.errand != Some(Errand::Save);
+    match state.config.keys.action(state.place(), key) {
+        Some(Action::Abort) => return state.effects.push(Effect::Terminal(Request::Quit)),
+        Some(Action::Back) if may_give_up => {
+            state.queue = Default::default();
+            return state.say("Stopped waiting");
+        }
+        // A terminal sends Esc and then a key just as it sends Alt with that key.
+        None if key.alt => {
+            return state.queue.inputs.extend([Key::plain(KeyCode::Esc), Key { alt: false, ..key }].map(Input::Key));
+        }
+        _ => {}
+    }
+    state.queue.inputs.push_back(input);
+}
+
+/// Acts on the next input, unless there is none or it has to wait.
+pub fn take_next(state: &mut State) -> bool {
+    let next = state.queue.inputs.front().copied();
+    let awaited = match (state.queue.errand, next) {
+        (Some(Errand::Edit), _) => Some("the objects"),
+        (Some(Errand::Save), _) => Some("the save"),
+        (None, Some(Input::Key(key))) => action_of(state, key).and_then(|action| awaited(state, action)),
+        (None, _) => None,
+    };
+    if std::mem::replace(&mut state.queue.waiting_for, awaited) != awaited {
+        state.queue.is_noticeable = false;
+        state.effects.extend(awaited.map(|_| Effect::Run(Task::Wait)));
+    }
+    let Some(input) = next.filter(|_| awaited.is_none()) else { return false };
+    state.queue.inputs.pop_front();
+    state.flash = None;
+    match input {
+        Input::Mouse(event) => mouse::handle(state, event),
+        Input::Key(key) => match action_of(state, key) {
+            Some(action) => act(state, action),
+            None => prompt::edit(state, key),
+        },
+    }
+    true
+}
+
+fn action_of(state: &State, key: Key) -> Option<Action> {
+    let place = state.place();
+    state.config.keys.action(place, key).filter(|_| place != Place::Prompt || key.character().is_none())
+}
+
+/// What is still on its way, of the things that the action needs. What has failed is not waited for.
+fn awaited(state: &State, action: Action) -> Option<&'static str> {
+    use Action::*;
+    let kinds = (state.link.store.is_none() && state.link.error.is_none()).then_some("the cluster");
+    let folder = state.output.is_opening.then_some("the folder");
+    let is_linked = state.link.store.is_some();
+    let content = || kinds.or((is_linked && !is_filled(state)).then_some("the conversion"));
+    let list = &state.list;
+    let rows = |whole: bool| {
+        let is_due = list.shown.sieve != list.sieve
+            || list.sought.is_some()
+            || list.shown.is_loading() && (whole || list.shown.rows.is_empty());
+        kinds.or((is_linked && list.kind.is_some() && is_due).then_some("the list"))
+    };
+    let detail = || {
+        let row = state.row().filter(|_| state.basis().is_some())?;
+        let shown = state.lanes.detail.answered();
+        let is_current = shown.is_some_and(|(work, _, (id, _), showing)| {
+            *work == state.clock.work
+                && *id == row.id
+                && (showing.revealed, showing.hide_omitted) == (state.revealed, state.code.hide_omitted)
+        });
+        (!is_current).then_some("the object")
+    };
+    let is_move = stride(action, 0).is_some();
+    match (&state.modal, state.ground(), action) {
+        (Some(Modal::Prompt(prompt)), _, Choose | NextPane) => match prompt.purpose {
+            Purpose::Jump if !prompt::needs_kinds(&prompt.text) => None,
+            Purpose::Jump => kinds,
+            Purpose::Value { .. } if prompt.value().is_some() => content(),
+            Purpose::Rename(_) => (is_linked && !is_surveyed(state)).then_some("the conversion"),
+            Purpose::Search => detail(),
+            _ => None,
+        },
+        (Some(_), ..) => None,
+        (_, _, Undo | Redo) => folder,
+        (_, Place::Resolve | Place::Review | Place::Overview, Choose | Mark | MarkAll | Next | Previous) => content(),
+        (_, Place::Resolve, _) if is_move => content(),
+        (_, Place::Review | Place::Overview, _) if is_move && state.page.content.is_none() => content(),
+        (_, _, MarkAll | UnmarkAll) => rows(true).or(folder),
+        (_, _, Mark | MarkNeeds | Form | Reset | Diff) => rows(false).or(folder),
+        (_, _, MarkNamespace) if state.namespace.is_some() => kinds.or(folder),
+        (_, _, MarkNamespace) => rows(false).or(folder),
+        (_, Place::List, Choose | Reveal | Resolve) => rows(false),
+        (_, Place::Kinds | Place::List | Place::Code, Rename | Copy | Choose | Next | Previous) => {
+            rows(false).or(folder).or_else(detail)
+        }
+        (_, Place::Code, _) if is_move => rows(false).or(folder).or_else(detail),
+        (_, Place::List, _) if is_move => rows(action == Last),
+        _ => None,
+    }
+}
+
+pub fn act(state: &mut State, action: Action) {
+    match state.modal.take() {
+        Some(Modal::Prompt(open)) => prompt::act(state, open, action),
+        Some(Modal::Help { scroll }) => {
+            let height = room(Areas::of(state).body);
+            let last = help_length(state).saturating_sub(height);
+            state.modal =
+                stride(action, height).map(|by| Modal::Help { scroll: scroll.saturating_add_signed(by).min(last) });
+        }
+        Some(Modal::Confirm { deed, .. }) => match (deed, action) {
+            (Deed::Quit, Action::Yes | Action::Quit) => state.effects.push(Effect::Terminal(Request::Quit)),
+            (Deed::Save, Action::Yes) => review::save(state),
+            (Deed::SwitchContext(name), Action::Yes) => link::switch_context(state, name),
+            _ => {}
+        },
+        None => act_in_view(state, action),
+    }
+}
+
+fn act_in_view(state: &mut State, action: Action) {
+    match (action, state.ground()) {
+        (Action::Quit, _) if state.desk.is_unsaved() => {
+            state.modal = Some(Modal::Confirm {
+                question: "Your marks and decisions are not saved. Quit and lose them?".into(),
+                deed: Deed::Quit,
+            });
+        }
+        (Action::Quit, _) => state.effects.push(Effect::Terminal(Request::Quit)),
+        (Action::Help, _) => state.modal = Some(Modal::Help { scroll: 0 }),
+        (Action::Jump, _) => state.prompt(Purpose::Jump, String::new()),
+        (Action::Refresh, _) => link::refresh(state),
+        (Action::Review, _) => review::begin(state),
+        (Action::Resolve, _) => resolve::begin(state, None),
+        (Action::Form, _) => resolve::next_form(state),
+        (Action::Undo | Action::Redo, _) => resolve::retrace(state, action),
+        (Action::Reveal, _) => state.revealed = !state.revealed,
+        (Action::Split, _) => {
+            state.side_by_side = state.diff().map(|diff| !Areas::of(state).is_side_by_side(state, diff))
+        }
+        (_, Place::Code) if code::act(state, action) => {}
+        (_, Place::Kinds | Place::List | Place::Code) => browse::act(state, action),
+        (Action::Back, Place::Review) if state.page.in_diff => state.page.in_diff = false,
+        (Action::Back, _) => state.open(View::Browse),
+        (Action::Left | Action::Right, _) => state.page.shift = sidestep(state.page.shift, action),
+        (_, Place::Resolve) => resolve::act(state, action),
+        (_, Place::Review | Place::Saved) => review::act(state, action),
+        (_, Place::Overview) => browse::act_in_overview(state, action),
+        _ => scroll(state, action),
+    }
+}
+
+pub fn sidestep(shift: usize, action: Action) -> usize {
+    shift.saturating_add_signed(if action == Action::Left { -SIDESTEP } else { SIDESTEP })
+}
+
+/// Scrolls the view's diff, or the account of the save.
+pub fn scroll(state: &mut State, action: Action) {
+    let areas = Areas::of(state);
+    let height = room(areas.diff).saturating_sub(explanation(state, areas.diff).len());
+    let length =
+        if state.page.view == View::Saved { saved_length(state, areas.diff) } else { areas.diff_length(state) };
+    let by = stride(action, height).unwrap_or(0);
+    state.page.scroll = state.page.scroll.saturating_add_signed(by).min(length.saturating_sub(height));
+}

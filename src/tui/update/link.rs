@@ -1,0 +1,147 @@
+//! Connecting, logging in again, and switching to another context.
+
+use std::sync::Arc;
+
+use super::{browse, review};
+use crate::config::Role;
+use crate::source::{ClusterError, Connection, Source, Target};
+use crate::tui::jobs::Store;
+use crate::tui::message::{Effect, Task};
+use crate::tui::state::{Desk, Errand, Link, Output, State, View};
+use crate::tui::{Launch, Namespace, Origin};
+
+/// The first state, with its first effects. `target` is where the connection leads.
+pub fn start(launch: Launch, target: Option<Target>) -> State {
+    let Launch { origin, namespace, start_at, folder, flags, mut config, warnings, no_mouse } = launch;
+    config.mouse &= !no_mouse;
+    let mut state = State { config, output: Output { path: folder, flags, ..Output::default() }, ..State::default() };
+    state.namespace = match namespace {
+        Namespace::All => None,
+        Namespace::Named(name) => Some(name),
+        Namespace::Usual => target.as_ref().map(|target| target.namespace.clone()),
+    };
+    state.link = match origin {
+        Origin::Cluster(connection) => Link { connection: Some(connection), adopting: true, ..Link::default() },
+        Origin::Memory { name, objects, adopting } => {
+            Link { name, source: Some(Source::Memory(objects)), adopting, ..Link::default() }
+        }
+    };
+    target.iter().for_each(|target| describe(&mut state.link, target));
+    state.list.start_at = start_at;
+    state.flash = (!warnings.is_empty()).then(|| (Role::Warning, warnings.join("\n")));
+    refresh(&mut state);
+    state
+}
+
+fn describe(link: &mut Link, target: &Target) {
+    link.name.clone_from(&target.context);
+    link.contexts.clone_from(&target.contexts);
+    // Another program may change the kubeconfig's current context, which must not move this screen.
+    if let Some(connection) = link.connection.as_mut().filter(|_| !target.kubeconfig_paths.is_empty()) {
+        connection.context = Some(target.context.clone());
+    }
+}
+
+pub fn refresh(state: &mut State) {
+    connect(state);
+    review::read_folder(state);
+}
+
+fn connect(state: &mut State) {
+    state.link.error = None;
+    state.link.has_tried_login = true;
+    match (state.link.connection.clone(), state.link.source.clone()) {
+        (Some(connection), _) => state.run(Task::Connect(connection)),
+        (None, source) => {
+            state.effects.extend(source.map(|source| Effect::Run(Task::Discover { source, after_pause: false })))
+        }
+    }
+}
+
+/// Logs in again, but only once until a list shows that the login works.
+pub fn mend(state: &mut State, error: &ClusterError) -> bool {
+    let is_worth_trying = error.needs_login() && !state.link.has_tried_login;
+    if is_worth_trying {
+        connect(state);
+    }
+    is_worth_trying
+}
+
+pub fn connected(state: &mut State, source: Result<Source, ClusterError>) {
+    match source {
+        Ok(source) => {
+            source.target().iter().for_each(|target| describe(&mut state.link, target));
+            if state.link.follows_context {
+                state.namespace = source.target().map(|target| target.namespace.clone());
+                state.link.follows_context = false;
+            }
+            state.link.source = Some(source.clone());
+            state.run(Task::Discover { source, after_pause: false });
+        }
+        Err(error) => fail(state, error),
+    }
+}
+
+fn fail(state: &mut State, error: ClusterError) {
+    if state.link.store.is_some() {
+        state.flash = Some((Role::Failure, error.to_string()));
+    }
+    state.link.error = Some(error);
+}
+
+pub fn discovered(state: &mut State, store: Result<Arc<Store>, ClusterError>) {
+    let store = match store {
+        Ok(store) => store,
+        Err(error) => {
+            if let Some(source) = state.link.source.clone().filter(|_| !error.needs_login()) {
+                state.run(Task::Discover { source, after_pause: true });
+            }
+            return fail(state, error);
+        }
+    };
+    abandon_reading(state);
+    state.run(Task::ListNamespaces(store.clone()));
+    let unknown: Vec<_> = store.discovery.failed.iter().map(|(api, _)| api.as_str()).collect();
+    if !unknown.is_empty() && state.link.store.is_none() && state.flash.is_none() {
+        state.flash = Some((
+            Role::Warning,
+            format!("the kinds of {} are missing, since the API does not answer", unknown.join(", ")),
+        ));
+    }
+    (state.link.store, state.link.error) = (Some(store.clone()), None);
+    if state.list.kind.is_none() {
+        let first = store.kind_named("deployments.apps").or(store.discovery.kinds.first());
+        first.into_iter().for_each(|kind| browse::show_kind(state, kind.clone()));
+        state.list.start_at.take().iter().for_each(|target| browse::jump(state, target));
+    }
+    browse::arrange_kinds(state);
+}
+
+fn abandon_reading(state: &mut State) {
+    state.effects.push(Effect::Disconnect);
+    state.lanes = Default::default();
+    state.clock.link += 1;
+    state.clock.work += 1;
+    if state.queue.errand.take_if(|errand| *errand == Errand::Edit).is_some() {
+        state.refuse("the connection was renewed midway; try that again");
+    }
+}
+
+/// Marks and decisions belong to one cluster, so they start again from the folder.
+pub fn switch_context(state: &mut State, name: String) {
+    let Some(connection) = state.link.connection.take() else { return };
+    abandon_reading(state);
+    state.link = Link {
+        connection: Some(Connection { context: Some(name.clone()), ..connection }),
+        name,
+        contexts: std::mem::take(&mut state.link.contexts),
+        follows_context: state.namespace.is_some(),
+        adopting: true,
+        ..Link::default()
+    };
+    (state.desk, state.survey, state.output.folder) = (Desk::default(), None, None);
+    (state.kinds, state.list, state.code, state.namespaces) = Default::default();
+    state.clock.list += 1;
+    state.open(View::Browse);
+    refresh(state);
+}

@@ -1,0 +1,116 @@
+//! How each message changes the state. Nothing here waits, reads, writes or converts.
+
+mod browse;
+mod code;
+mod input;
+mod link;
+mod mouse;
+mod prompt;
+mod resolve;
+mod review;
+mod wants;
+
+use std::sync::Arc;
+
+use ratatui::layout::Size;
+
+pub use link::start;
+
+use super::layout::{Areas, room, table_body};
+use super::message::{Content, Effect, Message, Request};
+use super::state::{State, Verification};
+use crate::config::Role;
+use crate::object::counted;
+
+pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
+    receive(state, message);
+    settle(state);
+    while input::take_next(state) {
+        settle(state);
+    }
+    std::mem::take(&mut state.effects)
+}
+
+fn receive(state: &mut State, message: Message) {
+    match message {
+        Message::Inputs(inputs) => inputs.into_iter().for_each(|input| input::arrive(state, input)),
+        Message::Resized(width, height) => state.size = Size::new(width, height),
+        Message::Waited => state.queue.is_noticeable = state.queue.waiting_for.is_some(),
+        Message::LoginNeeded(connection) => state.effects.push(Effect::Terminal(Request::LogIn(connection))),
+        Message::Connected(source) => link::connected(state, source),
+        Message::Discovered(store) => link::discovered(state, store),
+        Message::Counted(counts) => {
+            state.kinds.counts.extend(counts);
+            browse::arrange_kinds(state);
+        }
+        Message::Namespaces(names) => state.namespaces = names,
+        Message::Listed(listing) => browse::listed(state, listing),
+        Message::Touched(ids) => {
+            state.clock.cluster += u64::from(ids.iter().any(|id| state.desk.work.marks.contains(id)))
+        }
+        Message::Sifted(shown) => browse::sifted(state, shown),
+        Message::Assessed(assessments) => {
+            state.lanes.assess.finish();
+            state.list.assessments = assessments;
+        }
+        Message::Detailed(detail) => code::detailed(state, detail),
+        Message::Surveyed(survey) => {
+            let known = state.survey.as_ref().map(|last| &last.gone);
+            let gone: Vec<_> = survey.gone.iter().filter(|id| known.is_none_or(|known| !known.contains(*id))).collect();
+            match gone[..] {
+                [] => {}
+                [id] => state.flash = Some((Role::Failure, format!("{id} is marked, but has been deleted"))),
+                _ => {
+                    state.flash = Some((
+                        Role::Failure,
+                        format!("{} have been deleted; the review names them", counted(gone.len(), "marked object")),
+                    ))
+                }
+            }
+            state.clock.surveyed = state.lanes.survey.finish().map_or(0, |(work, _)| *work);
+            state.survey = Some(Arc::new(survey));
+            state.clock.survey += 1;
+        }
+        Message::Opened(opened) => review::opened(state, opened),
+        Message::Found(found) => browse::found(state, found),
+        Message::Reformed(reformed) => resolve::reformed(state, reformed),
+        Message::Filled(content) => filled(state, content),
+        Message::EntryDiffed(diff) => {
+            state.lanes.entry.finish();
+            state.page.entry_diff = Some(diff);
+        }
+        Message::Saved(receipt) => review::saved(state, receipt),
+        Message::Verifying(doing) => state.output.verification = Verification::Running(doing),
+        Message::Verified(verdicts) => state.output.verification = Verification::Done(verdicts),
+    }
+}
+
+fn filled(state: &mut State, content: Result<Content, String>) {
+    if state.lanes.view.finish().is_none_or(|(view, ..)| *view != state.clock.view) {
+        return;
+    }
+    match &content {
+        Ok(Content::Question(question)) => resolve::asked(state, question.as_deref()),
+        Ok(Content::Review(review)) => state.page.cursor.step_among(0, &review.entries, |entry| entry.is_heading()),
+        Err(problem) if state.page.topic.field.is_some() => {
+            state.open(Default::default());
+            return state.refuse(problem);
+        }
+        _ => {}
+    }
+    state.page.content = Some(content);
+    state.clock.content += 1;
+}
+
+/// Brings every cursor into sight, then asks for whatever the screen now needs.
+fn settle(state: &mut State) {
+    let areas = Areas::of(state);
+    state.kinds.cursor.follow(state.kinds.lines.len(), room(areas.kinds));
+    let rows = if state.page.review().is_some() { 0 } else { table_body(areas.list).height.into() };
+    state.list.cursor.follow(state.list.shown.rows.len(), rows);
+    code::align(state, &areas);
+    if let Some(choices) = state.page.content().map(Content::choices) {
+        state.page.cursor.follow(choices, areas.choices.height.into());
+    }
+    wants::ask(state, rows);
+}

@@ -1,0 +1,116 @@
+//! Taking decisions: answers to findings, forms, labels, and going back on them.
+
+use std::sync::Arc;
+
+use super::input::scroll;
+use crate::config::Action;
+use crate::finding::{Choice, Decisions, Form};
+use crate::object::{FieldPath, counted};
+use crate::tui::jobs::{Question, Topic};
+use crate::tui::message::Task;
+use crate::tui::state::{Errand, Purpose, State, View, stride};
+
+/// Walks the findings from the object under the cursor, or decides on one of its fields.
+pub fn begin(state: &mut State, field: Option<FieldPath>) {
+    let is_on_a_row = matches!(state.page.view, View::Browse | View::Diff);
+    let guest = state.row().filter(|_| is_on_a_row).map(|row| row.id.clone());
+    state.open(View::Resolve);
+    state.page.topic = Topic { guest, field, ..Topic::default() };
+}
+
+pub fn asked(state: &mut State, question: Option<&Question>) {
+    let subject = |question: &Question| (question.object.id.clone(), question.finding.clone());
+    if question.map(subject) != state.page.question().map(subject) {
+        (state.page.cursor, state.page.scroll) = Default::default();
+    }
+    state.page.topic.position = question.and_then(|question| question.place).map_or(0, |(position, _)| position);
+}
+
+pub fn act(state: &mut State, action: Action) {
+    let Some(question) = state.page.question() else { return };
+    let (place, length) = (question.place, question.answers.len());
+    let is_set = question.answers.get(state.page.cursor.index).is_some_and(|answer| answer.choice == Choice::SET);
+    match (action, place) {
+        (Action::Choose | Action::MarkAll, _) if is_set => {
+            let present = question
+                .finding
+                .field
+                .as_ref()
+                .and_then(|field| field.get(&question.object.body))
+                .cloned()
+                .unwrap_or_default();
+            let text = present.as_str().map_or_else(|| present.to_string(), Into::into);
+            state.page.topic.value = Some(present.clone());
+            state.clock.view += 1;
+            state.prompt(Purpose::Value { present, for_all: action == Action::MarkAll }, text);
+        }
+        (Action::Choose | Action::MarkAll, _) => answer(state, action == Action::MarkAll),
+        (Action::Next | Action::Previous, Some((position, total))) => {
+            state.page.topic.position = (position + if action == Action::Next { 1 } else { total - 1 }) % total;
+            state.clock.view += 1;
+        }
+        (Action::PageUp | Action::PageDown, _) => scroll(state, action),
+        _ => {
+            state.page.cursor.step(stride(action, length).unwrap_or(0), length);
+            state.page.scroll = 0;
+        }
+    }
+}
+
+pub fn answer(state: &mut State, for_all: bool) {
+    let Some(question) = state.page.question() else { return };
+    let Some(answer) = question.answers.get(state.page.cursor.index) else { return };
+    let (decisions, subject) = match for_all && answer.alike > 1 {
+        true => (answer.for_all.clone(), counted(answer.alike, "finding")),
+        false => (answer.for_one.clone(), question.object.id.name.clone()),
+    };
+    let is_walking = question.place.is_some();
+    state.edit(format!("{subject}: {}", answer.choice.describe()), |work| work.decisions = decisions);
+    state.page.topic.value = None;
+    if !is_walking {
+        state.open(View::Browse);
+    }
+}
+
+pub fn next_form(state: &mut State) {
+    if let Some((basis, row)) = state.basis().zip(state.row()) {
+        state.run(Task::NextForm(basis, row.id.clone()));
+        state.queue.errand = Some(Errand::Edit);
+    }
+}
+
+pub fn reformed(state: &mut State, reformed: Result<(Decisions, Form), String>) {
+    match state.queue.errand.take_if(|errand| *errand == Errand::Edit).map(|_| reformed) {
+        Some(Ok((decisions, form))) => {
+            let party = if form == Form::Kubectl { ", from the third-party provider alekc/kubectl" } else { "" };
+            state.edit(format!("It now uses {}{party}", form.resource()), |work| work.decisions = Arc::new(decisions));
+        }
+        Some(Err(problem)) => state.refuse(problem),
+        None => {}
+    }
+}
+
+pub fn begin_rename(state: &mut State) {
+    if let Some(detail) = state.detail() {
+        state.prompt(Purpose::Rename(detail.id.clone()), detail.address.label.clone());
+    }
+}
+
+pub fn reset(state: &mut State) {
+    let Some(id) = state.row().map(|row| row.id.clone()) else { return };
+    if !state.desk.work.decisions.objects.contains_key(&id) {
+        return state.say(format!("Nothing is decided about {id}"));
+    }
+    state.edit(format!("Took back the decisions about {id}"), |work| {
+        drop(Arc::make_mut(&mut work.decisions).objects.remove(&id))
+    });
+}
+
+pub fn retrace(state: &mut State, action: Action) {
+    let (step, verb, past) = match action {
+        Action::Undo => (state.desk.undo(), "undo", "Undone"),
+        _ => (state.desk.redo(), "redo", "Redone"),
+    };
+    state.clock.work += u64::from(step.is_some());
+    state.say(step.map_or(format!("There is nothing to {verb}"), |what| format!("{past}: {what}")));
+}

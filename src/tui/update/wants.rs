@@ -1,0 +1,91 @@
+//! Asking for each result that the screen needs and does not have.
+
+use crate::tui::jobs::{Basis, Showing, Status};
+use crate::tui::message::Task;
+use crate::tui::state::{State, View, stamp};
+
+/// `rows` is how many of the list are in sight.
+pub fn ask(state: &mut State, rows: usize) {
+    lists(state);
+    let Some(basis) = state.basis() else { return };
+    let State { clock, lanes, list, .. } = state;
+    let mut tasks = Vec::new();
+    if lanes.survey.ask((clock.work, clock.cluster)) {
+        tasks.push(Task::Survey(basis.clone()));
+    }
+    if let Some(row) = list.shown.rows.get(list.cursor.index) {
+        let showing = Showing { revealed: state.revealed, hide_omitted: state.code.hide_omitted };
+        if lanes.detail.ask((clock.work, clock.survey, stamp(row), showing)) {
+            tasks.push(Task::Detail(basis.clone(), row.clone(), showing));
+        }
+    }
+    let in_sight = &list.shown.rows[list.cursor.in_sight(list.shown.rows.len(), rows)];
+    if !in_sight.is_empty()
+        && lanes.assess.ask((clock.work, clock.survey, in_sight.iter().map(|row| stamp(row)).collect()))
+    {
+        tasks.push(Task::Assess(basis.clone(), in_sight.to_vec()));
+    }
+    tasks.extend(view(state, basis));
+    if let Some(entry) = state.page.entry().cloned()
+        && state.lanes.entry.ask((state.clock.content, state.page.cursor.index, state.revealed))
+    {
+        tasks.push(Task::DiffEntry(entry, state.revealed));
+    }
+    tasks.into_iter().for_each(|task| state.run(task));
+}
+
+fn lists(state: &mut State) {
+    let Some(store) = state.link.store.clone() else { return };
+    if let Some(kind) = state.list.kind.clone()
+        && state.lanes.watch.restart((state.clock.link, state.clock.list))
+    {
+        let namespace = state.namespace.clone().filter(|_| kind.namespaced);
+        state.run(Task::Watch(store.clone(), kind, namespace));
+    }
+    let (clock, list) = (&state.clock, &state.list);
+    let has_news = !list.listing.rows.is_empty() || !matches!(list.listing.status, Status::Loading);
+    if has_news && state.lanes.sift.ask((clock.list, clock.listing, list.sieve.clone())) {
+        state.run(Task::Sift(list.listing.clone(), list.sieve.clone()));
+    }
+    if state.lanes.count.restart((state.clock.link, state.namespace.clone())) {
+        state.run(Task::Count(store.clone(), state.namespace.clone()));
+    }
+    let survey = state.survey.clone().filter(|_| state.link.connection.is_some());
+    for (kind, namespaces) in survey.iter().flat_map(|survey| &survey.tally) {
+        let namespace = namespaces.keys().next().filter(|_| kind.namespaced && namespaces.len() == 1);
+        if state.lanes.guards.get(kind).is_none_or(|guarded| guarded.is_some() && guarded.as_ref() != namespace) {
+            state.lanes.guards.insert(kind.clone(), namespace.cloned());
+            state.run(Task::Guard(store.clone(), kind.clone(), namespace.cloned()));
+        }
+    }
+}
+
+fn view(state: &mut State, basis: Basis) -> Option<Task> {
+    let mut live = None;
+    let task = match state.page.view {
+        View::Browse | View::Saved => return None,
+        View::Diff => {
+            let row = state.row()?;
+            live = Some((state.clock.survey, stamp(row), state.revealed));
+            Task::Compare(basis, row.id.clone(), state.revealed)
+        }
+        View::Resolve => {
+            Task::Question(basis, state.survey.clone().filter(|_| is_surveyed(state))?, state.page.topic.clone())
+        }
+        View::Review => Task::Review(basis),
+        View::Overview => Task::Overview(basis, state.namespace.clone()),
+    };
+    state.lanes.view.restart((state.clock.view, state.clock.work, live)).then_some(task)
+}
+
+/// Whether the survey takes in all that the user has done.
+pub fn is_surveyed(state: &State) -> bool {
+    state.clock.surveyed == state.clock.work
+}
+
+/// Whether the view's content takes in all that the user has done.
+pub fn is_filled(state: &State) -> bool {
+    let asked = state.lanes.view.answered();
+    !state.output.is_opening
+        && asked.is_some_and(|(view, work, _)| (*view, *work) == (state.clock.view, state.clock.work))
+}

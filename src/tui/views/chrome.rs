@@ -1,0 +1,129 @@
+//! What frames every view: the header, the status line, and the footer of keys.
+
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+use ratatui::widgets::{Clear, Widget};
+use unicode_width::UnicodeWidthStr;
+
+use super::canvas::{Canvas, padded};
+use super::{code, list};
+use crate::config::{Action, BINDINGS, Place, Role};
+use crate::tui::layout::Areas;
+use crate::tui::state::{Errand, Modal, Purpose, State, Verification};
+use crate::tui::text::{fit, wrap};
+
+const LONGEST_FLASH: usize = 4;
+const GAP: &str = "  ";
+
+pub fn header(canvas: &mut Canvas<'_>, area: Rect) {
+    let (state, area) = (canvas.state, padded(area));
+    let mut facts = vec![(Role::Strong, format!("{} marked", state.desk.work.marks.len()))];
+    if let Some(survey) = &state.survey {
+        facts.extend((!survey.open.is_empty()).then(|| (Role::Warning, format!("{} to decide", survey.open.len()))));
+        facts.extend((!survey.gone.is_empty()).then(|| (Role::Failure, format!("{} deleted", survey.gone.len()))));
+        facts.extend(survey.problem.as_ref().map(|_| (Role::Failure, "some unread".into())));
+    }
+    facts.extend(match &state.output.verification {
+        Verification::Idle => None,
+        Verification::Due | Verification::Running(_) => Some((Role::Muted, "planning…".into())),
+        Verification::Done(Ok(verdicts)) if verdicts.faults.is_empty() => Some((Role::Success, "plan ok".into())),
+        Verification::Done(Ok(_)) => Some((Role::Failure, "plan differs".into())),
+        Verification::Done(Err(_)) => Some((Role::Warning, "no plan".into())),
+    });
+    let path = state.output.path.display().to_string();
+    let short = state.output.path.file_name().map(|name| format!("…/{}", name.display()));
+    facts.push((
+        Role::Muted,
+        format!("→ {}", short.filter(|_| path.width() > usize::from(area.width) / 4).unwrap_or(path)),
+    ));
+    let right: Vec<_> = facts.into_iter().map(|(role, text)| canvas.span(role, format!("{GAP}{text}"))).collect();
+
+    let namespace = format!(" / {}", state.namespace.as_deref().unwrap_or("all namespaces"));
+    let taken = right.iter().map(Span::width).sum::<usize>() + namespace.width() + "landfall  ".len();
+    let context = fit(&state.link.name, usize::from(area.width).saturating_sub(taken).max(12));
+    let left = [(Role::Accent, "landfall  "), (Role::Strong, context.trim_end()), (Role::Plain, &namespace)];
+    canvas.line(area, left.map(|(role, text)| canvas.span(role, text)).into());
+    canvas.right_aligned(area, right);
+}
+
+/// A long message grows upwards over the view, until the next key.
+pub fn status(canvas: &mut Canvas<'_>, areas: &Areas) {
+    let (state, area) = (canvas.state, padded(areas.status));
+    let waiting =
+        state.queue.waiting_for.filter(|_| state.queue.is_noticeable).map(|awaited| match state.queue.errand {
+            Some(Errand::Save) => (Role::Warning, "Saving…".into()),
+            _ => (Role::Warning, format!("Waiting for {awaited}… {} stops waiting", canvas.key(Action::Back))),
+        });
+    if let Some((role, text)) = waiting.or(state.flash.clone()) {
+        let lines = wrap(&if role == Role::Failure { format!("✗ {text}") } else { text }, area.width);
+        let height = (lines.len().clamp(1, LONGEST_FLASH) as u16).min(area.y + 1);
+        let area = Rect { y: area.y + 1 - height, height, ..areas.status };
+        Clear.render(area, canvas.buffer);
+        return canvas.lines(padded(area), lines.into_iter().map(|line| (role, line)));
+    }
+    let remark = match state.place() {
+        Place::Kinds | Place::List => list::remark(canvas),
+        Place::Code => code::remark(canvas),
+        _ => None,
+    };
+    canvas.lines(area, remark.map(|(role, text)| (role, fit(&text, area.width.into()))));
+}
+
+pub fn footer(canvas: &mut Canvas<'_>, area: Rect) {
+    let (state, area) = (canvas.state, padded(area));
+    let place = state.place();
+    let hint = |action, words: &str| {
+        [canvas.span(Role::Accent, canvas.key(action)), canvas.span(Role::Plain, format!(" {words}{GAP}"))]
+    };
+    let width = |hint: &[Span<'_>]| hint.iter().map(Span::width).sum::<usize>();
+    let help =
+        (place != Place::Help && Action::Help.binding().places.contains(&place)).then(|| hint(Action::Help, "help"));
+    let mut room = (usize::from(area.width) + GAP.len()).saturating_sub(help.as_ref().map_or(0, |help| width(help)));
+    let mut spans = Vec::new();
+    for binding in BINDINGS.iter().filter(|binding| !state.config.keys.keys(binding.action).is_empty()) {
+        let usual = binding.hints.iter().find(|(at, _)| *at == place);
+        let Some(words) = usual.and_then(|(_, usual)| wording(state, binding.action, usual)) else { continue };
+        let hint = hint(binding.action, words);
+        let Some(left) = room.checked_sub(width(&hint)) else { break };
+        room = left;
+        spans.extend(hint);
+    }
+    spans.extend(help.into_iter().flatten());
+    canvas.line(area, spans);
+}
+
+/// `None` where the action would do nothing now.
+fn wording(state: &State, action: Action, usual: &'static str) -> Option<&'static str> {
+    let (place, question) = (state.place(), state.page.question());
+    let is_secret = || match state.page.entry() {
+        Some(entry) => entry.is_secret,
+        None => place != Place::Review && state.row().is_some_and(|row| row.id.is_secret()),
+    };
+    let applies = match (action, place) {
+        (Action::Mark, Place::Review) => return Some(state.page.entry()?.toggle.as_ref()?.hint()),
+        (Action::Reveal, _) => return is_secret().then_some(if state.revealed { "mask" } else { usual }),
+        (Action::NextPane, Place::Review) if state.page.in_diff => return Some("list"),
+        (Action::Omitted, _) if state.code.hide_omitted => return Some("show left out"),
+        (Action::Hidden, _) if state.list.sieve.show_skipped => return Some("hide skipped"),
+        (
+            Action::Mark | Action::MarkAll | Action::Form | Action::Diff | Action::Rename | Action::MarkNeeds,
+            Place::List,
+        ) => state.row().is_some(),
+        (Action::Choose, Place::Resolve) | (Action::PageDown | Action::Split, Place::Resolve) => question.is_some(),
+        (Action::MarkAll, Place::Resolve) => {
+            question.and_then(|it| it.answers.get(state.page.cursor.index)).is_some_and(|it| it.alike > 1)
+        }
+        (Action::Next | Action::Previous, Place::Resolve) => {
+            question.and_then(|it| it.place).is_some_and(|(_, total)| total > 1)
+        }
+        (Action::Next, _) => !state.code.search.is_empty(),
+        (Action::Resolve, Place::Review) => state.survey.as_ref().is_some_and(|survey| !survey.open.is_empty()),
+        (Action::NextPane, Place::Prompt) => {
+            matches!(&state.modal, Some(Modal::Prompt(it)) if matches!(it.purpose, Purpose::Jump | Purpose::Namespace | Purpose::Context))
+        }
+        (Action::Undo, _) => state.desk.can_undo(),
+        (Action::Redo, _) => state.desk.can_redo(),
+        _ => true,
+    };
+    applies.then_some(usual)
+}

@@ -1,0 +1,64 @@
+//! The help: how a migration goes, what the signs mean, and every key.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, padded};
+use crate::config::{Action, BINDINGS, Role};
+use crate::tui::layout::inside;
+use crate::tui::state::State;
+use crate::tui::text::fit;
+
+const KEYS_WIDTH: usize = 14;
+
+pub fn draw(canvas: &mut Canvas<'_>, pane: Rect, scroll: usize) {
+    let (lines, area) = (lines(canvas.state), padded(inside(pane)));
+    let more = lines.len().saturating_sub(scroll + usize::from(area.height));
+    canvas.pane(pane, "Help", &if more > 0 { format!("{more} more lines") } else { String::new() }, true);
+    for (row, (lead, text)) in area.rows().zip(lines.into_iter().skip(scroll)) {
+        let lead = if text.is_empty() {
+            canvas.span(Role::Strong, lead)
+        } else {
+            canvas.span(Role::Accent, fit(&lead, KEYS_WIDTH))
+        };
+        canvas.line(row, vec![lead, canvas.span(Role::Plain, text)]);
+    }
+}
+
+pub fn help_length(state: &State) -> usize {
+    lines(state).len()
+}
+
+/// Each as its keys and their meaning, or as a heading and nothing.
+fn lines(state: &State) -> Vec<(String, String)> {
+    let keys = &state.config.keys;
+    let [mark, all, namespace, resolve, review] =
+        [Action::Mark, Action::MarkAll, Action::MarkNamespace, Action::Resolve, Action::Review]
+            .map(|action| keys.label(action));
+    let mut lines = vec![
+        ("Landfall only reads the cluster, and writes Terraform to a folder.".into(), String::new()),
+        ("1 Mark".into(), format!("{mark} for one object, {all} for the list, {namespace} for the namespace")),
+        ("2 Resolve".into(), format!("{resolve} walks what needs a decision; the safest choice is first")),
+        ("3 Save".into(), format!("{review} shows the files, and {} writes them", keys.label(Action::Choose))),
+    ];
+    for (heading, is_here) in [("Keys here", true), ("Keys in other views", false)] {
+        lines.extend([Default::default(), (heading.into(), String::new())]);
+        for binding in BINDINGS.iter().filter(|binding| binding.places.contains(&state.ground()) == is_here) {
+            let names: Vec<_> = keys.keys(binding.action).iter().map(ToString::to_string).collect();
+            lines.push((names.join(" "), binding.help.into()));
+        }
+    }
+    let signs = [
+        ("", ""),
+        ("Signs", ""),
+        ("● ○", "Marked, not marked. What the folder holds starts marked"),
+        ("✓ exact", "Terraform adopts, edits and rebuilds it faithfully"),
+        ("! to decide", "Exact as it is, but you may prefer otherwise"),
+        ("✗ not exact", "Something would go wrong; the finding says what"),
+        ("-", "A field that is left out, or an object that is skipped"),
+        ("typed", "A resource such as kubernetes_deployment_v1"),
+        ("manifest", "kubernetes_manifest, for what a typed one would damage"),
+        ("kubectl", "kubectl_manifest, from a third-party provider"),
+    ];
+    lines.extend(signs.map(|(sign, meaning)| (sign.into(), meaning.into())));
+    lines
+}

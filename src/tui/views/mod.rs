@@ -1,0 +1,63 @@
+//! Drawing the state. A view only reads, and only the lines that are in sight.
+
+mod canvas;
+mod chrome;
+mod code;
+mod diff;
+mod help;
+mod kinds;
+mod list;
+mod modal;
+mod overview;
+mod resolve;
+mod review;
+mod saved;
+mod syntax;
+
+use ratatui::Frame;
+
+pub use help::help_length;
+pub use review::explanation;
+pub use saved::saved_length;
+
+use super::layout::{Areas, inside};
+use super::message::Content;
+use super::state::{State, View};
+use crate::config::Role;
+use canvas::Canvas;
+
+pub fn draw(state: &State, frame: &mut Frame<'_>) {
+    let areas = Areas::of(state);
+    let canvas = &mut Canvas { state, buffer: frame.buffer_mut() };
+    chrome::header(canvas, areas.header);
+    match (state.page.view, state.page.content()) {
+        (View::Browse, _) => {
+            kinds::draw(canvas, areas.kinds);
+            list::draw(canvas, areas.list);
+            code::draw(canvas, areas.code);
+        }
+        (View::Saved, _) => saved::draw(canvas, areas.body),
+        (_, Some(Content::Diff(_))) => {
+            let subject = state.row().map(|row| row.id.to_string()).unwrap_or_default();
+            canvas.pane(areas.diff, &format!("Diff of {subject}"), "", true);
+            diff::draw(canvas, &areas, inside(areas.diff));
+        }
+        (_, Some(Content::Question(question))) => resolve::draw(canvas, &areas, question.as_deref()),
+        (_, Some(Content::Review(review))) => review::draw(canvas, &areas, review),
+        (_, Some(Content::Overview(overview))) => overview::draw(canvas, &areas, overview),
+        (_, None) => {
+            canvas.pane(areas.body, "", "", true);
+            let offline = state.link.error.as_ref().filter(|_| state.link.store.is_none()).map(ToString::to_string);
+            match state.page.content.as_ref().and_then(|content| content.as_ref().err()).or(offline.as_ref()) {
+                Some(problem) => canvas.notice(inside(areas.body), Role::Failure, "✗ Failed", problem),
+                None => canvas.notice(inside(areas.body), Role::Muted, "Reading and converting…", ""),
+            }
+        }
+    }
+    chrome::footer(canvas, areas.footer);
+    let caret = modal::draw(canvas, &areas);
+    if caret.is_none() {
+        chrome::status(canvas, &areas);
+    }
+    caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
+}

@@ -1,0 +1,66 @@
+//! What lies over a view: a prompt with its completions, a question, or the help.
+
+use ratatui::layout::Constraint::Length;
+use ratatui::layout::{Position, Rect};
+use ratatui::widgets::{Clear, Widget};
+use unicode_width::UnicodeWidthStr;
+
+use super::canvas::{Canvas, padded};
+use super::help;
+use crate::config::{Action, Role};
+use crate::object::printable;
+use crate::tui::layout::{Areas, inside};
+use crate::tui::state::{Modal, Prompt};
+use crate::tui::text::{fit, wrap};
+
+const COMPLETIONS: usize = 10;
+const WIDTH: u16 = 66;
+
+/// Gives the place of the caret, if the user is typing.
+pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas) -> Option<Position> {
+    match canvas.state.modal.as_ref()? {
+        Modal::Help { scroll } => help::draw(canvas, areas.body, *scroll),
+        Modal::Prompt(_) if canvas.state.queue.is_noticeable => {}
+        Modal::Prompt(open) => return Some(prompt(canvas, areas, open)),
+        Modal::Confirm { question, .. } => {
+            let width = WIDTH.min(areas.body.width);
+            let lines = wrap(
+                &format!("\n{question}\n\n{} yes    {} no", canvas.key(Action::Yes), canvas.key(Action::No)),
+                width.saturating_sub(4),
+            );
+            let pane = areas.body.centered(Length(width), Length(lines.len() as u16 + 3));
+            canvas.pane(pane, "Are you sure?", "", true);
+            canvas.lines(padded(inside(pane)), lines.into_iter().map(|line| (Role::Strong, line)));
+        }
+    }
+    None
+}
+
+fn prompt(canvas: &mut Canvas<'_>, areas: &Areas, prompt: &Prompt) -> Position {
+    let area = padded(areas.status);
+    let typed = prompt.lead().width() + printable(&prompt.text).width();
+    let shift = (typed + 1).saturating_sub(area.width.into());
+    let mut spans = vec![canvas.span(Role::Accent, prompt.lead()), canvas.span(Role::Plain, &prompt.text)];
+    spans.extend(prompt.problem(canvas.state).map(|problem| canvas.span(Role::Failure, format!("  ✗ {problem}"))));
+    Clear.render(area, canvas.buffer);
+    canvas.shifted(area, spans, shift);
+
+    let completions = prompt.completions(canvas.state);
+    if !completions.is_empty() {
+        let height = (completions.len().min(COMPLETIONS) as u16 + 2).min(areas.body.height);
+        let pane = Rect { y: areas.body.bottom() - height, height, width: WIDTH.min(areas.body.width), ..areas.body };
+        let first = (prompt.pick + 1).saturating_sub(inside(pane).height.into());
+        canvas.pane(pane, "", &format!("{}/{}", prompt.pick + 1, completions.len()), true);
+        for (row, (index, completion)) in inside(pane).rows().zip(completions.iter().enumerate().skip(first)) {
+            let name = fit(
+                &format!(" {}", completion.text),
+                usize::from(row.width).saturating_sub(completion.remark.width() + 1),
+            );
+            canvas.line(row, vec![canvas.span(Role::Plain, name), canvas.span(Role::Muted, &completion.remark)]);
+            if index == prompt.pick {
+                canvas.select(row);
+            }
+        }
+    }
+    Position::new(area.x + (typed - shift.min(typed)) as u16, area.y)
+}

@@ -1,0 +1,48 @@
+//! What a save did, what to run next, and what a plan says of it.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, padded};
+use crate::config::Role;
+use crate::tui::layout::inside;
+use crate::tui::state::{State, Verification};
+use crate::tui::text::{sentence, wrap};
+
+pub fn draw(canvas: &mut Canvas<'_>, pane: Rect) {
+    canvas.pane(pane, "Saved", "", true);
+    canvas.lines(padded(inside(pane)), lines(canvas.state, pane).into_iter().skip(canvas.state.page.scroll));
+}
+
+pub fn saved_length(state: &State, pane: Rect) -> usize {
+    lines(state, pane).len()
+}
+
+fn lines(state: &State, pane: Rect) -> Vec<(Role, String)> {
+    let Some(receipt) = &state.output.receipt else { return Vec::new() };
+    let mut lines = Vec::new();
+    let mut say =
+        |role, text: &str| lines.extend(wrap(text, padded(inside(pane)).width).into_iter().map(|line| (role, line)));
+    say(Role::Success, &format!("\n✓ {}", receipt.headline));
+    receipt.summary.iter().for_each(|line| say(Role::Plain, line));
+    say(Role::Strong, "\nNext, in a shell:");
+    receipt.commands.iter().for_each(|command| say(Role::Key, &format!("  {command}")));
+    match &state.output.verification {
+        Verification::Idle | Verification::Due => {}
+        Verification::Running(doing) => {
+            say(Role::Muted, &format!("\nChecking with a plan, which applies nothing: {doing}…"))
+        }
+        Verification::Done(Err(problem)) => {
+            say(Role::Warning, "\nThe files are saved, but no plan could check them:");
+            say(Role::Plain, &sentence(problem));
+        }
+        Verification::Done(Ok(verdicts)) => {
+            match verdicts.faults.is_empty() {
+                true => say(Role::Success, "\n✓ A plan shows that an apply changes no object:"),
+                false => say(Role::Failure, "\n✗ A plan shows that an apply would change the cluster:"),
+            }
+            say(Role::Plain, &verdicts.counts);
+            verdicts.faults.iter().for_each(|fault| say(Role::Failure, fault));
+        }
+    }
+    lines
+}
