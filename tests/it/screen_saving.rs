@@ -1,0 +1,95 @@
+//! Reviewing and saving on the screen, and typing ahead of it.
+
+use insta::assert_snapshot;
+
+use crate::screen::{SHOP, shop};
+use crate::screen_driver::{ESC, Screen, objects, sample};
+use crate::support::edit;
+
+#[test]
+fn keys_typed_before_anything_has_loaded_save_the_whole_set_and_quit() {
+    let mut screen = Screen::of(sample());
+    assert!(screen.press(":deployments\na:promotions\naw\nq").has_quit());
+    assert_eq!(screen.file("imports.tf").matches("import {").count(), 7);
+}
+
+#[test]
+fn a_step_that_fails_stops_the_keys_behind_it() {
+    let mut screen = Screen::of(sample());
+    screen.press(":deployments\na:nonsense\naw\nq").shows("were not run").shows("4 marked");
+    assert!(!screen.has_quit() && screen.file("landfall.yaml").is_empty());
+}
+
+#[test]
+fn the_review_lists_findings_files_and_objects_and_the_save_says_what_is_next() {
+    let mut screen = shop();
+    assert_snapshot!("review", screen.press("Aw").text());
+    assert_snapshot!("review_wide", screen.resize(120, 30).press("jj").text());
+    screen.press("G ").shows("2 objects").press("u").shows("3 objects");
+    screen.press("\n").shows("Wrote 7 files").shows("landfall verify /");
+    screen.press(ESC).shows("saved").press("w").shows("same      shop.tf").press("\n").shows("Nothing changed");
+}
+
+#[test]
+fn nothing_is_written_for_nothing() {
+    let mut screen = shop();
+    screen.press("w\n").shows("there is nothing to save");
+    assert_eq!(std::fs::read_dir(screen.folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn quitting_asks_only_when_work_is_unsaved() {
+    let mut screen = shop();
+    assert_snapshot!(screen.press(" q").text());
+    assert!(!screen.press("\nn").has_quit());
+    assert!(screen.press("qy").has_quit());
+    assert!(shop().press(" uq").has_quit());
+}
+
+#[test]
+fn the_folder_can_be_changed_and_a_bad_one_is_explained() {
+    let mut screen = shop();
+    std::fs::write(screen.folder.path().join("broken.tf"), "resource {{").unwrap();
+    screen.press(" w").shows("not valid HCL").press("\n").shows("nothing was saved");
+    assert!(screen.press("o/inner\n\n").file("inner/shop.tf").contains("deployment_cart"));
+}
+
+#[test]
+fn a_second_run_starts_from_the_marks_and_decisions_of_the_folder() {
+    let mut first = shop();
+    first.press("ar\nw\n");
+    let mut second = first.again(objects(&SHOP.replace("web:1", "web:2")));
+    second.press("").shows("2 marked").shows("3 to decide").shows("saved").shows("changed");
+    assert!(second.press("q").has_quit());
+}
+
+#[test]
+fn a_conflict_keeps_the_edit_until_the_other_side_is_picked() {
+    let mut first = shop();
+    first.press(":cm\n w\n");
+    edit(&first.folder.path().join("shop.tf"), "blue", "green");
+    let mut second = first.again(objects(&SHOP.replace("blue", "red").replace("large", "small")));
+    assert_snapshot!(second.press("w").text());
+    second.press("\n").shows("Your edit is kept in 1 open conflict");
+    assert!(second.file("shop.tf").contains("green") && second.file("shop.tf").contains("small"));
+    assert!(second.press("w \n").file("shop.tf").contains("red"));
+}
+
+#[test]
+fn an_unmarked_object_keeps_its_block_until_a_removed_block_is_asked_for() {
+    let mut screen = shop();
+    screen.press("aw\n").press(ESC).press(" w").shows("unmarked  Deployment.apps/shop/cart").press("\n");
+    assert!(screen.file("shop.tf").contains("deployment_cart"));
+    screen.press("w").shows("space write removed").press(" \n");
+    assert!(!screen.file("shop.tf").contains("deployment_cart") && screen.file("moved.tf").contains("destroy = false"));
+    assert!(screen.press("q").has_quit());
+}
+
+#[test]
+fn other_files_leave_the_objects_of_the_folder_alone() {
+    let mut first = shop();
+    let (blocks, imports) = (first.press("aw\n").file("shop.tf"), first.file("imports.tf"));
+    let mut second = first.again(objects("{apiVersion: v1, kind: Namespace, metadata: {name: lab}}"));
+    second.press("aw").lacks("Needs a look").press("\n");
+    assert!(second.file("shop.tf") == blocks && second.file("imports.tf").starts_with(&imports));
+}
