@@ -26,7 +26,7 @@ fn lists_are_live_marks_outlast_an_outage_and_a_deleted_mark_is_reported() {
     let Some(mut plane) = ControlPlane::start() else { return };
     let mut screen = Screen::of(cluster(plane.kubeconfig()));
     plane.kubectl(&["create", "configmap", "middle"]);
-    screen.press(":cm\n ").shows("1 marked");
+    screen.resize(120, 40).press(":cm\n ").shows("1 marked");
     plane.kubectl(&["create", "configmap", "above"]);
     screen.wait_for("above").press("").shows("▸● default   middle");
     plane.kubectl(&["patch", "configmap", "middle", "--patch", r#"{"data":{"patched":"yes"}}"#]);

@@ -86,6 +86,14 @@ fn an_unmarked_object_keeps_its_block_until_a_removed_block_is_asked_for() {
 }
 
 #[test]
+fn a_deleted_block_that_would_destroy_its_object_needs_a_yes() {
+    let mut screen = shop();
+    std::fs::write(screen.press(":cm\n w\n").press(ESC).folder.path().join("shop.tf"), "").unwrap();
+    screen.press(" w").shows("destroys  ConfigMap/shop/settings").press("\n").shows("Save all the same?");
+    assert!(screen.press("n \n").file("moved.tf").contains("destroy = false"));
+}
+
+#[test]
 fn other_files_leave_the_objects_of_the_folder_alone() {
     let mut first = shop();
     let (blocks, imports) = (first.press("aw\n").file("shop.tf"), first.file("imports.tf"));

@@ -62,7 +62,7 @@ impl Toggle {
         match self {
             Self::TakeOut(_) => "take out",
             Self::Forget(_, true) => "write removed",
-            Self::Forget(_, false) => "keep the block",
+            Self::Forget(_, false) => "no removed block",
             Self::Pick(_, Side::Cluster) => "take cluster's",
             Self::Pick(_, Side::Disk) => "keep mine",
         }
@@ -70,20 +70,18 @@ impl Toggle {
 }
 
 pub fn entries(job: &Job<'_>, outcome: &Outcome, changes: &Changes, vanished: &[ObjectId]) -> Vec<Entry> {
-    let notice = |look, id: &ObjectId, text: &str| Entry::new(Section::Attention, look, id, text);
     let mut entries: Vec<_> = changes.conflicts.iter().map(conflict).collect();
     entries.extend(outcome.departures.iter().map(departure));
-    entries.extend(
-        vanished.iter().map(|id| {
-            notice(("deleted", Role::Failure), id, "It was marked, but no longer exists, so it is not saved.")
-        }),
-    );
-    entries.extend(
-        changes
-            .restored
-            .iter()
-            .map(|id| notice(("restored", Role::Warning), id, "Its block had been deleted, and is written again.")),
-    );
+    entries.extend(vanished.iter().map(|id| {
+        Entry::new(
+            Section::Attention,
+            ("deleted", Role::Failure),
+            id,
+            "It was marked, but no longer exists, so it is not saved.",
+        )
+    }));
+    entries
+        .extend(changes.notices.iter().map(|text| Entry::new(Section::Attention, ("note", Role::Warning), text, text)));
     entries.extend(outcome.exported.iter().flat_map(|exported| object(job, exported)));
     entries.extend(
         outcome.passed_over.iter().map(|(id, why)| {
@@ -125,11 +123,15 @@ fn conflict(Conflict { subject, clash, picked }: &Conflict) -> Entry {
     }
 }
 
-fn departure(Departure { id, gone, forget }: &Departure) -> Entry {
+fn departure(Departure { id, gone, deleted, forget }: &Departure) -> Entry {
     let (look, explanation) = match (forget, gone) {
         (true, _) => (
             ("removed", Role::Success),
             "A removed block replaces its own, so Terraform lets go of it and deletes nothing.",
+        ),
+        _ if *deleted => (
+            ("destroys", Role::Failure),
+            "Its block was deleted, so the next apply would destroy it. A removed block keeps it.",
         ),
         (_, true) => (
             ("deleted", Role::Failure),

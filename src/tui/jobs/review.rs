@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::entries::{Entry, entries};
 use super::{Basis, heavy};
-use crate::export::{ExportError, Gathered, Job, SaveOptions, cluster_mark, gather, next_commands, summary};
+use crate::export::{ExportError, Gathered, SaveOptions, cluster_mark, gather, next_commands, summary};
 use crate::object::{ObjectId, counted};
 use crate::select::Selection;
 use crate::terraform::Terraform;
@@ -43,15 +43,8 @@ pub async fn review(basis: Basis) -> Result<Review, String> {
 fn prepare(basis: &Basis, mut gathered: Gathered, cluster: Option<ClusterMark>) -> Result<Review, ExportError> {
     let Basis { folder, work, .. } = basis;
     let record = &folder.workspace.record;
-    let mut decisions = (*work.decisions).clone();
-    for unmarked in folder.saved.difference(&work.marks) {
-        gathered.missing.push((ObjectId::clone(unmarked), false));
-        // A replay of the recorded queries would take it again.
-        if work.forgotten.contains(unmarked) && !record.selection.queries.is_empty() {
-            decisions.change(unmarked, |decided| decided.skip = true);
-        }
-    }
-    let job = Job { decisions: &decisions, ..basis.job(&gathered.facts) };
+    gathered.missing.extend(folder.saved.difference(&work.marks).map(|unmarked| (ObjectId::clone(unmarked), false)));
+    let job = basis.job(&gathered.facts);
     let outcome = job.run(&gathered, &|id| work.forgotten.contains(id))?;
 
     let found: HashSet<_> = gathered.objects.iter().map(|object| &object.id).collect();
@@ -82,6 +75,10 @@ fn prepare(basis: &Basis, mut gathered: Gathered, cluster: Option<ClusterMark>) 
             }
         });
     }
+    let doomed = outcome.departures.iter().filter(|left| left.deleted && !left.forget);
+    doubts.extend(
+        doomed.map(|left| format!("The block of {} was deleted, so the next apply would destroy it.", left.id)),
+    );
     let selection = Selection { objects: objects.into_iter().collect(), ..Selection::default() };
     // The doubt above is the confirmation.
     let options = SaveOptions { selection, cluster, target: basis.store.source.target(), switch_cluster: true };

@@ -35,6 +35,9 @@ pub struct Clock {
 /// An object, and its version.
 pub type Stamp = (Arc<ObjectId>, Option<String>);
 
+/// Of a view that follows one object: the survey, the object, and whether it is revealed.
+type Subject = (u64, Stamp, bool);
+
 #[derive(Default)]
 pub struct Lanes {
     pub count: Lane<(u64, Option<String>)>,
@@ -43,7 +46,7 @@ pub struct Lanes {
     pub assess: Lane<(u64, u64, Vec<Stamp>)>,
     pub detail: Lane<(u64, u64, Stamp, Showing)>,
     pub survey: Lane<(u64, u64)>,
-    pub view: Lane<(u64, u64, Option<(u64, Stamp, bool)>)>,
+    pub view: Lane<(u64, u64, Option<Subject>)>,
     pub entry: Lane<(u64, usize, bool)>,
     /// The kinds that are watched for their marks, each in a namespace or in all.
     pub guards: HashMap<Kind, Option<String>>,

@@ -109,7 +109,8 @@ pub fn saved(state: &mut State, receipt: Result<Receipt, String>) {
     match (receipt, state.page.review().cloned()) {
         (Ok(receipt), Some(review)) => {
             let work = &mut state.desk.work;
-            let let_go = work.forgotten.iter().filter(|id| !review.changes.record.resources.contains_key(id));
+            let held = state.output.folder.iter().flat_map(|folder| &folder.saved).map(Arc::as_ref);
+            let let_go = held.filter(|id| !review.changes.record.resources.contains_key(id));
             for id in review.vanished.iter().chain(let_go) {
                 Arc::make_mut(&mut work.marks).remove(id);
             }

@@ -23,7 +23,8 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
     let (state, total) = (canvas.state, &overview.total);
     let all = counted(total.saved + total.marked + total.left, "object");
     let scope = state.namespace.as_deref().unwrap_or("the cluster");
-    let title = format!("Overview of {scope}: {} of {all} saved, {} to decide", total.saved, total.to_decide);
+    let title =
+        format!("Overview of {scope}: {} of {all} saved, {} with findings to decide", total.saved, total.to_decide);
     canvas.pane(areas.body, &title, "█ saved  ▒ marked  · left", true);
     let room = usize::from(areas.choices.width).saturating_sub(NUMBERS_WIDTH);
     let name_width = (room * 2 / 3).min(36);
