@@ -10,7 +10,7 @@ use super::mask::secret_fields;
 use super::{Basis, Diff, Survey, heavy};
 use crate::convert::Conversion;
 use crate::export::Job;
-use crate::finding::{Choice, Code, Decisions, FieldDecision, Finding, Level};
+use crate::finding::{Choice, Code, Decisions, FieldDecision, Finding, Form, Level};
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::tui::text::sentence;
 
@@ -111,6 +111,7 @@ fn effect(choice: &Choice, before: &Conversion, after: Option<&Conversion>) -> S
     let Some(after) = after else { return "you type the value next".into() };
     let verdict = match choice {
         Choice::Skip => return "not exported".into(),
+        Choice::Restart if after.form() != Form::Typed => return "not yet: another finding rules that form out".into(),
         _ if after.left_out => "left out",
         _ if !after.is_exact() => "not exact",
         Choice::Field(FieldDecision::Drop | FieldDecision::Set { .. }) => "alters the object",

@@ -75,10 +75,11 @@ fn line(canvas: &mut Canvas<'_>, row: Rect, line: &CodeLine) {
         None if line.is_text => vec![(Role::String, &*text)],
         None => pieces(&text),
     };
+    let reason = line.omitted.filter(|_| line.starts_omission && area.width >= 40);
+    let reason = reason.map(|reason| format!(" ‹{}›", reason.describe())).unwrap_or_default();
+    let [area, margin] = Layout::horizontal([Fill(1), Length(reason.width() as u16)]).areas(area);
+    canvas.line(margin, vec![canvas.span(Role::Muted, reason)]);
     canvas.shifted(area, pieces.into_iter().map(|(role, piece)| canvas.span(role, piece)).collect(), code.shift);
-    if let Some(reason) = line.omitted.filter(|_| line.starts_omission && area.width >= 40) {
-        canvas.right_aligned(area, vec![canvas.span(Role::Muted, format!(" ‹{}›", reason.describe()))]);
-    }
     let sought = code.search.to_ascii_lowercase();
     for (at, _) in text.to_ascii_lowercase().match_indices(&sought).filter(|_| !sought.is_empty()) {
         let [start, end] = [at, at + sought.len()].map(|at| text[..at].width().saturating_sub(code.shift) as u16);
