@@ -1,16 +1,34 @@
 //! Landfall brings a live Kubernetes cluster under Terraform or OpenTofu.
+//!
+//! It is a program, and [`main`] is all that the library offers. `docs/architecture.md` has a map of the modules.
 
-pub mod cli;
-pub mod config;
-pub mod convert;
-pub mod export;
-pub mod finding;
-pub mod hcl;
-pub mod object;
-pub mod provider;
-pub mod schema;
-pub mod select;
-pub mod source;
-pub mod terraform;
-pub mod tui;
-pub mod workspace;
+mod cli;
+mod config;
+mod convert;
+mod export;
+mod finding;
+mod hcl;
+mod object;
+mod provider;
+mod schema;
+mod select;
+mod source;
+mod terraform;
+mod tui;
+mod workspace;
+
+pub use cli::main;
+
+/// For Landfall's own tests and benchmarks. It changes without notice.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! expose {
+        ($($module:ident)*) => {$(
+            pub mod $module {
+                pub use crate::$module::*;
+            }
+        )*};
+    }
+    expose!(cli config convert export finding hcl object provider schema select source tui workspace);
+}

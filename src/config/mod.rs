@@ -7,7 +7,7 @@ mod settings;
 mod spelt;
 mod theme;
 
-pub use actions::{Action, BINDINGS, Binding, Place};
+pub use actions::{Action, BINDINGS, Place};
 pub use file::Config;
 pub use keys::{Key, Keymap};
 pub use settings::{Layout, Overrides, SecretMode, Settings};

@@ -78,9 +78,7 @@ fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
         ));
     }
     // A server that serves it knows better than the tables here.
-    if object.place.is_none() {
-        return None;
-    }
+    object.place.as_ref()?;
     if let Some(kind) = Kind::built_in(&id.group, &id.kind) {
         return Some(inexact(
             Code::RemovedApi,

@@ -56,7 +56,7 @@ pub(super) enum Harm {
 impl<'a> Input<'a> {
     pub fn new(object: &'a Object, context: &'a Context<'a>, decided: &'a ObjectDecisions) -> Self {
         let schema = context.facts.schema(object);
-        let cleaned = clean(object, schema.unwrap_or_else(|| Schema::unknown()), context.facts, decided);
+        let cleaned = clean(object, schema.unwrap_or(Schema::unknown()), context.facts, decided);
         let stand_ins = StandIns::new(object, context, &cleaned);
         Self { object, context, decided, schema, cleaned, stand_ins }
     }

@@ -149,6 +149,13 @@ fn explain(input: &Input<'_>, attempt: &Attempt, outcome: Outcome<'_>) -> Vec<Fi
             "which changes no behaviour"
         };
         let effect = format!("would write {} into the object on the first apply, {consequence}", names.join(", "));
+        // Accepting it is of no use while something else rules the form out.
+        let outcome = match outcome {
+            Outcome::PassedOver { used, is_exact } => {
+                Outcome::PassedOver { used, is_exact: is_exact && findings.is_empty() }
+            }
+            used => used,
+        };
         findings.push(finding(input, attempt.form, first, effect, outcome));
     }
     findings
@@ -171,12 +178,8 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
                 })
                 .collect();
             let fate = if left_out { ", so the object is left out" } else { "" };
-            let remedy = if flags.is_empty() {
-                String::new()
-            } else {
-                format!("; it is exact with {}", flags.join(" or with "))
-            };
-            new(Level::Inexact, format!("{said}{fate}{remedy}"))
+            let remedy = (!flags.is_empty()).then(|| flags.join(" or with "));
+            Finding { remedy, ..new(Level::Inexact, format!("{said}{fate}")) }
                 .offering(remedies.iter().cloned())
                 .offering([Choice::Skip])
                 .offering(edits)

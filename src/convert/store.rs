@@ -52,9 +52,8 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
             if let Some(alias) = map.get("serviceAccount").filter(|_| schema.name() == "PodSpec").cloned() {
                 map.entry("serviceAccountName").or_insert(alias);
             }
-            for (key, child) in
-                map.iter_mut().filter(|(key, child)| !child.is_null() && !(path.is_root() && *key == "status"))
-            {
+            let is_status = |key: &str| path.is_root() && key == "status";
+            for (key, child) in map.iter_mut().filter(|(key, child)| !child.is_null() && !is_status(key)) {
                 if !is_undeclared(schema, path, key) {
                     respell(child, child_schema(schema, path, key), &path.key(key), faults);
                 } else if !schema.keeps_unknown_fields() && !schema.is_embedded_resource() {

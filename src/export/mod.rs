@@ -9,7 +9,7 @@ mod summary;
 mod verify;
 
 pub use facts::{cluster_mark, learn_facts};
-pub use gather::{Gathered, Skipped, Unreadable, gather};
+pub use gather::{Gathered, gather};
 pub use job::{Exported, Job, Naming, Outcome, SaveOptions};
 pub use report::report;
 pub use summary::{next_commands, summary, warnings};

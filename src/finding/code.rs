@@ -11,6 +11,7 @@ macro_rules! codes {
 
         impl Code {
             /// Each code with its meaning and what can be done about it.
+            #[cfg(feature = "internals")]
             pub const EXPLAINED: &[(Self, &str, &str)] = &[$((Self::$variant, $meaning, $remedy),)*];
 
             pub fn name(self) -> &'static str {

@@ -44,6 +44,8 @@ pub struct Finding {
     pub field: Option<FieldPath>,
     /// What would happen, in plain words. It never quotes a Secret or a credential.
     pub message: String,
+    /// The flags that would make it exact, for those who are not at the screen.
+    pub remedy: Option<String>,
     /// The safest first.
     pub choices: Vec<Choice>,
     /// Whether the user has seen it and chosen to leave things as they are.
@@ -73,7 +75,7 @@ impl Form {
 
 impl Finding {
     pub fn new(code: Code, level: Level, field: Option<FieldPath>, message: impl Into<String>) -> Self {
-        Self { code, level, field, message: message.into(), choices: Vec::new(), accepted: false }
+        Self { code, level, field, message: message.into(), remedy: None, choices: Vec::new(), accepted: false }
     }
 
     pub fn offering(mut self, choices: impl IntoIterator<Item = Choice>) -> Self {
@@ -88,8 +90,13 @@ impl Finding {
 
     /// Whether one answer suits both: the same trouble with the same field, in any list position.
     pub fn is_like(&self, other: &Self) -> bool {
-        let shape =
-            |finding: &Self| finding.field.as_ref().filter(|_| finding.code != Code::Restart).map(FieldPath::shape);
+        let shape = |finding: &Self| {
+            finding
+                .field
+                .as_ref()
+                .filter(|_| !matches!(finding.code, Code::Restart | Code::ProviderPanic))
+                .map(FieldPath::shape)
+        };
         self.code == other.code && self.level == other.level && shape(self) == shape(other)
     }
 }
@@ -105,6 +112,7 @@ impl fmt::Display for Finding {
         if let Some(field) = &self.field {
             write!(f, "{field}: ")?;
         }
-        write!(f, "{} [{}]", self.message, self.code)
+        let remedy = self.remedy.as_ref().map(|remedy| format!("; it is exact with {remedy}")).unwrap_or_default();
+        write!(f, "{}{remedy} [{}]", self.message, self.code)
     }
 }

@@ -10,7 +10,7 @@ mod strings;
 use serde_json::Value;
 
 pub use merge::{Clash, Side, WHOLE, added_comments, advance_base, merge_blocks, merge_text, say_the_same};
-pub use outline::{Entry, ParseError, Shape, outline};
+pub use outline::{Entry, Shape, outline};
 pub use print::{Printed, print};
 pub use splice::{Edit, line_end, line_start, splice};
 pub use strings::{escape_template, is_identifier, quote};

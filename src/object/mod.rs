@@ -18,7 +18,7 @@ pub use id::ObjectId;
 pub use managers::{Manager, Writer};
 pub use names::{file_name, first_free, snake};
 pub use path::{FieldPath, FieldPattern, Step};
-pub use print::{YamlLine, print_yaml, quote_yaml};
+pub use print::{YamlLine, print_yaml};
 pub use read::{Document, SyntaxError, read_documents};
 pub use text::{counted, is_nfc, printable};
 

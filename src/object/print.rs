@@ -77,7 +77,7 @@ fn fits_block(text: &str) -> bool {
 }
 
 /// A string as a one-line scalar. Text that is not NFC is escaped, so that Terraform leaves it alone.
-pub fn quote_yaml(text: &str) -> String {
+fn quote_yaml(text: &str) -> String {
     let plain = text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/' || c == '_')
         && !text.ends_with([' ', ':'])
         && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))

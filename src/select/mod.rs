@@ -3,5 +3,5 @@
 mod query;
 mod skip;
 
-pub use query::{Exclusions, LabelSelector, Query, QueryError, Selection};
-pub use skip::{Neighbours, Owner, Skip, SkipReason, is_mostly_generated, owner_of, skips, skips_all};
+pub use query::{LabelSelector, Query, QueryError, Selection};
+pub use skip::{Neighbours, Skip, SkipReason, is_mostly_generated, owner_of, skips, skips_all};

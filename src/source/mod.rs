@@ -10,7 +10,7 @@ use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 
 pub use cluster::{Cluster, ClusterError, Connection, Depth, Discovery, ListEvent, Target};
-pub use files::{Files, InputError, read_files};
+pub use files::{Files, read_files};
 pub use memory::Memory;
 
 use crate::object::Object;

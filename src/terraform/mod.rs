@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use tokio::process::Command;
 
-pub use plan::{Action, FieldChange, Plan, ResourceChange};
+pub use plan::{Action, Plan, ResourceChange};
 
 use crate::object::printable;
 

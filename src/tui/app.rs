@@ -87,6 +87,7 @@ impl App {
     }
 
     /// Whether nothing more will change until the user or the cluster does something.
+    #[cfg(feature = "internals")]
     pub fn is_at_rest(&self) -> bool {
         let is_endless = |slot: &Slot| matches!(slot, Slot::Watch | Slot::Guard(_) | Slot::Wait);
         self.running.keys().all(is_endless)

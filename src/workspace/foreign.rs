@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use crate::hcl::Entry;
 use crate::object::{ObjectId, read_documents};
 
-/// By kind, in lower case, and name: the namespace, if it is a literal, and the block's address.
+/// The namespace that a block gives its object, if that is a literal, and the block's address.
+type Claim = (Option<String>, String);
+
+/// By kind, in lower case, and name.
 #[derive(Clone, Default)]
-pub(super) struct Described(HashMap<(String, String), Vec<(Option<String>, String)>>);
+pub(super) struct Described(HashMap<(String, String), Vec<Claim>>);
 
 impl Described {
     /// Takes each resource block with the text of its file.

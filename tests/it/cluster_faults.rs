@@ -1,7 +1,7 @@
 //! Discovery and lists under the real client, against a fake API server that misbehaves.
 
-use landfall::object::Object;
-use landfall::source::{ClusterError, Depth};
+use landfall::internals::object::Object;
+use landfall::internals::source::{ClusterError, Depth};
 use serde_json::{Value, json};
 
 use crate::support::fake_api::{FakeApi, Reply, list, page};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use landfall::source::Depth;
+use landfall::internals::source::Depth;
 use serde_json::json;
 
 use crate::support::{ControlPlane, connection, events_until, kind, names, project_file, succeeded};

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use landfall::source::{Cluster, ClusterError, Connection};
+use landfall::internals::source::{Cluster, ClusterError, Connection};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 

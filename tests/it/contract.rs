@@ -91,7 +91,7 @@ fn the_report_keeps_its_fields() {
         deployment,
         "object group kind namespace name form address exact left_out restarts findings omitted",
     );
-    assert_has_fields(&deployment["findings"][0], "code level field message choices accepted");
+    assert_has_fields(&deployment["findings"][0], "code level field message remedy choices accepted");
     assert_has_fields(&deployment["omitted"][0], "field reason");
     assert_has_fields(&report["skipped"][0], "object reason because");
     assert_has_fields(&report["files"][0], "path change");

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use landfall::config::Settings;
-use landfall::convert::Style;
-use landfall::export::{Exported, Gathered, Job};
-use landfall::finding::{Decisions, Form};
-use landfall::hcl::outline;
-use landfall::object::{FieldPath, Object, entries, items};
-use landfall::select::{Query, SkipReason};
-use landfall::source::Files;
-use landfall::workspace::{Picks, Workspace};
+use landfall::internals::config::Settings;
+use landfall::internals::convert::Style;
+use landfall::internals::export::{Exported, Gathered, Job};
+use landfall::internals::finding::{Decisions, Form};
+use landfall::internals::hcl::outline;
+use landfall::internals::object::{FieldPath, Object, entries, items};
+use landfall::internals::select::{Query, SkipReason};
+use landfall::internals::source::Files;
+use landfall::internals::workspace::{Picks, Workspace};
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -19,7 +19,7 @@ use crate::support::{cases, convert, landfall, project_file, reported};
 const ALL_FORMS: &str = "--forms typed,manifest,kubectl";
 
 fn report(flags: &str, input: &str) -> Value {
-    landfall(&format!("convert {flags} --report - -o {{}}"), tempdir().unwrap().path(), input).exits(0).json()
+    landfall(&format!("convert {flags} --report - -o {{}}"), tempdir().expect("a folder").path(), input).exits(0).json()
 }
 
 fn case(name: &str) -> String {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use landfall::finding::Code;
-use landfall::provider::{Absent, Block, Quirk, typed_resource};
-use landfall::schema::Schema;
-use landfall::select::skips_all;
+use landfall::internals::finding::Code;
+use landfall::internals::provider::{Absent, Block, Quirk, typed_resource};
+use landfall::internals::schema::Schema;
+use landfall::internals::select::skips_all;
 
 use crate::support::{assert_page_ends_with, convert, project_file};
 
@@ -21,7 +21,7 @@ fn the_table_of_findings_is_current() {
 
 #[test]
 fn the_tables_of_flags_are_current_and_each_command_has_an_example() {
-    let root = landfall::cli::command();
+    let root = landfall::internals::cli::command();
     let mut page = String::new();
     for command in [&root].into_iter().chain(root.get_subcommands()) {
         let name = if command.get_name() == "landfall" {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use landfall::object::read_documents;
+use landfall::internals::object::read_documents;
 use serde_json::Value;
 use tempfile::tempdir;
 

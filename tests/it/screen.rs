@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use insta::assert_snapshot;
-use landfall::tui::bench;
+use landfall::internals::tui::bench;
 use ratatui::style::Modifier;
 
 use crate::screen_driver::{ESC, Screen, objects, sample};

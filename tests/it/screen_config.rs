@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use landfall::config::{BINDINGS, Binding, Config, Role, Settings};
+use landfall::internals::config::{BINDINGS, Binding, Config, Role, Settings};
 use ratatui::style::{Color, Style};
 use tempfile::TempDir;
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::Event;
-use landfall::config::{Config, Overrides};
-use landfall::object::{Object, read_documents};
-use landfall::source::Memory;
-use landfall::tui::bench::typed;
-use landfall::tui::{App, Launch, Namespace, Origin};
+use landfall::internals::config::{Config, Overrides};
+use landfall::internals::object::{Object, read_documents};
+use landfall::internals::source::Memory;
+use landfall::internals::tui::bench::typed;
+use landfall::internals::tui::{App, Launch, Namespace, Origin};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;

@@ -1,8 +1,8 @@
 //! Text arrives byte for byte: printed as HCL or YAML and read back, it is what it was.
 
 use hcl::eval::{Context, Evaluate, FuncDef, ParamType};
-use landfall::hcl::{Expr, Node, outline, print};
-use landfall::object::{is_nfc, print_yaml, read_documents};
+use landfall::internals::hcl::{Expr, Node, outline, print};
+use landfall::internals::object::{is_nfc, print_yaml, read_documents};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};

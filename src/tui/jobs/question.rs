@@ -158,7 +158,6 @@ impl Question {
     pub fn wording(&self) -> String {
         let field = self.finding.field.as_ref().map(|field| format!("{field}\n"));
         // The rest names flags, for which the choices stand here.
-        field.unwrap_or_default()
-            + &sentence(self.finding.message.split("; it is exact with").next().unwrap_or_default())
+        field.unwrap_or_default() + &sentence(&self.finding.message)
     }
 }

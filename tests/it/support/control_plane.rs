@@ -8,7 +8,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use landfall::object::items;
+use landfall::internals::object::items;
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use landfall::source::{Cluster, Connection};
+use landfall::internals::source::{Cluster, Connection};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 

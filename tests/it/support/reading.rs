@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use landfall::object::Object;
-use landfall::schema::Kind;
-use landfall::source::{Connection, ListEvent};
+use landfall::internals::object::Object;
+use landfall::internals::schema::Kind;
+use landfall::internals::source::{Connection, ListEvent};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
