@@ -7,6 +7,8 @@ mod settings;
 mod spelt;
 mod theme;
 
+#[cfg(feature = "internals")]
+pub use actions::Binding;
 pub use actions::{Action, BINDINGS, Place};
 pub use file::Config;
 pub use keys::{Key, Keymap};

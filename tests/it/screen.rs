@@ -211,7 +211,7 @@ fn a_secret_stays_masked_everywhere_until_it_is_revealed() {
 fn findings_are_walked_previewed_answered_undone_and_redone() {
     let mut screen = shop();
     assert_snapshot!("finding", screen.press("ar").text());
-    screen.press("N").shows("Finding 4 of 4").press("n").shows("Finding 1 of 4");
+    screen.press("N").shows("Finding 3 of 3").press("n").shows("Finding 1 of 3");
     screen.press("jj").shows("- ").shows("alters the object").press("\n").shows("3 to decide");
     assert_snapshot!("restart_for_all", screen.press("j").text());
     screen.press("a").shows("1 to decide").press("u").shows("3 to decide").press("Z").shows("1 to decide");

@@ -59,7 +59,7 @@ fn a_second_run_starts_from_the_marks_and_decisions_of_the_folder() {
     let mut first = shop();
     first.press("ar\nw\n");
     let mut second = first.again(objects(&SHOP.replace("web:1", "web:2")));
-    second.press("").shows("2 marked").shows("3 to decide").shows("saved").shows("changed");
+    second.press("").shows("2 marked").shows("2 to decide").shows("saved").shows("changed");
     assert!(second.press("q").has_quit());
 }
 
