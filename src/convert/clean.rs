@@ -187,9 +187,14 @@ impl Cleaner<'_> {
         let around = Surroundings { parent, root: self.root };
         if value.is_null() {
             // A server keeps a null only where it differs from absence.
-            let counts = self.injected.object.is_stored()
-                && !is_built_in_group(&self.injected.object.id.group)
-                && !owner.is_built_in()
+            let object = self.injected.object;
+            let is_free_form = if object.id.is_crd() {
+                !owner.is_built_in() || owner.name() == "JSON"
+            } else {
+                !owner.is_built_in() && !is_built_in_group(&object.id.group)
+            };
+            let counts = object.is_stored()
+                && is_free_form
                 && (owner.property(key).is_none() || owner.default_of(key, around).is_some());
             return (!counts).then_some(Reason::Empty);
         }

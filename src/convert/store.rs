@@ -49,9 +49,7 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
     faults.extend(lacking(value, schema).filter(|_| value.is_object()).map(|key| missing(path.key(key))));
     match value {
         Value::Object(map) => {
-            if let Some(alias) = map.get("serviceAccount").filter(|_| schema.name() == "PodSpec").cloned() {
-                map.entry("serviceAccountName").or_insert(alias);
-            }
+            complete(map, schema);
             let is_status = |key: &str| path.is_root() && key == "status";
             for (key, child) in map.iter_mut().filter(|(key, child)| !child.is_null() && !is_status(key)) {
                 if !is_undeclared(schema, path, key) {
@@ -84,6 +82,17 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
             if BASE64_STANDARD.decode(&*text).is_err() {
                 faults.push(invalid(path, "Kubernetes takes base64 here; encode the value".into()));
             }
+        }
+        _ => {}
+    }
+}
+
+/// Adds the fields that a server derives from others, and that a typed resource must be told.
+fn complete(map: &mut Map<String, Value>, schema: Schema<'_>) {
+    match (schema.name(), map.get("serviceAccount").cloned()) {
+        ("PodSpec", Some(alias)) => drop(map.entry("serviceAccountName").or_insert(alias)),
+        ("Volume", _) if map.iter().all(|(key, source)| key == "name" || source.is_null()) => {
+            drop(map.insert("emptyDir".into(), Map::new().into()))
         }
         _ => {}
     }

@@ -61,6 +61,7 @@ static ROWS: &[Row] = &[
     row("Affinity", "*", OmittedWhenEmpty),
     row("Container", "resources", OmittedWhenEmpty),
     row("DeploymentSpec", "strategy", OmittedWhenEmpty),
+    row("StatefulSetSpec", "updateStrategy", OmittedWhenEmpty),
     row("*Webhook", "namespaceSelector", OmittedWhenEmpty),
     row("*Webhook", "objectSelector", OmittedWhenEmpty),
     row("LimitRange", "spec", OmittedWhenEmpty),

@@ -144,6 +144,15 @@ def screens() -> None:
     idle(ours)
 
 
+def plan() -> None:
+    teams = ",".join(f"team-{number}" for number in range(20))
+    subprocess.run([*shlex.split(f"{LANDFALL} export {FORMS} -o planned -n"), teams], check=True, capture_output=True)
+    subprocess.run(["terraform", "-chdir=planned", "init"], check=True, capture_output=True)
+    start = time.monotonic()
+    subprocess.run(["terraform", "-chdir=planned", "plan"], check=True, capture_output=True)
+    print(f"| Terraform's first plan of 2,000 resources | {time.monotonic() - start:.0f} s | | |", flush=True)
+
+
 def cluster() -> None:
     command = [sys.executable, str(PROJECT / "demo/control-plane"), "."]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as control_plane:
@@ -161,6 +170,7 @@ def cluster() -> None:
         row("export 10,000 objects, against 1,000", first, small[0])
         row("export them again, against 1,000", second, small[1])
         screens()
+        plan()
 
 
 def main() -> None:

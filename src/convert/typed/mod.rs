@@ -3,6 +3,8 @@
 mod metadata;
 mod secret;
 
+use std::collections::HashSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
@@ -266,11 +268,16 @@ impl Mapper<'_> {
             .map(|(index, item)| (item, at.field.index(index)))
             .filter(|(_, field)| cleaned.writes(field))
             .collect();
-        if pair.field.r#type == FieldType::Set
-            && written.len() > 1
-            && !self.has(pair, |quirk| matches!(quirk, Quirk::Unordered))
-        {
-            self.attempt.problem(Code::ProviderAlters, Harm::Unsafe, &at.field, "would reorder this list");
+        if pair.field.r#type == FieldType::Set && written.len() > 1 {
+            let repeats = written.iter().map(|(item, _)| item).collect::<HashSet<_>>().len() < written.len();
+            if repeats || !self.has(pair, |quirk| matches!(quirk, Quirk::Unordered)) {
+                self.attempt.problem(
+                    Code::ProviderAlters,
+                    Harm::Unsafe,
+                    &at.field,
+                    "would reorder this list, and drop any repeats",
+                );
+            }
         }
         if let Some(block) = &pair.field.block {
             return self.blocks(value, written, pair, block, at, nodes);
