@@ -186,10 +186,11 @@ fn write_snippet(args: &Args, outcome: &Outcome, style: &Style, to_stdout: bool)
             "a custom resource cannot be planned before its CRD exists; apply the CRDs first with -target, or convert into a folder, which gives them a root of their own",
         );
     }
-    let text = snippet(outcome.written().map(|exported| &exported.conversion), args.import);
+    let pieces = snippet(outcome.written().map(|exported| &exported.conversion), args.import);
     if to_stdout {
-        return output::result(&text);
+        return pieces.iter().try_for_each(|piece| output::result(piece));
     }
+    let text = pieces.concat();
     let path = &args.output;
     let failed = |source| Failure::Write { path: path.clone(), source };
     let existing = path.is_file().then(|| std::fs::read(path)).transpose().map_err(failed)?;

@@ -53,5 +53,5 @@ fn node(name: &str, value: &Value, field: FieldPath, input: &Input<'_>, attempt:
         ),
         _ => input.stand_ins.expression(&field).unwrap_or_else(|| Expr::scalar(value)),
     };
-    Node::new(name, expr).of(field)
+    Node { field: (!input.context.style.without_line_map).then_some(field), ..Node::new(name, expr) }
 }

@@ -74,10 +74,11 @@ impl Block {
         self.pairs.get_or_init(|| {
             let by_letters: BTreeMap<_, _> =
                 self.fields.iter().map(|entry| (entry.0.replace('_', ""), entry)).collect();
+            let rows = table::rows(schema.name());
             let mut pairs: Vec<_> = schema
                 .properties()
                 .filter_map(|(key, field_schema)| {
-                    let quirks: Vec<_> = table::rows(schema.name(), key).collect();
+                    let quirks: Vec<_> = rows.iter().copied().filter(|row| table::fits(row.key, key)).collect();
                     let renamed = quirks
                         .iter()
                         .find_map(|row| if let Quirk::Named(name) = row.quirk { Some(name) } else { None });

@@ -150,13 +150,18 @@ impl Row {
     }
 }
 
-/// The rows for one field. A row's type or key may start or end with `*`.
-pub(super) fn rows<'a>(owner: &'a str, key: &'a str) -> impl Iterator<Item = &'static Row> + 'a {
-    let fits = |pattern: &str, name: &str| match pattern.split_once('*') {
-        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
-        None => pattern == name,
-    };
-    ROWS.iter().filter(move |row| fits(row.key, key) && fits(row.owner, owner))
+/// The rows for the fields of one API type.
+pub(super) fn rows(owner: &str) -> Vec<&'static Row> {
+    ROWS.iter().filter(|row| fits(row.owner, owner)).collect()
+}
+
+/// A row's type or key may start or end with `*`.
+pub(super) fn fits(pattern: &str, name: &str) -> bool {
+    match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        (Some(end), _) => name.ends_with(end),
+        (_, Some(start)) => name.starts_with(start),
+        _ => pattern == name,
+    }
 }
 
 fn text(value: &Value) -> &str {

@@ -122,14 +122,15 @@ pub(super) fn removed(from: &Address) -> String {
     print(&Node::block("removed", vec![Node::code("from", from.to_string()), lifecycle])).text
 }
 
-/// Resources for a module of the user's own, with the variables that they read and perhaps their imports.
-pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> String {
+/// Resources for a module of the user's own, with the variables that they read and perhaps their imports,
+/// in pieces.
+pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> Vec<Cow<'a, str>> {
     let blocks = conversions.flat_map(|conversion| {
         let variables = conversion.variables.iter().map(|declared| Cow::from(variable(declared)));
         let import = imports.then(|| import(&conversion.address, &conversion.import_id).into());
         variables.chain([conversion.hcl.text.as_str().into()]).chain(import)
     });
-    blocks.collect::<Vec<_>>().join("\n")
+    blocks.flat_map(|block| ["\n".into(), block]).skip(1).collect()
 }
 
 /// The file with the rules that it lacks.

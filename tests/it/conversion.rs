@@ -225,3 +225,10 @@ fn a_value_of_the_wrong_type_never_breaks_conversion() {
     }
     assert!(tried > 500, "only {tried} were tried");
 }
+
+#[test]
+fn an_affinity_of_empty_parts_is_not_adopted_as_typed() {
+    let entry = |flags| reported(&report(flags, &case("chart-habits")), "StatefulSet.apps/default/kettle").clone();
+    assert_eq!(entry("")["form"], "typed");
+    assert_eq!((&entry("--import")["form"], &entry("--import")["exact"]), (&"manifest".into(), &true.into()));
+}

@@ -309,6 +309,16 @@ impl Mapper<'_> {
                 nodes.push(Node::block(pair.name, body).of(inside.field));
             } else if entries(value).next().is_none() {
                 self.attempt.omitted.push(Omission { field: inside.field, reason: Reason::Empty });
+            } else if self.input.context.adopting
+                && entries(value).any(|(key, _)| self.input.cleaned.writes(&at.field.key(key)))
+            {
+                // An import reads a block that holds only empty ones, and a creation does not.
+                self.attempt.problem(
+                    Code::ProviderAlters,
+                    Harm::Unsafe,
+                    &at.field,
+                    "would remove this, as it holds only empty parts",
+                );
             }
             return;
         }
