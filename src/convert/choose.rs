@@ -75,11 +75,9 @@ fn attempt(input: &Input<'_>, form: Form) -> Option<Attempt> {
         Form::Manifest => manifest::attempt(input),
         Form::Kubectl => return Some(kubectl::attempt(input)),
     };
-    let id = &input.object.id;
-    let may_be_built_in = matches!(input.kind(), "Namespace" | "ServiceAccount" | "ConfigMap" | "Service")
+    let may_be_in_every_cluster = matches!(input.kind(), "Namespace" | "ServiceAccount" | "ConfigMap" | "Service")
         || input.object.label("kubernetes.io/bootstrapping").is_some();
-    if may_be_built_in
-        && id.group.matches('.').count() != 1
+    if may_be_in_every_cluster
         && skips(input.object, &input.context.facts.neighbours).iter().any(|skip| skip.reason == SkipReason::BuiltIn)
     {
         attempt.problem(
