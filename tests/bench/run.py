@@ -62,7 +62,8 @@ def files(large: Path | None) -> None:
         row("its peak memory", megabytes(ours), megabytes(theirs), "MB")
     for count in (50, 500):
         Path(f"{count}.json").write_text(json.dumps(crowd.ROUTES) + crowd.teams(range(count)))
-    row("convert 50,000 objects, against 5,000", *(seconds(f"{LANDFALL} convert {FORMS} -f {n}.json") for n in (500, 50)))
+    many, few = (seconds(f"{LANDFALL} convert {FORMS} -f {count}.json") for count in (500, 50))
+    row("convert 50,000 objects, against 5,000", many, few)
 
 
 def load(manifests: str, deployments: int) -> None:
