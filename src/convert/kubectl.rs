@@ -21,12 +21,12 @@ pub(super) fn attempt(input: &Input<'_>) -> Attempt {
         }
     });
     let mut attempt = Attempt::new(Form::Kubectl, KUBECTL);
+    // Its field manager stays `kubectl`. Under any other name it removes the last-applied annotation, and with that
+    // the evidence of which defaults a person set.
     attempt.body = vec![
         Node::new("yaml_body", Expr::Yaml(lines.collect())),
         Node::code("server_side_apply", "true"),
         Node::code("force_conflicts", "true"),
-        // Under its default name, kubectl, the server would hand it every field of `kubectl apply`, and prune them.
-        Node::text("field_manager", "Terraform"),
         Node::code("wait_for_rollout", "false"),
     ];
     attempt
