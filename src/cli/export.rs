@@ -94,9 +94,9 @@ impl Request {
         {
             return Err(ExportError::NoSuchObject(missing.clone()).into());
         }
-        if let Some(unread) =
-            gathered.unreadable.first().filter(|_| gathered.objects.is_empty() && gathered.skipped.is_empty())
-        {
+        let learnt_nothing =
+            gathered.objects.is_empty() && gathered.skipped.is_empty() && gathered.not_found.is_empty();
+        if let Some(unread) = gathered.unreadable.first().filter(|_| learnt_nothing) {
             return Err(unread.error.clone().into());
         }
         bar.show("converting", 0, gathered.objects.len());
