@@ -13,6 +13,7 @@ const EXPORT: &str = "export -A --forms typed,manifest,kubectl --include finishe
 fn behaviour(value: &Value) -> Value {
     const ALLOCATED: &[&str] = &[
         "uid",
+        "resourceVersion",
         "creationTimestamp",
         "clusterIP",
         "clusterIPs",
@@ -66,12 +67,21 @@ fn behaviour(value: &Value) -> Value {
     }
 }
 
+fn wait_for_controllers(plane: &ControlPlane) {
+    for (condition, namespace, object) in [
+        ("{.rules}", "default", "clusterrole/harbour-master"),
+        ("{.data.token}", "orchard", "secret/picker-key"),
+        ("{.status.phase}=Bound", "default", "persistentvolumeclaim/cellar-1"),
+    ] {
+        plane.kubectl(&["wait", "--timeout=120s", &format!("--for=jsonpath={condition}"), "-n", namespace, object]);
+    }
+}
+
 #[test]
 fn every_case_is_adopted_edited_and_recreated_exactly() {
     let Some([source, empty]) = ControlPlane::start_several() else { return };
     source.apply(&cases().into_values().collect::<Vec<_>>().join("\n---\n"));
-    source.kubectl(&["wait", "--for=jsonpath={.rules}", "clusterrole/harbour-master"]);
-    source.kubectl(&["wait", "--for=jsonpath={.data.token}", "-n=orchard", "secret/picker-key"]);
+    wait_for_controllers(&source);
     let (folder, fresh) = (tempdir().unwrap(), tempdir().unwrap());
     let report = source.landfall(EXPORT, folder.path()).exits(0).json();
     let before = source.snapshot(&report);
@@ -107,6 +117,7 @@ fn every_case_is_adopted_edited_and_recreated_exactly() {
     }
 
     empty.apply_export(fresh.path());
+    wait_for_controllers(&empty);
     for (id, object) in empty.snapshot(&report) {
         assert_eq!(
             without_scaling_defaults(behaviour(&object), &before[&id]),
