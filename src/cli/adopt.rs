@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::flags::PlanFlags;
 use super::output::{self, Bar};
-use super::verify::warn_of_remote_plans;
 use super::{Failure, Status, block_on, warnings};
 use crate::export::{Adoption, Verifier, folder_word};
 use crate::source::Connection;
-use crate::terraform::Terraform;
 use crate::workspace::Workspace;
 
 /// Put into Terraform's state what no import brings in unchanged: Helm releases, and what `upgrade --all` renamed. It asks, and keeps a backup
@@ -20,16 +19,14 @@ pub(super) struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
-    /// The program to run [default: terraform, or else tofu]
-    #[arg(long, value_name = "PROGRAM")]
-    terraform: Option<PathBuf>,
+    #[command(flatten)]
+    plan: PlanFlags,
 }
 
 pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
-    let terraform = Terraform::find(args.terraform.as_deref())?;
+    let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
-    warn_of_remote_plans(&workspace);
     let verifier = Verifier {
         workspace: &workspace,
         terraform: &terraform,
@@ -42,11 +39,7 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
     })?;
 
     warnings::print(&adoption.refusals);
-    let status = if adoption.refusals.is_empty() {
-        Status::Done
-    } else {
-        Status::FoundSomething
-    };
+    let status = Status::done_if(adoption.refusals.is_empty());
     let steps = adoption.steps();
     if steps.is_empty() {
         output::say("There is nothing to adopt. The state is as it was.");

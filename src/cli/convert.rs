@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::finish::{finish, save};
-use super::flags::{ExceptionFlags, ResultFlags};
+use super::flags::{ExceptionFlags, ResultFlags, refuse_inline_secrets};
 use super::snippet::{self, Destination};
 use super::{Failure, Status, output, warnings};
-use crate::config::{Config, Overrides, SecretMode};
+use crate::config::{Config, Overrides};
 use crate::convert::Style;
 use crate::export::Request;
 use crate::finding::Form;
@@ -122,6 +122,9 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
     } else {
         Workspace::default()
     };
+    if to_folder {
+        refuse_inline_secrets(&args.settings)?;
+    }
     let mut settings = workspace.settings_with(&config.export, &args.settings);
     if !to_folder {
         settings.extract_files = false;
@@ -132,12 +135,10 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
         settings.forms = vec![Form::Manifest];
     }
     let style = Style {
-        inline_secrets: !to_folder && settings.secrets == SecretMode::File,
-
         map_only: args.map_only,
         one_root: !to_folder,
         without_line_map: true,
-        yaml_as_tree: false,
+        ..Style::default()
     };
     let request = Request {
         objects_exist: args.import,
@@ -160,16 +161,16 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
             } else {
                 file
             };
-            snippet::write(&prepared.outcome, &prepared.request.style, args.import, destination)
+            snippet::write(&prepared, destination)
         }
     })?;
     // Freeing millions of values one by one would take a tenth of the whole run.
     std::mem::forget(prepared);
-    match status {
-        Status::Done if had_errors => Err(Failure::Other(
+    match had_errors && !args.result.strict {
+        true => Err(Failure::Other(
             "some of the input was not converted; correct the errors above".into(),
         )),
-        status => Ok(status),
+        false => Ok(status),
     }
 }
 

@@ -16,7 +16,7 @@ use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
 use crate::workspace::Workspace;
 
-/// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing
+/// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing, or a kind could not be read
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  landfall coverage -A --state ../platform --state apps.tfstate\n  landfall coverage -o terraform --min 100"
@@ -36,7 +36,7 @@ pub(super) struct Args {
     /// Skip KIND, KIND/NAME or NAMESPACE/KIND/NAME, with * for any text; may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// Also exit 3 if less than this is in Terraform, or if a kind could not be read
+    /// Also exit 3 if less than this is in Terraform
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min: Option<f64>,
     /// Print JSON instead of text
@@ -80,15 +80,11 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
         output::result(&format!("To export what is unmanaged:\n  {}\n", printable(&command)))?;
     }
 
-    let is_below = args
-        .min
-        .is_some_and(|min| counts.percent() < min || !coverage.unreadable.is_empty());
+    let is_below = args.min.is_some_and(|min| counts.percent() < min);
     let has_fault = coverage.objects.values().any(|ownership| ownership.custody.is_fault());
-    Ok(if is_below || has_fault {
-        Status::FoundSomething
-    } else {
-        Status::Done
-    })
+    Ok(Status::done_if(
+        !is_below && !has_fault && coverage.unreadable.is_empty(),
+    ))
 }
 
 /// Also gives the scope that was looked at, and what could not be told of the states.

@@ -20,7 +20,7 @@ pub(super) struct Args {
     /// Print JSON instead of a diff
     #[arg(long)]
     json: bool,
-    /// Also exit 3 if an object is inexact, cannot be exported, or could not be read
+    /// Also exit 3 if an object is not exact, although it was accepted
     #[arg(long)]
     strict: bool,
 }
@@ -42,7 +42,9 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
         || prepared.open_conflicts() > 0
         || !changes.drift.is_empty()
         || prepared.outcome.release_drift().next().is_some();
-    let is_unsure = prepared.gathered.unread().next().is_some() || args.strict && !prepared.is_whole_and_exact();
+    let is_unsure = prepared.gathered.unread().next().is_some()
+        || !prepared.is_whole()
+        || args.strict && !prepared.is_whole_and_exact();
 
     if args.json {
         let mut report = prepared.report(true);
@@ -80,11 +82,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
         }
         (count, _) => format!("A new export would change {}.", counted(count, "file")),
     });
-    Ok(if has_drift || is_unsure {
-        Status::FoundSomething
-    } else {
-        Status::Done
-    })
+    Ok(Status::done_if(!has_drift && !is_unsure))
 }
 
 fn as_json(file: &FileChange, visibility: Visibility<'_>) -> Value {

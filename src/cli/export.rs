@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::finish::{finish, save};
-use super::flags::{ExceptionFlags, ResultFlags, StateFlags};
+use super::flags::{ExceptionFlags, ResultFlags, StateFlags, refuse_inline_secrets};
 use super::output::Bar;
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Overrides};
@@ -83,6 +83,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
 impl Scope {
     /// Opens the folder.
     pub fn request(&self, config: &Config) -> Result<Request, Failure> {
+        refuse_inline_secrets(&self.settings)?;
         let workspace = Workspace::open(&self.output)?;
         let settings = workspace.settings_with(&config.export, &self.settings);
         Ok(Request {

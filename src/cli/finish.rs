@@ -1,5 +1,8 @@
 //! The last steps of `export` and `convert`: warn, report, save and sum up.
 
+use std::fs::File;
+use std::io::Write;
+
 use super::flags::ResultFlags;
 use super::{Failure, Status, output, warnings};
 use crate::export::{Prepared, next_commands, saved_headline};
@@ -15,34 +18,42 @@ pub(super) fn finish(
 ) -> Result<Status, Failure> {
     output::hide(prepared.sensitive());
     let refused = flags.strict && !prepared.is_whole_and_exact();
-    write_report(flags, || prepared.report(!refused))?;
     warnings::print(&prepared.warnings());
-    if !refused {
-        write()?;
-    }
+    save_and_report(flags, (!refused).then_some(write), |is_saved| prepared.report(is_saved))?;
     prepared.summary().iter().for_each(output::say);
     if refused {
         output::say(NOT_STRICT);
     } else if let Some(changes) = &prepared.changes {
         say_saved(changes, &next_commands(changes));
     }
-    Ok(if refused || prepared.open_conflicts() > 0 {
-        Status::FoundSomething
-    } else {
-        Status::Done
-    })
+    Ok(Status::done_if(
+        !refused && prepared.is_whole() && prepared.open_conflicts() == 0,
+    ))
 }
 
-pub(super) fn write_report(flags: &ResultFlags, report: impl FnOnce() -> serde_json::Value) -> Result<(), Failure> {
-    let Some(path) = &flags.report else { return Ok(()) };
-    let text = output::json(&report());
-    match path.to_str() {
-        Some("-") => output::result(&text),
-        _ => std::fs::write(path, text).map_err(|source| Failure::Write {
-            path: path.clone(),
-            source,
-        }),
-    }
+/// The report follows the save, so that it lists only files that were written. `report` hears whether they were.
+pub(super) fn save_and_report(
+    flags: &ResultFlags,
+    save: Option<impl FnOnce() -> Result<(), Failure>>,
+    report: impl FnOnce(bool) -> serde_json::Value,
+) -> Result<(), Failure> {
+    let Some(path) = &flags.report else {
+        return save.map_or(Ok(()), |save| save());
+    };
+    let failed = |source| Failure::Write {
+        path: path.clone(),
+        source,
+    };
+    // A report that has nowhere to go stops the save.
+    let file = (path.as_os_str() != "-").then(|| File::create(path));
+    let file = file.transpose().map_err(failed)?;
+    let saved = save.map(|save| save());
+    let text = output::json(&report(matches!(saved, Some(Ok(())))));
+    let reported = match file {
+        Some(mut file) => file.write_all(text.as_bytes()).map_err(failed),
+        None => output::result(&text),
+    };
+    saved.unwrap_or(Ok(())).and(reported)
 }
 
 /// Writes the folder, where there is anything to write.

@@ -5,10 +5,13 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::Failure;
+use crate::config::{Overrides, SecretMode};
 use crate::export::{Exceptions, StateSource};
 use crate::hcl::Side;
 use crate::select::SkipReason;
 use crate::source::Connection;
+use crate::terraform::{Terraform, TerraformError};
 use crate::workspace::Picks;
 
 #[derive(clap::Args)]
@@ -42,6 +45,9 @@ pub(super) struct ExceptionFlags {
     /// Make these workloads typed, which rolls their pods once; patterns as for --exclude; may be repeated
     #[arg(long, value_name = "PATTERN")]
     restart: Vec<String>,
+    /// Take these objects although they are not exact; patterns as for --exclude; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    accept: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -62,6 +68,16 @@ pub(super) struct ResultFlags {
     /// Where a field changed both on disk and in the cluster, the side that stands
     #[arg(long, value_name = "SIDE")]
     prefer: Option<Prefer>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct PlanFlags {
+    /// The program to run [default: terraform, or else tofu]
+    #[arg(long, value_name = "PROGRAM")]
+    terraform: Option<PathBuf>,
+    /// Let a remote or cloud backend run the plan, which uploads the folder with its secret values
+    #[arg(long)]
+    allow_upload: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -98,6 +114,7 @@ impl ExceptionFlags {
             include: self.include.clone(),
             exclude: self.exclude.clone(),
             restart: self.restart.clone(),
+            accept: self.accept.clone(),
             ..Exceptions::default()
         }
     }
@@ -114,6 +131,14 @@ impl StateFlags {
     }
 }
 
+impl PlanFlags {
+    pub fn terraform(&self) -> Result<Terraform, TerraformError> {
+        let mut terraform = Terraform::find(self.terraform.as_deref())?;
+        terraform.may_upload = self.allow_upload;
+        Ok(terraform)
+    }
+}
+
 impl ResultFlags {
     pub fn picks(&self) -> Picks {
         let side = |prefer| match prefer {
@@ -124,6 +149,16 @@ impl ResultFlags {
             all: self.prefer.map(side),
             ..Picks::default()
         }
+    }
+}
+
+/// For whatever writes a folder, which is made to be committed.
+pub(super) fn refuse_inline_secrets(settings: &Overrides) -> Result<(), Failure> {
+    let problem = "--secrets inline is only for `landfall convert` to a file or to stdout; a folder keeps the values \
+                   in a file that git ignores";
+    match settings.secrets {
+        Some(SecretMode::Inline) => Err(Failure::Usage(problem.into())),
+        _ => Ok(()),
     }
 }
 

@@ -44,5 +44,5 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     warnings::print(&handover.warnings);
     output::say(&handover.summary);
     output::result(&handover.script)?;
-    Ok(Status::Done)
+    Ok(Status::done_if(handover.is_whole))
 }

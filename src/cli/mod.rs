@@ -85,6 +85,12 @@ enum Status {
     FoundSomething,
 }
 
+impl Status {
+    fn done_if(is_all_well: bool) -> Self {
+        if is_all_well { Self::Done } else { Self::FoundSomething }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Failure {
     #[error(transparent)]
@@ -126,8 +132,6 @@ pub fn main() -> ExitCode {
     match screen::refuse_before_command(&command, &matches).and_then(|()| run(cli)) {
         Ok(Status::Done) => ExitCode::SUCCESS,
         Ok(Status::FoundSomething) => ExitCode::from(3),
-        // Whoever closed the pipe has all that they want.
-        Err(Failure::Write { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             output::error(&failure);
             let is_usage = matches!(failure, Failure::Usage(_) | Failure::Export(ExportError::Query(_)));

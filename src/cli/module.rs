@@ -6,8 +6,8 @@ use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 use super::convert::read_input;
-use super::finish::{NOT_STRICT, say_saved, write_report};
-use super::flags::{ExceptionFlags, ResultFlags, StateFlags};
+use super::finish::{NOT_STRICT, save_and_report, say_saved};
+use super::flags::{ExceptionFlags, ResultFlags, StateFlags, refuse_inline_secrets};
 use super::output::{self, Bar};
 use super::screen::{has_terminal, require_terminal, terminal_failed};
 use super::{Failure, Status, block_on, warnings};
@@ -66,6 +66,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
             "--strict and --report are about a save; name a folder with -o".into(),
         ));
     }
+    refuse_inline_secrets(&args.settings)?;
     let request = ModuleRequest {
         name: args.name.clone(),
         folder: args.output.clone().unwrap_or("terraform".into()),
@@ -147,8 +148,9 @@ fn write(comparison: &Comparison, flags: &ResultFlags) -> Result<Status, Failure
     let prepared = comparison.prepare(&module)?;
     let has_conflict = !edited.is_empty() && preferred.is_none();
     let is_not_strict = flags.strict && !prepared.roots.iter().all(Prepared::is_whole_and_exact);
-    write_report(flags, || prepared.report(!has_conflict && !is_not_strict))?;
     warnings::print(&prepared.warnings());
+    let save = (!has_conflict && !is_not_strict).then_some(|| Ok(prepared.save()?));
+    save_and_report(flags, save, |is_saved| prepared.report(is_saved))?;
     if has_conflict {
         output::say(format_args!(
             "Nothing was written, because the module would lose your edits to the blocks of {}. \
@@ -161,13 +163,10 @@ fn write(comparison: &Comparison, flags: &ResultFlags) -> Result<Status, Failure
         output::say(NOT_STRICT);
         return Ok(Status::FoundSomething);
     }
-    prepared.save()?;
     prepared.summary().iter().for_each(output::say);
     say_saved(&prepared.changes, &prepared.next_commands());
-    match prepared.roots.iter().any(|root| root.open_conflicts() > 0) {
-        true => Ok(Status::FoundSomething),
-        false => Ok(Status::Done),
-    }
+    let is_all_well = |root: &Prepared| root.is_whole() && root.open_conflicts() == 0;
+    Ok(Status::done_if(prepared.roots.iter().all(is_all_well)))
 }
 
 /// A row for each difference, and a column for each environment.

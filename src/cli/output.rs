@@ -20,13 +20,14 @@ pub(super) fn hide(sensitive: &SensitiveValues) {
 
 pub(super) fn result(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-        .map_err(|source| Failure::Write {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write {
             path: "stdout".into(),
             source,
-        })
+        }),
+        // Whoever closed the pipe has read all that they want. The work goes on, and decides the exit code.
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn json(value: &serde_json::Value) -> String {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::parser::ValueSource;
 
 use super::convert::read_input;
-use super::flags::StateFlags;
+use super::flags::{StateFlags, refuse_inline_secrets};
 use super::{Failure, Status, output};
 use crate::config::{Config, Overrides};
 use crate::source::{Connection, Memory};
@@ -75,6 +75,7 @@ pub(super) fn run(
     config: Config,
     mut warnings: Vec<String>,
 ) -> Result<Status, Failure> {
+    refuse_inline_secrets(&args.settings)?;
     let has_files = !args.file.is_empty() || !args.kustomize.is_empty();
     let origin = if args.demo {
         Origin::Memory {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::flags::PlanFlags;
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
 use crate::export::{Verified, Verifier, count_verdicts};
 use crate::object::printable;
 use crate::source::Connection;
-use crate::terraform::Terraform;
 use crate::workspace::Workspace;
 
 /// Run a plan in each root of a folder, and say what an apply would do to each object. It never applies
@@ -19,9 +19,8 @@ pub(super) struct Args {
     /// The folder of an export, or any root module
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The program to run [default: terraform, or else tofu]
-    #[arg(long, value_name = "PROGRAM")]
-    terraform: Option<PathBuf>,
+    #[command(flatten)]
+    plan: PlanFlags,
     /// Also send each change to the API server as a dry run, to see what it would really store
     #[arg(long)]
     server: bool,
@@ -32,9 +31,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
-    let terraform = Terraform::find(args.terraform.as_deref())?;
+    let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
-    warn_of_remote_plans(&workspace);
     let verified = block_on(async {
         let bar = Bar::new();
         let verifier = Verifier {
@@ -55,16 +53,7 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
         false => verified.iter().map(line).collect(),
     })?;
     count_verdicts(&verified).iter().for_each(output::say);
-    Ok(if is_sound { Status::Done } else { Status::FoundSomething })
-}
-
-pub(super) fn warn_of_remote_plans(workspace: &Workspace) {
-    if let Some(root) = workspace.root_that_plans_remotely() {
-        output::warning(format_args!(
-            "{} has a remote or cloud backend, so its plan may upload the folder, secret values included",
-            root.display()
-        ));
-    }
+    Ok(Status::done_if(is_sound))
 }
 
 fn line(entry: &Verified) -> String {

@@ -78,6 +78,9 @@ pub enum SecretMode {
     File,
     /// Nowhere: only the variables are declared
     Variables,
+    /// In the HCL itself; only for `convert` to a file or to stdout
+    #[serde(skip_deserializing)]
+    Inline,
     /// Secrets are not exported
     Skip,
 }

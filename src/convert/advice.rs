@@ -1,7 +1,7 @@
 //! Findings that hold whichever form an object takes.
 
 use super::attempt::Attempt;
-use super::credentials::credentials;
+use super::credentials::Credential;
 use super::facts::Gap;
 use super::input::Input;
 use crate::config::Meaning;
@@ -17,7 +17,7 @@ pub(super) fn advise(input: &Input<'_>, attempt: &Attempt, decisions: &Decisions
     findings.extend(unread_autoscalers(input));
     findings.extend(unwritten_replicas(input, attempt));
     findings.extend(decided(input));
-    findings.extend(credentials(input));
+    findings.extend(input.stand_ins.credentials.iter().map(Credential::finding));
     findings.extend(hidden_copies(input));
     findings.extend(left_and_needed(input));
     findings.extend(hashed_name(input));
@@ -201,6 +201,8 @@ pub(super) fn idle_decisions(input: &Input<'_>, form: Form, findings: &[Finding]
     let accepted = decided
         .unmet_acceptances(input.object, findings)
         .into_iter()
+        // An accepted credential is not looked for again.
+        .filter(|accepted| !accepted.starts_with(Code::Credential.name()))
         .map(|it| format!("accepting {it}"));
     fields.chain(other_form).chain(accepted).collect()
 }

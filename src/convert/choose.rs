@@ -12,7 +12,8 @@ use crate::select::is_built_in;
 pub(super) struct Chosen {
     pub attempt: Attempt,
     pub findings: Vec<Finding>,
-    pub left_out: bool,
+    /// Whether even this attempt would do harm.
+    pub is_unsafe: bool,
     /// For the reader of the HCL, where the form is surprising.
     pub comment: Option<String>,
 }
@@ -24,7 +25,7 @@ pub(super) fn choose(input: &Input<'_>) -> Chosen {
         attempt.harm(input) == Some(Harm::Loud)
             && (input.allows_restart() || attempt.problems.iter().all(|problem| problem.harm != Harm::Respells))
     };
-    let (mut attempt, left_out) = if let Some(attempt) = kept {
+    let (mut attempt, is_unsafe) = if let Some(attempt) = kept {
         let shows_secret = attempt
             .problems
             .iter()
@@ -56,7 +57,7 @@ pub(super) fn choose(input: &Input<'_>) -> Chosen {
         &attempt,
         Ruling::Used {
             remedies: &remedies,
-            left_out,
+            is_unsafe,
         },
     ));
     for other in &passed_over {
@@ -85,7 +86,7 @@ pub(super) fn choose(input: &Input<'_>) -> Chosen {
     Chosen {
         attempt,
         findings,
-        left_out,
+        is_unsafe,
         comment,
     }
 }

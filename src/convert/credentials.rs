@@ -1,24 +1,122 @@
-//! Noticing literal passwords and tokens outside the data of Secrets.
+//! Passwords and tokens outside the data of Secrets: which become variables, and which stay as they are.
 
-use super::input::Input;
-use crate::finding::{Choice, Code, FieldDecision, Finding, Level};
-use crate::object::{CredentialSearch, FieldPath};
+use super::Context;
+use super::clean::Cleaned;
+use super::spelling::Spellings;
+use crate::config::SecretMode;
+use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
+use crate::hcl::line_start;
+use crate::object::{CredentialSearch, FieldPath, LAST_APPLIED, Object, Suspect, text_of};
 
-pub(super) fn credentials(input: &Input<'_>) -> Vec<Finding> {
-    let (id, cleaned) = (&input.object.id, &input.cleaned);
+/// A field that seems to hold a credential, and that no decision is about.
+pub(super) struct Credential {
+    pub suspect: Suspect,
+    pub treatment: Treatment,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Treatment {
+    Variable,
+    /// Variables stand for pieces of its text, and the rest stays in the HCL.
+    Pieces,
+    /// The folder has that very literal, and changing it is the user's decision.
+    InFolder,
+    /// `--secrets inline` asks for that.
+    Inline,
+}
+
+/// A quick look before conversion, which may also see credentials in fields that are not written.
+pub fn may_hold_credentials(object: &Object) -> bool {
+    let last_applied = FieldPath::from("metadata.annotations").key(LAST_APPLIED);
+    let is_written = |field: &FieldPath| field.as_str() != "status" && *field != last_applied;
+    !suspects(object, &object.body, &is_written).is_empty()
+}
+
+pub(super) fn credentials(
+    object: &Object,
+    context: &Context<'_>,
+    cleaned: &Cleaned,
+    decided: &ObjectDecisions,
+    spellings: &Spellings<'_>,
+) -> Vec<Credential> {
+    let is_decided = |field: &FieldPath| {
+        let has_decision = cleaned.decisions.iter().any(|(decided, _)| decided == field);
+        has_decision || decided.accepts(object, &kept(field, ""))
+    };
+    let is_in_folder = |Suspect { field, places, .. }: &Suspect| {
+        let text = field.get(&cleaned.body).map_or("", text_of);
+        match &places[..] {
+            [] => spellings.had_value(field, text),
+            places => places.iter().all(|place| {
+                let line_until_its_end = &text[line_start(text, place.start)..place.end];
+                spellings.had_line_start(field, line_until_its_end)
+            }),
+        }
+    };
+    let treat = |suspect: Suspect| {
+        let treatment = if context.settings.secrets == SecretMode::Inline {
+            Treatment::Inline
+        } else if is_in_folder(&suspect) {
+            Treatment::InFolder
+        } else {
+            Treatment::Variable
+        };
+        Credential { suspect, treatment }
+    };
+    let mut found = suspects(object, &cleaned.body, &|field| cleaned.writes(field));
+    found.retain(|suspect| cleaned.reaches(&suspect.field) && !is_decided(&suspect.field));
+    found.into_iter().map(treat).collect()
+}
+
+fn suspects(object: &Object, body: &serde_json::Value, enters: &dyn Fn(&FieldPath) -> bool) -> Vec<Suspect> {
     let search = CredentialSearch {
-        enters: &|field| cleaned.writes(field),
+        enters,
         name_suffices: false,
     };
-    let mut found = match id.is_secret() || id.is_crd() {
-        true => search.run(&cleaned.body["metadata"], &"metadata".into()),
-        false => search.run(&cleaned.body, &FieldPath::default()),
+    // A Secret's data is sensitive in any case, and a CRD's schema only speaks of passwords.
+    match object.id.is_secret() || object.id.is_crd() {
+        true => search.run(&body["metadata"], &"metadata".into()),
+        false => search.run(body, &FieldPath::default()),
+    }
+}
+
+/// `subject` is what looks like a credential, as the start of a sentence.
+pub(super) fn finding(field: &FieldPath, subject: &str, treatment: Treatment) -> Finding {
+    let hidden = |level, fate: &str| {
+        let message = format!("{subject} looks like a credential, so {fate}");
+        Finding::new(Code::Credential, level, Some(field.clone()), message)
+            .offering([FieldDecision::Variable, FieldDecision::Keep].map(Choice::Field))
     };
-    found.retain(|(field, _)| cleaned.reaches(field) && !input.stand_ins.is_sensitive_variable(field));
-    let finding = |(field, subject)| {
-        let message = format!("{subject} would be committed with the HCL");
-        Finding::new(Code::Credential, Level::Choice, Some(field), message)
-            .offering([Choice::Field(FieldDecision::Variable), Choice::Accept])
-    };
-    found.into_iter().map(finding).collect()
+    match treatment {
+        Treatment::Variable => hidden(Level::Choice, "the field is a sensitive variable"),
+        Treatment::Pieces => hidden(Level::Note, "a sensitive variable stands for that part"),
+        Treatment::InFolder => kept(
+            field,
+            &format!(
+                "{subject} looks like a credential, and the folder has it in plain text; decide `variable` for the \
+                 field, and change the credential if it was committed"
+            ),
+        ),
+        Treatment::Inline => kept(
+            field,
+            &format!("{subject} looks like a credential, and is in the HCL as plain text"),
+        ),
+    }
+}
+
+impl Credential {
+    pub fn finding(&self) -> Finding {
+        let Suspect { field, name, places } = &self.suspect;
+        let subject = match (places.is_empty(), name.is_empty()) {
+            (true, false) => name,
+            (true, true) => "this text",
+            (false, _) => "part of this text",
+        };
+        finding(field, subject, self.treatment)
+    }
+}
+
+fn kept(field: &FieldPath, message: &str) -> Finding {
+    Finding::new(Code::Credential, Level::Choice, Some(field.clone()), message)
+        .offering([Choice::Field(FieldDecision::Variable), Choice::Accept])
 }

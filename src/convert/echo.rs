@@ -73,13 +73,14 @@ impl Search<'_> {
         if object.is_stored() {
             return;
         }
-        for (key, property) in schema
-            .properties()
-            .filter(|(key, _)| is_needed(key) && value[*key].is_null())
-        {
+        for (key, property) in schema.properties().filter(|(key, _)| value[*key].is_null()) {
+            if !is_needed(key) && schema.is_built_in() {
+                continue;
+            }
             let default = schema
                 .default_of(key, around)
-                .map(|default| self.filled(default, property));
+                .map(|default| self.filled(default, property))
+                .filter(|default| is_needed(key) || has_loose_list(default, property));
             self.found
                 .extend(default.filter(has_values).map(|default| (path.key(key), default)));
         }
@@ -100,5 +101,14 @@ impl Search<'_> {
             }
         }
         default
+    }
+}
+
+/// The provider takes the type of such a list from the HCL, so it fails on one that only the server has.
+fn has_loose_list(value: &Value, schema: Schema<'_>) -> bool {
+    match value {
+        _ if schema.is_schemaless() => false,
+        Value::Array(_) => schema.is_loosely_typed(),
+        _ => entries(value).any(|(key, child)| has_loose_list(child, schema.field(key))),
     }
 }

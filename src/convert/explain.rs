@@ -8,7 +8,7 @@ use crate::provider::{UpdateMethod, update_of};
 
 #[derive(Clone, Copy)]
 pub(super) enum Ruling<'a> {
-    Used { remedies: &'a [Choice], left_out: bool },
+    Used { remedies: &'a [Choice], is_unsafe: bool },
     PassedOver { used: Form, is_exact: bool },
 }
 
@@ -87,8 +87,8 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
             .offering(remedies.iter().cloned())
         }
         Ruling::PassedOver { .. } if problem.harm == Harm::Later => new(Level::Note, said),
-        Ruling::Used { remedies, left_out } => {
-            let fate = if left_out {
+        Ruling::Used { remedies, is_unsafe } => {
+            let fate = if is_unsafe {
                 ", so the object cannot be exported"
             } else {
                 ""
@@ -100,7 +100,7 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
             .offering(remedies.iter().cloned())
             .offering([Choice::Skip])
             .offering(edits)
-            .offering((!left_out).then_some(Choice::Accept))
+            .offering((!is_unsafe).then_some(Choice::Accept))
         }
         Ruling::PassedOver { .. } if adds_defaults && input.allows_restart() => new(Level::Note, said),
         Ruling::PassedOver { used, is_exact } => {

@@ -23,6 +23,8 @@ pub struct Facts {
     gaps: HashSet<(Gap, Option<String>)>,
     /// Built-in objects that were asked for as they are, and not for the edits in them.
     wanted_whole: HashSet<ObjectId>,
+    /// The objects in which Terraform keeps a state or its lock.
+    terraform_states: HashSet<ObjectId>,
     /// By release.
     pub studies: HashMap<ObjectId, Arc<Study>>,
     pub neighbours: Neighbours,
@@ -42,7 +44,9 @@ impl Facts {
         let id = &object.id;
         self.neighbours.learn(object);
         self.sensitive.learn(object);
-        if id.is_crd() {
+        if object.keeps_a_terraform_state() {
+            self.terraform_states.insert(id.clone());
+        } else if id.is_crd() {
             let kind = Kind::defined_by(object);
             self.definitions.insert((kind.group, kind.kind), object.clone());
         } else if id.is("", "ServiceAccount") && object.body["automountServiceAccountToken"] == false {
@@ -69,6 +73,10 @@ impl Facts {
 
     pub fn study(&self, release: &ObjectId) -> Option<&Study> {
         self.studies.get(release).map(Arc::as_ref)
+    }
+
+    pub fn keeps_a_terraform_state(&self, id: &ObjectId) -> bool {
+        self.terraform_states.contains(id)
     }
 
     pub fn want_whole(&mut self, id: &ObjectId) {

@@ -5,15 +5,20 @@ use serde_json::Value;
 use super::attempt::Attempt;
 use super::clean::Cleaned;
 use super::input::Input;
+use super::stand_ins::StandIns;
 use super::{lists, manifest, unowned};
 use crate::finding::Form;
-use crate::hcl::{Expr, Node, escape_template};
-use crate::object::{FieldPath, Step, YamlLine, print_yaml};
+use crate::hcl::{Expr, Node, escape_template, fill_placeholders, quote};
+use crate::object::{FieldPath, Step, YamlLine, fits_block, print_yaml};
 
 pub(super) fn attempt(input: &Input<'_>) -> Attempt {
     let mut attempt = Attempt::new(Form::Kubectl, Form::Kubectl.resource());
     let unwatched = unowned::must_be_written(input, &mut attempt);
     lists::check_repeated_keys(input, &mut attempt);
+    // The YAML can escape such text, and a variable cannot.
+    for field in input.stand_ins.values.keys() {
+        attempt.check_nfc(field, "", field.get(&input.cleaned.body).and_then(Value::as_str));
+    }
     let mut cleaned = input.cleaned.clone();
     unwatched.iter().for_each(|field| cleaned.restore(field));
 
@@ -40,20 +45,38 @@ pub(super) fn attempt(input: &Input<'_>) -> Attempt {
 }
 
 fn heredoc(input: &Input<'_>, mut cleaned: Cleaned) -> Expr {
-    let stand_ins = &input.stand_ins.values;
+    let StandIns { values, templates, .. } = &input.stand_ins;
+    let mut values = values.clone();
     let mut body = std::mem::take(&mut cleaned.body);
-    for field in stand_ins.keys() {
+    for (field, (template, codes)) in templates {
+        if fits_block(template) {
+            field.set(&mut body, template.as_str().into());
+        } else {
+            // The heredoc has to stay YAML as it is, since the next export reads it back.
+            let quoted = quote(template).replace(": ", ":\\u0020").replace(" #", "\\u0020#");
+            values.insert(field.clone(), interpolate(&quoted, codes));
+        }
+    }
+    for field in values.keys() {
         field.set(&mut body, Value::Null);
     }
-    let lines = print_yaml(&body, &|field| cleaned.writes(field))
-        .into_iter()
-        .map(
-            |YamlLine { text, field }| match stand_ins.get(&field).zip(text.strip_suffix("null")) {
-                Some((code, lead)) => (format!("{}${{jsonencode({code})}}", escape_template(lead)), field),
-                None => (escape_template(&text).into_owned(), field),
-            },
-        );
-    Expr::Yaml(lines.collect())
+    let as_hcl = |YamlLine { text, field }| {
+        let line = if let Some((code, lead)) = values.get(&field).zip(text.strip_suffix("null")) {
+            format!("{}${{jsonencode({code})}}", escape_template(lead))
+        } else if let Some((_, codes)) = templates.get(&field) {
+            interpolate(&escape_template(&text), codes)
+        } else {
+            escape_template(&text).into_owned()
+        };
+        (line, field)
+    };
+    let lines = print_yaml(&body, &|field| cleaned.writes(field));
+    Expr::Yaml(lines.into_iter().map(as_hcl).collect())
+}
+
+fn interpolate(escaped: &str, codes: &[String]) -> String {
+    let interpolations: Vec<_> = codes.iter().map(|code| format!("${{{code}}}")).collect();
+    fill_placeholders(escaped, &interpolations)
 }
 
 /// A path as `ignore_fields` takes it.

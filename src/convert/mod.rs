@@ -9,6 +9,7 @@ mod clean;
 mod copies;
 mod credentials;
 mod echo;
+mod encrypted;
 mod evidence;
 mod explain;
 mod facts;
@@ -20,14 +21,17 @@ mod lists;
 mod manifest;
 mod panics;
 mod parts;
+mod pieces;
 mod read_back;
 mod references;
 mod release;
 mod resource;
+mod spelling;
 mod stand_ins;
 mod store;
 mod typed;
 mod unowned;
+mod users_variables;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -36,6 +40,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use address::{Address, Label, names_a_kind};
+pub use credentials::may_hold_credentials;
 pub use facts::{Facts, Gap};
 pub use injected::holds_secret_copy;
 pub use read_back::{NOT_PLANNED, values_of_plan};
@@ -43,10 +48,11 @@ pub use read_back::{UNKNOWN, fields_of_block, fields_of_part, fields_of_plan};
 pub use references::references;
 pub use release::{chart_folder, values_path};
 pub use resource::{AddressOf, Resource};
-pub use stand_ins::Variable;
+pub use stand_ins::{Variable, files_folder};
+pub use users_variables::UsersVariables;
 
 use crate::config::Settings;
-use crate::finding::{Decisions, Finding, Form, Level, ObjectDecisions, Omission, Reason};
+use crate::finding::{Code, Decisions, Finding, Form, Level, ObjectDecisions, Omission, Reason};
 use crate::hcl::{self, Node, Printed};
 use crate::object::{FieldPath, Object, ObjectId, Part};
 use crate::provider::Provider;
@@ -65,6 +71,7 @@ pub struct Context<'a> {
     pub label: &'a Label,
     pub earlier: Option<&'a Earlier<'a>>,
     pub style: &'a Style,
+    pub users_variables: &'a UsersVariables,
 }
 
 /// What the last export made of the object. Its form stays for as long as it is exact.
@@ -72,6 +79,10 @@ pub struct Earlier<'a> {
     pub address: &'a Address,
     /// Its block as it was generated.
     pub block: Option<&'a str>,
+    /// Its block as people have left it.
+    pub on_disk: Option<&'a str>,
+    /// The files that its block reads, as they were generated, each after its path from the root module.
+    pub files: Vec<(&'a str, &'a str)>,
     /// Empty unless it was held in parts.
     pub parts: Vec<Part>,
     pub decided: &'a ObjectDecisions,
@@ -83,7 +94,8 @@ pub struct Earlier<'a> {
 /// Variations of the result that are no settings of a folder.
 #[derive(Debug, Clone, Default)]
 pub struct Style {
-    pub inline_secrets: bool,
+    /// A variable stands for a whole field and never for pieces of its text, as a module's call needs it.
+    pub whole_variables: bool,
     /// Only the value of `manifest`, with no resource around it.
     pub map_only: bool,
     /// Everything goes into one module, whatever the layout.
@@ -111,14 +123,22 @@ pub struct Conversion {
     pub variables: Vec<Variable>,
     /// Files that the HCL reads, by their path from its root module.
     pub files: Vec<(String, String)>,
-    /// No allowed form is safe, so the HCL is only for showing.
-    pub left_out: bool,
+    /// Why the HCL is only for showing, if it is.
+    pub left_out: Option<LeftOut>,
     /// Fields that the HCL sets to another value than the object has, by decision or to spell out a default.
     pub changes: Vec<(FieldPath, Value)>,
     /// Whether the first apply rolls its pods.
     pub restarts: bool,
     /// The decisions about it that match nothing, each as `landfall.yaml` has it.
     pub idle_decisions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LeftOut {
+    /// Every allowed form would do harm, which no decision accepts.
+    Unsafe,
+    /// It is not exact, and nobody has accepted that.
+    Undecided,
 }
 
 /// What becomes one resource, or one for each of its parts: an object or a release, with its conversion.
@@ -146,14 +166,30 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
     let Chosen {
         attempt,
         mut findings,
-        left_out,
+        is_unsafe,
         comment,
     } = choose::choose(&input);
     findings.extend(advice::advise(&input, &attempt, decisions));
+    let leaks = copies::sensitive_keys(context, &input.cleaned);
+    let encrypted = encrypted::encrypted(object);
+    let is_unsafe = is_unsafe || !leaks.is_empty() || encrypted.is_some();
+    match encrypted {
+        // All else that is wrong with it follows from that.
+        Some(encrypted) => findings = vec![encrypted],
+        None => findings.extend(leaks),
+    }
     for finding in &mut findings {
-        finding.accepted = !left_out && input.decided.accepts(object, finding);
+        finding.accepted = !is_unsafe && input.decided.accepts(object, finding);
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
+    let is_form_decided = input.decided.form == Some(attempt.form) || context.style.map_only;
+    let is_taken_knowingly = |finding: &Finding| match finding.code {
+        Code::Decided => true,
+        Code::AlreadyExists if context.facts.is_wanted_whole(&object.id) => true,
+        code => is_form_decided && code.is_about_the_form(),
+    };
+    let open = findings.iter().filter(|finding| !is_taken_knowingly(finding));
+    let left_out = LeftOut::of(is_unsafe, open, context);
 
     let cleaned = input
         .cleaned
@@ -207,6 +243,17 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
     }
 }
 
+impl LeftOut {
+    /// A block that the folder has already counts as a decision to take the object.
+    fn of<'a>(is_unsafe: bool, mut findings: impl Iterator<Item = &'a Finding>, context: &Context<'_>) -> Option<Self> {
+        if is_unsafe {
+            return Some(Self::Unsafe);
+        }
+        let is_undecided = findings.any(|finding| finding.level == Level::Inexact && !finding.accepted);
+        (is_undecided && context.earlier.is_none()).then_some(Self::Undecided)
+    }
+}
+
 impl Draft {
     /// It has no HCL yet.
     pub fn conversion(&self) -> &Conversion {
@@ -220,7 +267,7 @@ impl Draft {
 
     /// `None` for an object that is left out.
     pub fn address(&self) -> Option<&Address> {
-        (!self.conversion.left_out).then_some(&self.conversion.address)
+        self.conversion.is_written().then_some(&self.conversion.address)
     }
 
     /// Fills in the references, and prints the blocks one below the other.
@@ -298,8 +345,12 @@ impl Conversion {
                 .any(|finding| finding.level == Level::Choice && finding.code.is_about_later())
     }
 
+    pub fn is_written(&self) -> bool {
+        self.left_out.is_none()
+    }
+
     pub fn is_exact(&self) -> bool {
-        !self.left_out && self.findings.iter().all(|finding| finding.level != Level::Inexact)
+        self.is_written() && self.findings.iter().all(|finding| finding.level != Level::Inexact)
     }
 
     /// The reason that this field, or one around it, is not written.

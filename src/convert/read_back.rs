@@ -17,16 +17,27 @@ pub const NOT_PLANNED: &str = "\0not planned";
 
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.
 pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
+    read_block(block, object, |code| serde_json::from_str(code).unwrap_or(UNKNOWN))
+}
+
+/// The same fields, each with its literal text or else with the code of its expression.
+pub(super) fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
+    read_block(block, object, |code| code.into())
+}
+
+/// `of_code` gives the value for an expression that is no text, list or map.
+fn read_block(block: &str, object: &Object, of_code: fn(&str) -> Value) -> Option<Value> {
     let resource = outline(block).ok()?.into_iter().next()?;
     let resource_type = resource.labels.first()?;
+    let read = |entry| value_of(entry, block, of_code);
     if let Some(part) = Part::of_resource_type(resource_type) {
-        return Some(fields_of_part(part, value_of(resource.child(part.attribute())?, block)));
+        return Some(fields_of_part(part, read(resource.child(part.attribute())?)));
     }
     match Form::of_resource_type(resource_type)? {
-        Form::Manifest => Some(value_of(resource.child("manifest")?, block)),
+        Form::Manifest => Some(read(resource.child("manifest")?)),
         Form::Kubectl => read_yaml_heredoc(resource.code("yaml_body", block)?),
         Form::Release => None,
-        Form::Typed => translate_resource(&value_of(&resource, block), object, Filled::ByHand),
+        Form::Typed => translate_resource(&read(&resource), object, Filled::ByHand),
     }
 }
 
@@ -51,20 +62,21 @@ enum Filled {
 }
 
 /// As Terraform's JSON has it: each type of nested block is a list.
-fn value_of(entry: &Entry, source: &str) -> Value {
+fn value_of(entry: &Entry, source: &str, of_code: fn(&str) -> Value) -> Value {
+    let read = |child| value_of(child, source, of_code);
     match &entry.shape {
         Shape::Text(text) => text.as_str().into(),
-        Shape::Other => serde_json::from_str(&source[entry.value.clone()]).unwrap_or(UNKNOWN),
-        Shape::List => entry.children.iter().map(|item| value_of(item, source)).collect(),
+        Shape::Other => of_code(&source[entry.value.clone()]),
+        Shape::List => entry.children.iter().map(read).collect(),
         Shape::Map | Shape::Block => {
             let mut map = Map::new();
             for child in &entry.children {
                 if child.shape != Shape::Block {
-                    map.insert(child.name.clone(), value_of(child, source));
+                    map.insert(child.name.clone(), read(child));
                 } else if let Some(generated) = child.labels.first().filter(|_| child.name == "dynamic") {
                     map.insert(generated.clone(), UNKNOWN);
                 } else if let Value::Array(blocks) = map.entry(&child.name).or_insert(Value::Array(Vec::new())) {
-                    blocks.push(value_of(child, source));
+                    blocks.push(read(child));
                 }
             }
             map.into()

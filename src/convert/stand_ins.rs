@@ -1,6 +1,7 @@
 //! Expressions that stand in for literals: references, variables and files.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
@@ -8,14 +9,23 @@ use serde_json::{Map, Value};
 use super::Context;
 use super::clean::Cleaned;
 use super::copies::{sensitive_copies, variable_name};
+use super::credentials::{Credential, Treatment, credentials};
+use super::pieces::{Piece, Pieces};
 use super::references::references;
+use super::spelling::Spellings;
+use crate::config::SecretMode;
 use crate::finding::{FieldDecision, ObjectDecisions};
 use crate::hcl::{Expr, quote};
-use crate::object::{FieldPath, Object, ObjectId, entries, file_name, first_free, is_nfc};
+use crate::object::{FieldPath, Object, ObjectId, entries, file_name, first_free, is_nfc, text_of};
 
 /// With `--extract-files`, a value goes to a file from this many lines or bytes.
 const LONG_LINES: usize = 8;
 const LONG_BYTES: usize = 1000;
+
+/// The folder of an object's extracted files, from its root module.
+pub fn files_folder(stem: &str) -> String {
+    format!("files/{stem}")
+}
 
 /// An input variable. A sensitive one is a string or a map of strings, and a plain one has its value as its default.
 #[derive(Clone, PartialEq)]
@@ -38,6 +48,8 @@ pub(super) struct SecretPart {
 pub(super) struct StandIns {
     /// Variables and files, as HCL.
     pub values: HashMap<FieldPath, String>,
+    /// Texts with placeholders, and the variable that stands for each.
+    pub templates: HashMap<FieldPath, (String, Vec<String>)>,
     /// The objects that fields name.
     pub references: HashMap<FieldPath, ObjectId>,
     pub secret: Vec<SecretPart>,
@@ -45,6 +57,7 @@ pub(super) struct StandIns {
     pub files: Vec<(String, String)>,
     /// The fields that are variables by no decision of their own, but for the value that they hold.
     pub copies: Vec<FieldPath>,
+    pub credentials: Vec<Credential>,
 }
 
 impl StandIns {
@@ -56,18 +69,11 @@ impl StandIns {
             references: written.collect(),
             ..Self::default()
         };
-        stand_ins.copies = sensitive_copies(object, context, cleaned, decided);
-        let by_decision = cleaned
-            .decisions
-            .iter()
-            .filter(|(_, decision)| *decision == FieldDecision::Variable);
-        for field in by_decision.map(|(field, _)| field).chain(&stand_ins.copies.clone()) {
-            stand_ins.add_variable(object, context, cleaned, field, true);
-        }
+        stand_ins.hide_sensitive_fields(object, context, cleaned, decided);
         for (field, decision) in &cleaned.decisions {
             // A sensitive value stays one, whatever is decided.
             let is_secrets_own = object.id.is_secret() && FieldPath::from("data").covers(field);
-            if *decision == FieldDecision::PlainVariable && !stand_ins.values.contains_key(field) && !is_secrets_own {
+            if *decision == FieldDecision::PlainVariable && !stand_ins.covers(field) && !is_secrets_own {
                 stand_ins.add_variable(object, context, cleaned, field, false);
             }
         }
@@ -80,13 +86,89 @@ impl StandIns {
     }
 
     pub fn expression(&self, field: &FieldPath) -> Option<Expr> {
+        if let Some((template, codes)) = self.templates.get(field) {
+            return Some(Expr::interpolated(template, codes));
+        }
         let code = self.values.get(field).cloned().map(Expr::Code);
         code.or_else(|| self.references.get(field).cloned().map(Expr::NameOf))
     }
 
-    pub fn is_sensitive_variable(&self, field: &FieldPath) -> bool {
-        let name = self.values.get(field).and_then(|code| code.strip_prefix("var."));
-        name.is_some_and(|name| !self.variables.iter().any(|it| it.name == name && !it.is_sensitive))
+    /// Whether a variable or a file stands for the field, or for pieces of it.
+    fn covers(&self, field: &FieldPath) -> bool {
+        self.values.contains_key(field) || self.templates.contains_key(field)
+    }
+
+    /// The order gives each variable the name that it had before.
+    fn hide_sensitive_fields(
+        &mut self,
+        object: &Object,
+        context: &Context<'_>,
+        cleaned: &Cleaned,
+        decided: &ObjectDecisions,
+    ) {
+        for (field, decision) in &cleaned.decisions {
+            if *decision == FieldDecision::Variable {
+                self.add_variable(object, context, cleaned, field, true);
+            }
+        }
+        let spellings = Spellings::new(object, &cleaned.body, context.earlier);
+        let credentials = credentials(object, context, cleaned, decided, &spellings);
+        let guesses: HashMap<_, _> = credentials.iter().map(|it| (&it.suspect.field, it)).collect();
+        let mut copies = sensitive_copies(object, context, cleaned, decided, &spellings);
+        let guessed = credentials.iter().filter(|it| it.treatment == Treatment::Variable);
+        let mut hidden: Vec<_> = copies.iter().chain(guessed.map(|it| &it.suspect.field)).collect();
+        hidden.sort();
+        hidden.dedup();
+        for field in hidden {
+            let text = field.get(&cleaned.body).map_or("", text_of);
+            let guess = guesses.get(field);
+            if let Some(name) = context.users_variables.giving(spellings.on_disk(field), text) {
+                self.values.insert(field.clone(), format!("var.{name}"));
+            } else if guess.is_some_and(|it| it.treatment == Treatment::InFolder) {
+                continue;
+            } else if let Some(pieces) = cut(text, guess.map(|it| &it.suspect.places), context, field, &spellings) {
+                self.add_pieces(object, context, cleaned, field, pieces);
+            } else {
+                self.add_variable(object, context, cleaned, field, true);
+            }
+        }
+        copies.retain(|field| !guesses.contains_key(field));
+        self.copies = copies;
+        self.credentials = credentials;
+        for credential in &mut self.credentials {
+            if self.templates.contains_key(&credential.suspect.field) {
+                credential.treatment = Treatment::Pieces;
+            }
+        }
+    }
+
+    fn add_pieces(
+        &mut self,
+        object: &Object,
+        context: &Context<'_>,
+        cleaned: &Cleaned,
+        field: &FieldPath,
+        Pieces { template, pieces }: Pieces,
+    ) {
+        let pattern = field.pattern(&cleaned.body);
+        let declare = |piece: Piece| {
+            self.declare(Variable {
+                name: format!("{}_{}", variable_name(context, &pattern), piece.name),
+                description: format!("{} in {pattern} of {}", piece.name, object.id),
+                value: piece.value.into(),
+                is_sensitive: true,
+            })
+        };
+        let codes = pieces.into_iter().map(declare).collect();
+        self.templates.insert(field.clone(), (template, codes));
+    }
+
+    /// Gives the code that reads it. It gets another name if its own is taken.
+    fn declare(&mut self, mut variable: Variable) -> String {
+        variable.name = first_free(&variable.name, |name| self.variables.iter().any(|it| it.name == name));
+        let code = format!("var.{}", variable.name);
+        self.variables.push(variable);
+        code
     }
 
     fn add_variable(
@@ -102,15 +184,13 @@ impl StandIns {
             return;
         };
         let pattern = field.pattern(&cleaned.body);
-        let is_taken = |name: &str| self.variables.iter().any(|variable| variable.name == name);
-        let name = first_free(&variable_name(context, &pattern), is_taken);
-        self.values.insert(field.clone(), format!("var.{name}"));
-        self.variables.push(Variable {
-            name,
+        let code = self.declare(Variable {
+            name: variable_name(context, &pattern),
             description: format!("{pattern} of {}", object.id),
             value: value.clone(),
             is_sensitive,
         });
+        self.values.insert(field.clone(), code);
     }
 
     fn add_secret(&mut self, object: &Object, context: &Context<'_>, cleaned: &Cleaned) {
@@ -135,7 +215,7 @@ impl StandIns {
             .filter(|(_, values)| !values.is_empty())
         {
             let name = format!("{}{}", context.label.stem, if is_binary { "_base64" } else { "" });
-            let variable = (!context.style.inline_secrets).then_some(name);
+            let variable = (context.settings.secrets != SecretMode::Inline).then_some(name);
             if let Some(name) = &variable {
                 for key in values.keys() {
                     let entry = format!("var.{name}[{}]", quote(key));
@@ -183,16 +263,39 @@ impl StandIns {
             if let Some(text) = value
                 .as_str()
                 .filter(is_long)
-                .filter(|_| cleaned.writes(&field) && !self.values.contains_key(&field))
+                .filter(|_| cleaned.writes(&field) && !self.covers(&field))
             {
                 let name = first_free(&file_name(key), |name| taken.contains(&name.to_lowercase()));
                 taken.insert(name.to_lowercase());
-                let path = format!("files/{}/{name}", context.label.stem);
+                let path = format!("{}/{name}", files_folder(&context.label.stem));
                 self.values.insert(field, format!("file(\"${{path.module}}/{path}\")"));
                 self.files.push((path, text.into()));
             }
         }
     }
+}
+
+/// `guessed` has the places of credentials in the text, and is empty where all of it is one.
+fn cut(
+    text: &str,
+    guessed: Option<&Vec<Range<usize>>>,
+    context: &Context<'_>,
+    field: &FieldPath,
+    spellings: &Spellings<'_>,
+) -> Option<Pieces> {
+    let generated = spellings.generated(field);
+    let own_variable = format!("var.{}_", context.label.stem);
+    let pieces_before = generated.matches(&format!("${{{own_variable}")).count();
+    // Others may supply the value of a variable, so one that stands for the whole field goes on doing so.
+    let was_whole = pieces_before == 0 && generated.contains(&own_variable);
+    let has_unknown_pieces = context.users_variables.is_read_in(spellings.on_disk(field));
+    if context.style.whole_variables || was_whole || has_unknown_pieces || guessed.is_some_and(Vec::is_empty) {
+        return None;
+    }
+    let known = context.facts.sensitive.find_in(text);
+    let places = known.chain(guessed.into_iter().flatten().cloned()).collect();
+    // With fewer than before, one may still be there that this export does not know.
+    Pieces::cut(text, places).filter(|cut| cut.pieces.len() >= pieces_before)
 }
 
 impl Variable {

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use super::backup::back_up;
+use super::backup::{back_up, restoring_command};
 use super::carry_over::CarryOver;
 use super::verify::{Seeding, Verifier, seeding};
 use super::{ExportError, Progress};
@@ -72,6 +72,7 @@ impl Adoption {
     async fn prepare_root(&mut self, verifier: &Verifier<'_>, root: &str) -> Result<(), ExportError> {
         let path = self.folder.join(root);
         let unreadable = || TerraformError::Unreadable(path.clone());
+        self.terraform.check_may_plan(&path)?;
         self.terraform.init(&path).await?;
         // Before the plan, so that an apply which comes after this makes the push fail.
         let pulled = self.terraform.pull(&path).await?;
@@ -160,7 +161,13 @@ impl Adoption {
             root: root.clone(),
             why,
         };
-        let backup = back_up(&self.folder, &adoption.root, &json(&adoption.before, 0)?)?;
+        let backup = back_up(
+            &self.terraform,
+            &self.folder,
+            &adoption.root,
+            json(&adoption.before, 0)?,
+        )
+        .await?;
         let pushed = self.terraform.push(&root, json(&adoption.after, 1)?).await;
         pushed.map_err(|error| not_adopted(error.to_string()))?;
 
@@ -179,7 +186,7 @@ impl Adoption {
             match self.terraform.push(&root, json(&adoption.before, writes + 1)?).await {
                 Ok(()) => not_adopted(why),
                 Err(error) => ExportError::NotRestored {
-                    backup: std::path::absolute(&backup).unwrap_or(backup),
+                    command: restoring_command(&self.terraform, &backup),
                     restoring: error.to_string(),
                     root,
                     why,

@@ -63,7 +63,13 @@ impl CarryOver {
     /// Gives the path of the backup.
     pub async fn carry_out(&self, terraform: &Terraform, progress: Progress<'_>) -> Result<PathBuf, ExportError> {
         let root = &self.root;
-        let backup = back_up(root, "", &self.before.to_json(0).map_err(|_| self.unreadable())?)?;
+        let backup = back_up(
+            terraform,
+            root,
+            "",
+            self.before.to_json(0).map_err(|_| self.unreadable())?,
+        )
+        .await?;
         let not_adopted = |why: String| ExportError::NotAdopted {
             root: root.clone(),
             why,

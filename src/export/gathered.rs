@@ -110,6 +110,11 @@ impl Gathered {
             .map_or_else(|| Kind::of(object), |crd| Kind::defined_by(crd))
     }
 
+    pub(super) fn covered_by(&self, patterns: &Patterns) -> Vec<&Arc<Object>> {
+        let is_covered = |object: &&Arc<Object>| patterns.cover(&object.id, &self.kind_of(object));
+        self.objects.iter().filter(is_covered).collect()
+    }
+
     /// Takes once what two API groups serve, as OpenShift does with roles. `is_held` tells which the folder has.
     pub(super) fn skip_second_views(&mut self, is_held: &dyn Fn(&ObjectId) -> bool) {
         let identity = |object: &Object| Some((object.metadata()["uid"].as_str()?.to_owned(), object.id.name.clone()));

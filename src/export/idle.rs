@@ -10,7 +10,7 @@ impl Prepared {
     /// A sentence for each.
     pub fn idle_choices(&self) -> Vec<String> {
         let mut lines = self.idle_flags();
-        lines.extend(self.idle_restarts.iter().cloned());
+        lines.extend(self.idle_patterns.iter().cloned());
         for id in &self.provenance.decided_and_absent {
             lines.push(format!(
                 "landfall.yaml has decisions about {id}, and there is no such object; correct or remove them"

@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use super::ExportError;
 use super::gathered::Gathered;
 use crate::config::{LabelStyle, Layout, SecretMode, Settings};
-use crate::convert::{self, Address, Context, Conversion, Draft, Earlier, Facts, Label, Style, Unit, references};
+use crate::convert::{
+    self, Address, Context, Conversion, Draft, Earlier, Facts, Label, LeftOut, Style, Unit, references,
+};
 use crate::finding::Decisions;
 use crate::object::{Object, ObjectId};
 use crate::source::Presence;
@@ -154,6 +156,7 @@ impl Job<'_> {
             label,
             earlier: earlier.as_ref(),
             style,
+            users_variables: &self.workspace.users_variables,
         };
         convert::draft(object, &context, decisions)
     }
@@ -214,6 +217,8 @@ impl Job<'_> {
             block: workspace
                 .generated(id, address)
                 .or_else(|| workspace.on_disk(id, address)),
+            on_disk: workspace.on_disk(id, address),
+            files: workspace.generated_files(id),
             parts: workspace.addresses(id).iter().filter_map(Address::part).collect(),
             decided: last.decisions.of(id),
             had_same_forms,
@@ -231,7 +236,9 @@ impl Job<'_> {
     }
 
     fn is_declined(&self, id: &ObjectId) -> Option<&'static str> {
-        if self.decisions.of(id).skip {
+        if self.facts.keeps_a_terraform_state(id) {
+            Some("Terraform keeps a state in it, which an apply would roll back")
+        } else if self.decisions.of(id).skip {
             Some("a decision in landfall.yaml says so")
         } else {
             (id.is_secret() && self.settings.secrets == SecretMode::Skip).then_some("--secrets skip says so")
@@ -307,14 +314,22 @@ impl Job<'_> {
             gone,
             deleted,
             is_users,
-            forget: forget || gone && evidence.is_none(),
+            forget: forget || gone && evidence.is_none() || !is_users && self.facts.keeps_a_terraform_state(id),
         })
     }
 }
 
 impl Outcome {
     pub fn written(&self) -> impl Iterator<Item = &Unit> {
-        self.exported.iter().filter(|unit| !unit.conversion.left_out)
+        self.exported.iter().filter(|unit| unit.conversion.is_written())
+    }
+
+    pub fn left_out(&self, why: LeftOut) -> impl Iterator<Item = &ObjectId> {
+        let units = self
+            .exported
+            .iter()
+            .filter(move |unit| unit.conversion.left_out == Some(why));
+        units.map(|unit| &unit.object.id)
     }
 
     /// The workloads whose pods the first apply rolls.

@@ -1,5 +1,6 @@
 //! The pipeline from a source to a workspace, and its report, for the screen and the commands alike.
 
+mod accept;
 mod adopt;
 mod backup;
 mod carry_over;
@@ -24,6 +25,7 @@ mod releases;
 mod report;
 mod request;
 mod restart;
+mod sensitive;
 mod shared;
 mod summary;
 mod verify;
@@ -95,13 +97,13 @@ pub enum ExportError {
         why: String,
     },
     #[error(
-        "the state in {root} was seeded, but {why}, and it could not be put back ({restoring}); apply nothing before you run `terraform state push -force {backup}` there"
+        "the state in {root} was seeded, but {why}, and it could not be put back ({restoring}); apply nothing before you run `{command}` there"
     )]
     NotRestored {
         root: std::path::PathBuf,
         why: String,
         restoring: String,
-        backup: std::path::PathBuf,
+        command: String,
     },
 }
 

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use super::facts::cluster_mark;
 use super::gather::gather;
 use super::gathered::{Gathered, Untaken};
-use super::job::Outcome;
+use super::job::{Job, Outcome};
 use super::mutators::matching_mutators;
 use super::owners::Owners;
 use super::prepared::Prepared;
 use super::reads::read_objects;
 use super::releases::Studying;
-use super::request::{Forget, Provenance, Request};
+use super::request::{Exceptions, Forget, Provenance, Request};
 use super::shared::{Shared, share_with_states};
 use super::versions::keep_served_versions;
 use super::{ExportError, Progress, idle};
 use crate::convert::{Facts, Unit};
-use crate::finding::{Decisions, FieldDecision};
-use crate::object::{FieldPattern, ObjectId, SensitiveValues};
+use crate::finding::Decisions;
+use crate::object::{ObjectId, SensitiveValues};
 use crate::select::{Patterns, Query, Selection};
-use crate::source::{Discovery, Files, Presence, Source, Target};
+use crate::source::{Discovery, Files, Presence, Source};
 use crate::terraform::Terraform;
 use crate::workspace::{AppliedAttributes, Changes, ClusterAccess, ModuleCalls, Record, Update, Workspace, file_order};
 
@@ -31,7 +31,7 @@ pub(super) struct Reading {
     pub request: Request,
     pub gathered: Arc<Gathered>,
     provenance: Arc<Provenance>,
-    idle_restarts: Vec<String>,
+    idle_patterns: Vec<String>,
     shared: Shared,
 }
 
@@ -73,7 +73,7 @@ impl Reading {
             outcome,
             changes,
             provenance: self.provenance,
-            idle_restarts: self.idle_restarts,
+            idle_patterns: self.idle_patterns,
             shared: self.shared,
         })
     }
@@ -241,51 +241,28 @@ impl Request {
             .collect()
     }
 
-    /// Adds what the folder and the decisions tell to the values of the Secrets that were read.
-    fn complete_sensitive_values(&self, gathered: &mut Gathered, provenance: &Provenance) {
-        let sensitive = &mut gathered.facts.sensitive;
-        sensitive.extend(&self.workspace.sensitive);
-        for object in &gathered.objects {
-            let decided = &self.decisions.of(&object.id).fields;
-
-            let value_at = |pattern: &FieldPattern| pattern.resolve(&object.body)?.get(&object.body)?.as_str();
-            for (pattern, decision) in decided {
-                match (decision, value_at(pattern)) {
-                    (FieldDecision::Variable, Some(value)) => sensitive.learn_credential(value),
-                    (FieldDecision::Keep, Some(value)) => sensitive.allow(value),
-                    _ => {}
-                }
-            }
-        }
-        // The folder names the cluster, and so may a Secret.
-        if let Some(Target {
-            context,
-            server,
-            kubeconfig_paths,
-            ..
-        }) = &provenance.target
-        {
-            let paths = kubeconfig_paths.iter().filter_map(|path| path.to_str());
-            paths
-                .chain([context.as_str(), server])
-                .for_each(|text| sensitive.allow(text));
-        }
-    }
-
     /// Takes the decisions that follow from the flags and from what was read.
     fn settle(mut self, mut gathered: Gathered, provenance: Provenance) -> Result<Reading, ExportError> {
-        self.complete_sensitive_values(&mut gathered, &provenance);
+        self.complete_sensitive_values(&mut gathered, &provenance)?;
         self.settle_releases(&mut gathered)?;
         let shared = share_with_states(&gathered, &provenance.owners, Arc::make_mut(&mut self.decisions));
+        let Exceptions { restart, accept, .. } = &self.exceptions;
         let job = self.job(&gathered.facts);
-        let (mut decisions, idle_restarts) = job.accept_restarts(&self.exceptions.restart, &gathered)?;
+        let (restarted, mut idle_patterns) = job.accept_restarts(restart, &gathered)?;
+        // What a restart makes exact needs no acceptance.
+        let after_restarts = Job {
+            decisions: &restarted,
+            ..job
+        };
+        let (mut decisions, idle_acceptances) = after_restarts.accept_inexact(accept, &gathered)?;
+        idle_patterns.extend(idle_acceptances);
         job.relabel_new_versions(&gathered, &mut decisions)?;
         self.decisions = Arc::new(decisions);
         Ok(Reading {
             request: self,
             gathered: Arc::new(gathered),
             provenance: Arc::new(provenance),
-            idle_restarts,
+            idle_patterns,
             shared,
         })
     }

@@ -7,6 +7,7 @@ use super::gathered::Gathered;
 use super::job::{Job, Outcome};
 use super::request::{Provenance, Request};
 use super::shared::Shared;
+use crate::convert::Unit;
 use crate::object::{ObjectId, SensitiveValues, counted};
 use crate::source::Presence;
 use crate::workspace::{Changes, Fate};
@@ -19,8 +20,8 @@ pub struct Prepared {
     /// `None` for a snippet, and where a new folder would hold nothing.
     pub changes: Option<Changes>,
     pub(super) provenance: Arc<Provenance>,
-    /// What the patterns of `--restart` did not achieve.
-    pub(super) idle_restarts: Vec<String>,
+    /// What the patterns of `--restart` and `--accept` did not achieve.
+    pub(super) idle_patterns: Vec<String>,
     pub(super) shared: Shared,
 }
 
@@ -31,6 +32,7 @@ pub enum Doubt {
     Unread { objects: usize, error: String },
     Destroys(ObjectId),
     UnreadState(String),
+    LeftOut(usize),
 }
 
 impl Prepared {
@@ -43,11 +45,26 @@ impl Prepared {
         &self.gathered.facts.sensitive
     }
 
-    /// Whether `--strict` lets it through.
-    pub fn is_whole_and_exact(&self) -> bool {
+    /// Whether all in its scope could be read, and nothing of that is left out.
+    pub fn is_whole(&self) -> bool {
         self.gathered.unreadable.is_empty()
             && self.gathered.faulty_inputs == 0
             && self.provenance.owners.errors.is_empty()
+            && !self.adds_beside_unread_state()
+            && self.outcome.exported.iter().all(|unit| unit.conversion.is_written())
+    }
+
+    /// Whether it takes new objects into a folder whose own state, which is not read, may hold them already.
+    fn adds_beside_unread_state(&self) -> bool {
+        let workspace = &self.request.workspace;
+        let is_new = |unit: &Unit| !workspace.record.resources.contains_key(&unit.object.id);
+        let mut unread_roots = self.provenance.owners.uninitialised_roots.iter();
+        unread_roots.any(|root| workspace.has_users_resources(root)) && self.outcome.written().any(is_new)
+    }
+
+    /// Whether `--strict` lets it through.
+    pub fn is_whole_and_exact(&self) -> bool {
+        self.is_whole()
             && self.shared.twice.is_empty()
             && self.outcome.exported.iter().all(|unit| unit.conversion.is_exact())
             && self.changes.as_ref().is_none_or(|changes| changes.old_pins.is_empty())
@@ -103,6 +120,8 @@ impl Prepared {
             .iter()
             .filter(|left| matches!(left.fate(), Fate::Destroyed));
         doubts.extend(doomed.map(|left| Doubt::Destroys(left.id.clone())));
+        let left_out = self.outcome.exported.len() - self.outcome.written().count();
+        doubts.extend((left_out > 0).then_some(Doubt::LeftOut(left_out)));
         doubts
     }
 }
@@ -128,6 +147,11 @@ impl fmt::Display for Doubt {
             Self::UnreadState(name) => write!(
                 f,
                 "The state {name} could not be read, and may hold these objects already."
+            ),
+            Self::LeftOut(count) => write!(
+                f,
+                "This export leaves out {} that no allowed form makes exact.",
+                counted(*count, "object")
             ),
             Self::Destroys(id) => write!(f, "The block of {id} was deleted, so the next apply would destroy it."),
         }

@@ -47,8 +47,8 @@ pub(super) enum How<'a> {
 type Answer = Result<(Vec<Arc<Object>>, usize), ClusterError>;
 
 pub(super) fn reads<'a>(selection: &'a Selection, discovery: &'a Discovery) -> Result<BTreeSet<Read<'a>>, ExportError> {
-    // These repeat the core group's events, or measure objects.
-    let is_a_view = |kind: &Kind| matches!(kind.group.as_str(), "events.k8s.io" | "metrics.k8s.io");
+    // It repeats the core group's events.
+    let is_a_view = |kind: &Kind| kind.group == "events.k8s.io";
     let mut reads = BTreeSet::new();
     for query in &selection.queries {
         check(query, discovery)?;

@@ -12,8 +12,8 @@ use super::job::Outcome;
 use super::owners::Owners;
 use super::prepared::Prepared;
 use super::request::Request;
-use crate::convert::{Unit, values_path};
-use crate::finding::{Code, Finding};
+use crate::convert::{LeftOut, Unit, values_path};
+use crate::finding::{ChartSource, Code, Finding};
 use crate::hcl::outline;
 use crate::helm::{Chart, Drift, Helm, Proof, Repositories, Study, likely_integers, prove, values_of_resource};
 use crate::object::{Object, ObjectId, Release, some_of};
@@ -58,7 +58,10 @@ impl Studying<'_> {
         } = self.request;
         let (id, folder) = (&release.id, &workspace.folder);
         let root = folder.join(root_of(id, settings.layout));
-        let chart = Chart::find(release, decisions.of(id).chart.as_ref(), repositories, [folder, &root]);
+        let history = self.history_of(release).await;
+        let history: Vec<_> = history.iter().filter_map(Object::release).collect();
+        let decided = decisions.of(id).chart.as_ref();
+        let chart = Chart::find(release, &history, decided, repositories, [folder, &root]);
         let mut integers = likely_integers(release, &self.set_before(id), &self.file_before(id));
         let proof = match (&chart, self.source.target().map(Helm::find)) {
             (_, None) => Proof::NotTried("there is no cluster to ask"),
@@ -83,6 +86,16 @@ impl Studying<'_> {
                 .collect(),
         };
         (id.clone(), Arc::new(study))
+    }
+
+    /// Only a chart that may be rebuilt needs it. One that cannot be read counts as one that Helm has dropped.
+    async fn history_of(&self, release: &Release) -> Vec<Object> {
+        let decided = self.request.decisions.of(&release.id).chart.as_ref();
+        let may_be_rebuilt = matches!(decided, None | Some(ChartSource::Rebuilt)) && release.chart.lock.is_none();
+        match may_be_rebuilt && release.revision > 1 {
+            true => self.source.history(release).await.unwrap_or_default(),
+            false => Vec::new(),
+        }
     }
 
     fn holder_of(&self, member: &Object) -> Option<String> {
@@ -143,7 +156,7 @@ impl Request {
             let (id, Some(study)) = (&object.id, gathered.facts.study(&object.id)) else {
                 continue;
             };
-            let source = if job.convert(object, &naming).left_out {
+            let source = if job.convert(object, &naming).left_out == Some(LeftOut::Unsafe) {
                 self.workspace.record.decisions.of(id).chart.clone()
             } else {
                 release_of.extend(study.objects.iter().map(|member| (member.clone(), id.clone())));

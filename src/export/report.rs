@@ -86,12 +86,12 @@ fn drift(drift: &Drift) -> Value {
 }
 
 fn object(Unit { object, conversion }: &Unit) -> Value {
-    let written = !conversion.left_out;
+    let written = conversion.is_written();
     let account = json!({
         "form": written.then(|| conversion.form()),
         "address": written.then_some(&conversion.address),
         "exact": conversion.is_exact(),
-        "left_out": conversion.left_out,
+        "left_out": !written,
         "restarts": conversion.restarts && written,
         "findings": conversion.findings,
         "omitted": conversion.omitted,

@@ -44,6 +44,7 @@ pub struct Exceptions {
     pub include: Vec<SkipReason>,
     pub exclude: Vec<String>,
     pub restart: Vec<String>,
+    pub accept: Vec<String>,
     /// Whether each query also takes Helm's releases.
     pub releases: bool,
     /// By release.

@@ -3,6 +3,7 @@
 use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Job;
+use crate::convert::LeftOut;
 use crate::finding::{Code, Decisions, Form};
 use crate::select::Patterns;
 
@@ -20,18 +21,13 @@ impl Job<'_> {
         }
         let naming = self.recorded_naming()?;
         for pattern in patterns {
-            let compiled = Patterns::new([pattern])?;
-            let covered = gathered
-                .objects
-                .iter()
-                .filter(|object| compiled.cover(&object.id, &gathered.kind_of(object)));
-            let covered: Vec<_> = covered.collect();
+            let covered = gathered.covered_by(&Patterns::new([pattern])?);
             if covered.is_empty() {
                 warnings.push(format!("--restart {pattern} matches no object of this export"));
             }
             for object in covered {
                 let as_it_is = self.convert(object, &naming);
-                let is_typed = as_it_is.form() == Form::Typed && !as_it_is.left_out;
+                let is_typed = as_it_is.form() == Form::Typed && as_it_is.left_out != Some(LeftOut::Unsafe);
                 let would_restart = as_it_is.findings.iter().any(|finding| finding.code == Code::Restart);
                 if is_typed || !would_restart && object.id.pod_spec_path().is_none() {
                     continue;
@@ -46,7 +42,7 @@ impl Job<'_> {
                     ..*self
                 }
                 .convert(object, &naming);
-                if restarted.form() == Form::Typed && !restarted.left_out {
+                if restarted.form() == Form::Typed && restarted.left_out != Some(LeftOut::Unsafe) {
                     decisions.objects.extend(trial.objects);
                 } else {
                     warnings.push(format!(

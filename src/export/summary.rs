@@ -6,7 +6,8 @@ use super::gathered::Gathered;
 use super::job::Outcome;
 use super::prepared::Prepared;
 use crate::config::Layout;
-use crate::finding::Form;
+use crate::convert::LeftOut;
+use crate::finding::{Code, Finding, Form, Level};
 use crate::object::{ObjectId, counted, some_of};
 use crate::select::SkipReason;
 use crate::workspace::Changes;
@@ -77,18 +78,33 @@ fn taken(outcome: &Outcome) -> Vec<String> {
         format!("{}: {}; {verdict}.", counted(written, "object"), forms.join(", "))
     }];
 
-    let left_out: Vec<_> = outcome
-        .exported
-        .iter()
-        .filter(|exported| exported.conversion.left_out)
-        .map(|exported| exported.object.id.to_string())
-        .collect();
-    let restarts: Vec<_> = outcome.restarts().into_iter().map(ToString::to_string).collect();
-    for (objects, what) in [
-        (left_out, "Cannot be exported, as no allowed form is safe"),
-        (restarts, "The first apply restarts the pods of"),
-    ] {
-        lines.extend((!objects.is_empty()).then(|| format!("{what}: {}.", some_of(objects))));
+    let with_credentials = outcome.written().filter(|unit| {
+        let is_hidden = |finding: &Finding| finding.code == Code::Credential && finding.level == Level::Note;
+        unit.conversion.findings.iter().any(is_hidden)
+    });
+    let lists = [
+        (
+            "Sensitive variables stand for what seem to be credentials inside the texts of",
+            with_credentials.map(|unit| &unit.object.id).collect(),
+        ),
+        (
+            "Cannot be exported, as no allowed form is safe",
+            outcome.left_out(LeftOut::Unsafe).collect(),
+        ),
+        (
+            "Left out as not exact, until that is mended or accepted (--accept PATTERN)",
+            outcome.left_out(LeftOut::Undecided).collect(),
+        ),
+        (
+            "The first apply restarts the pods of",
+            Vec::from_iter(outcome.restarts()),
+        ),
+    ];
+    for (what, objects) in lists.into_iter().filter(|(_, objects)| !objects.is_empty()) {
+        lines.push(format!(
+            "{what}: {}.",
+            some_of(objects.iter().map(ToString::to_string).collect())
+        ));
     }
     lines
 }

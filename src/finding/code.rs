@@ -64,10 +64,10 @@ codes! {
         "The object was taken although exports normally skip objects like it: it is generated, built in, finished or a hook."
         "Keep it, or skip it.";
     Credential "credential"
-        "A literal value looks like a password or a token, and would be committed with the HCL."
-        "Make it a variable, or keep it.";
+        "A field seems to hold a password or a token, so a sensitive variable stands for it. A literal that the folder has already stays until you decide."
+        "Make it a variable, or write the field.";
     SensitiveCopy "sensitive-copy"
-        "A field holds a value that a Secret or a sensitive variable has too, so it is written as a variable."
+        "A field holds a value that a Secret or a sensitive variable has too, so it is written as a variable. A key that holds one leaves its object out."
         "Keep the variable, or write the field, which makes that value public.";
     ControllerField "controller-field"
         "A program wrote this field. If it writes it again, Terraform will set it back."
@@ -90,6 +90,9 @@ codes! {
     InvalidValue "invalid-value"
         "A file gives a field a value that Kubernetes refuses, or lacks a required field."
         "Correct the file, or drop the field where it is optional.";
+    Encrypted "encrypted"
+        "A file is encrypted with SOPS, and an apply would store the ciphertext."
+        "Convert what `sops --decrypt` prints, or skip the object.";
     RemovedApi "removed-api"
         "A file uses an API version that Kubernetes no longer serves."
         "Move the file to the successor that the finding names.";
@@ -134,6 +137,14 @@ codes! {
 impl Code {
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// Whether another form could be without it. The others are about the object itself.
+    pub fn is_about_the_form(self) -> bool {
+        !matches!(
+            self,
+            Self::UnknownField | Self::InvalidValue | Self::RemovedApi | Self::Unreadable
+        )
     }
 
     /// Whether it tells what would go wrong after the first apply.

@@ -23,13 +23,14 @@ impl Chart {
     /// `root` is the module in the output folder that the release goes to. Fails with the reason.
     pub fn find(
         release: &Release,
+        history: &[&Release],
         decided: Option<&ChartSource>,
         repositories: &Repositories,
         [folder, root]: [&Path; 2],
     ) -> Result<Self, String> {
         let name = release.chart.name();
         let rebuilt = || {
-            rebuild(release).map(|files| Self {
+            rebuild(release, history).map(|files| Self {
                 source: ChartSource::Rebuilt,
                 login: None,
                 files,

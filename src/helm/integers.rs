@@ -8,25 +8,17 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::set::set_name;
-use crate::object::{FieldPath, Release, entries, items};
+use crate::object::{FieldPath, Release, scalars_in};
 
 const FIRST_WITH_EXPONENT: u64 = 1_000_000;
 
 /// Each whole number among the values, but for credentials, which stay off a command line. The largest come first.
 pub(super) fn whole_numbers(release: &Release) -> Vec<(FieldPath, i64)> {
-    let (mut numbers, mut open) = (Vec::new(), vec![(FieldPath::default(), &release.values)]);
-    while let Some((field, value)) = open.pop() {
-        open.extend(entries(value).map(|(key, child)| (field.key(key), child)));
-        open.extend(
-            items(value)
-                .iter()
-                .enumerate()
-                .map(|(index, item)| (field.index(index), item)),
-        );
-        numbers.extend(value.as_i64().map(|number| (field, number)));
-    }
-    let credentials = release.credentials();
-    numbers.retain(|(field, _)| !credentials.contains(field));
+    let scalars = scalars_in(&release.values).into_iter();
+    let mut numbers: Vec<_> = scalars
+        .filter_map(|(field, value)| Some((field, value.as_i64()?)))
+        .collect();
+    numbers.retain(|(field, _)| !release.credentials().contains(field));
     numbers.sort_by_key(|(_, number)| std::cmp::Reverse(number.unsigned_abs()));
     numbers
 }

@@ -1,6 +1,7 @@
 //! What Helm's record of a release does not tell: where its chart is, and what the next upgrade would do.
 
 mod chart;
+mod defaults;
 mod difference;
 mod drift;
 mod integers;

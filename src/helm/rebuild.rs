@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use super::defaults::own_defaults;
 use crate::object::{ChartFile, Release, items, yaml_text};
 
-/// Each file by its path in the chart, or why the record will not do.
-pub(super) fn rebuild(release: &Release) -> Result<Vec<(String, String)>, String> {
+/// Each file by its path in the chart, or why the record will not do. `history` has the earlier revisions.
+pub(super) fn rebuild(release: &Release, history: &[&Release]) -> Result<Vec<(String, String)>, String> {
     let chart = &release.chart;
     let lists_subcharts = chart
         .metadata
@@ -21,23 +21,17 @@ pub(super) fn rebuild(release: &Release) -> Result<Vec<(String, String)>, String
         return Err("Helm's record lacks its subcharts".into());
     }
     let mut files = vec![("Chart.yaml".to_owned(), yaml_text(&Value::from(chart.metadata.clone())))];
-    files.extend(
-        chart
-            .values
-            .iter()
-            .map(|values| ("values.yaml".into(), yaml_text(values))),
-    );
+    let defaults = own_defaults(release, history)?;
+    files.extend(defaults.map(|values| ("values.yaml".into(), yaml_text(values))));
     let schema = chart.schema.clone().map(|data| ChartFile {
         name: "values.schema.json".into(),
         data: Some(data),
     });
-    for ChartFile { name, data } in chart.templates.iter().chain(&chart.files).flatten().chain(&schema) {
-        let bytes = BASE64_STANDARD.decode(data.as_deref().unwrap_or_default()).ok();
-        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
-        files.push((
-            name.clone(),
-            text.ok_or_else(|| format!("its file {name} is not text"))?,
-        ));
+    for file in chart.templates.iter().chain(&chart.files).flatten().chain(&schema) {
+        let text = file
+            .text()
+            .ok_or_else(|| format!("its file {} is not text", file.name))?;
+        files.push((file.name.clone(), text));
     }
     let mut taken = HashSet::new();
     match files

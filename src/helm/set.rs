@@ -74,7 +74,7 @@ pub fn same_values(one: &Value, other: &Value) -> bool {
 }
 
 /// Maps are merged, and anything else is replaced.
-fn merge(earlier: &mut Value, later: Value) {
+pub(super) fn merge(earlier: &mut Value, later: Value) {
     match (earlier, later) {
         (Value::Object(map), Value::Object(later)) => {
             for (key, value) in later {

@@ -123,7 +123,7 @@ fn fits_a_module(draft: &Draft) -> bool {
     // Only a heredoc of YAML can carry such text.
     let mut findings = conversion.findings.iter();
     let needs_heredoc = findings.any(|it| it.code == Code::NotNfc && it.level == Level::Inexact);
-    !conversion.left_out && conversion.import_id.is_some() && draft.resources.len() == 1 && !needs_heredoc
+    conversion.is_written() && conversion.import_id.is_some() && draft.resources.len() == 1 && !needs_heredoc
 }
 
 /// Terraform takes no expression in a resource's type or in its `lifecycle`.

@@ -1,12 +1,14 @@
 //! Recognising passwords, tokens and keys by their names, and by the ways in which people write them into text.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{FieldPath, entries, items, snake, text_of};
+use super::words::{looks_random, reads_as_words, words_of};
+use super::{FieldPath, entries, items, text_of};
 
 /// A name that ends in one of these, whatever its punctuation, names a credential.
 const ENDINGS: &[&str] = &[
@@ -33,6 +35,30 @@ const ENDINGS: &[&str] = &[
     "sessionsecret",
     "sharedsecret",
     "signingsecret",
+];
+
+/// The endings of those credentials that no person chooses.
+const GENERATED: &[&str] = &["token", "credentials", "apikey", "privatekey"];
+
+/// Words that often stand in the name of a credential, and also in other names.
+const HINTS: &[&str] = &[
+    "auth", "cookie", "cred", "key", "licen", "pass", "pepper", "pin", "pw", "salt", "secret", "seed", "token",
+];
+
+/// How values start that are made to be committed: ciphertext, and the places of values in other stores.
+const NOT_PLAIN: &[&str] = &[
+    "ENC[",
+    "ENC(",
+    "-----BEGIN",
+    "arn:",
+    "env:",
+    "file:",
+    "op://",
+    "os.environ/",
+    "projects/",
+    "ref+",
+    "sm://",
+    "vault:",
 ];
 
 /// Values that turn something on or off.
@@ -63,49 +89,110 @@ static PATTERNS: LazyLock<[Regex; 3]> =
     LazyLock::new(|| [ASSIGNMENT, OPTION, &SHAPES.join("|")].map(|pattern| Regex::new(pattern).unwrap()));
 
 pub fn names_a_credential(name: &str) -> bool {
-    let letters: String = name
-        .chars()
-        .filter(char::is_ascii_alphabetic)
-        .map(|c| c.to_ascii_lowercase())
-        .collect();
+    let letters = letters_of(name);
     if ENDINGS.iter().any(|ending| letters.ends_with(ending)) {
         return true;
     }
     // In lower case, `secret` nearly always gives the name of a Secret.
     let is_secret_variable = name == "SECRET" || name.ends_with("_SECRET");
-    let ends_in_short_word = || matches!(snake(name).rsplit('_').next(), Some("pass" | "pwd"));
+    let ends_in_short_word = || {
+        words_of(name)
+            .last()
+            .is_some_and(|word| word == "pass" || word == "pwd")
+    };
     is_secret_variable || (letters.ends_with("pass") || letters.ends_with("pwd")) && ends_in_short_word()
 }
 
-/// Whether a value under this name is a credential, and no switch, path, placeholder or reference to one.
-fn is_credential(name: &str, value: &str) -> bool {
-    // As in `secretKey: password`, which says where in a Secret the credential is.
-    let names_a_key = || name.ends_with("Key") && !value.contains(|c: char| c.is_ascii_digit());
-    names_a_credential(name) && is_literal(value) && !names_a_key()
+/// Whether it could name a credential, which counts for a value that is known to be in a Secret.
+pub(super) fn hints_at_a_credential(name: &str) -> bool {
+    let mut last_words = words_of(name).into_iter().rev().take(2);
+    last_words.any(|word| HINTS.iter().any(|hint| word.starts_with(hint)))
 }
 
-/// The credentials that are written somewhere inside a text.
-pub fn credentials_in(text: &str) -> Vec<&str> {
+fn letters_of(name: &str) -> String {
+    let letters = name.chars().filter(char::is_ascii_alphabetic);
+    letters.map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// Whether a value under this name is a credential, and no switch, path, placeholder or name of one.
+fn is_credential(name: &str, value: &str) -> bool {
+    if !names_a_credential(name) {
+        return false;
+    }
+    // It is base64, so one in 64 starts as a path does.
+    let letters = letters_of(name);
+    let is_aws_secret = letters.ends_with("secretaccesskey") || letters.ends_with("awssecretkey");
+    if is_aws_secret && value.starts_with('/') {
+        return true;
+    }
+    is_literal(value) && !says_where_it_is(name, value)
+}
+
+/// Whether the value is the name of a key, of a variable or of a Secret, as in `secretKey: password`.
+fn says_where_it_is(name: &str, value: &str) -> bool {
+    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    if !is_plain || looks_random(value) {
+        return false;
+    }
+    let is_variable_name = value.contains('_') && !value.contains(char::is_lowercase);
+    // In an API, such a field nearly always selects a key of a Secret.
+    let selects_a_key = name.ends_with("Key") && (value.len() < 12 || value.contains('_') || reads_as_words(value));
+    if is_variable_name || selects_a_key {
+        return true;
+    }
+    let letters = letters_of(name);
+    // A person may choose words as a password or as a signing secret. Tokens and keys are generated.
+    let is_generated = GENERATED.iter().any(|ending| letters.ends_with(ending));
+    let before_secret = letters.strip_suffix("secretkey").or(letters.strip_suffix("secret"));
+    let names_its_secret = before_secret.is_some_and(|start| {
+        let is_any_secret = letters.ends_with("secret") && !ENDINGS.iter().any(|ending| letters.ends_with(ending));
+        let is_object_name = value.contains(['-', '.', '/']) || start.contains(value);
+        names_a_credential(start) || is_any_secret && is_object_name
+    });
+    reads_as_words(value) && (is_generated || names_its_secret)
+}
+
+/// Where credentials are written inside a text.
+pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
     if text.starts_with(ENCODED_PEM) {
         let decoded = BASE64_STANDARD.decode(text).unwrap_or_default();
-        return Vec::from_iter(
-            String::from_utf8_lossy(&decoded)
-                .contains("PRIVATE KEY")
-                .then_some(text),
-        );
+        let is_private_key = String::from_utf8_lossy(&decoded).contains("PRIVATE KEY");
+        return Vec::from_iter(is_private_key.then_some(0..text.len()));
     }
     let [assignment, option, shapes] = &*PATTERNS;
     let mut found = Vec::new();
     for captures in assignment.captures_iter(text).chain(option.captures_iter(text)) {
         let name = captures.name("name").map_or("password", |name| name.as_str());
-        let value = captures.name("value").map(|value| value.as_str());
-        found.extend(value.filter(|value| is_credential(name, value)));
+        let value = captures.name("value");
+        found.extend(value.filter(|value| is_credential(name, value.as_str()) && !is_code(text, value.range())));
     }
     for captures in shapes.captures_iter(text) {
-        let value = captures.iter().skip(1).flatten().next().map(|value| value.as_str());
-        found.extend(value.filter(|value| is_literal(value)));
+        let value = captures.iter().skip(1).flatten().next();
+        found.extend(value.filter(|value| is_literal(value.as_str())));
     }
-    found
+    found.iter().map(regex::Match::range).collect()
+}
+
+/// Whether what follows a credential's name is an expression of a program, or the start of a sentence.
+fn is_code(text: &str, value: Range<usize>) -> bool {
+    let (before, after) = (&text[..value.start], &text[value.end..]);
+    let value = &text[value];
+    let called = value.split_once(['(', '[']).map(|(callee, _)| callee);
+    let is_call = called.is_some_and(|callee| reads_as_words(callee) || callee.contains(['.', '_']));
+    let is_quoted = before.ends_with(['"', '\'']);
+    let goes_on_in_words = after
+        .strip_prefix(' ')
+        .is_some_and(|rest| rest.starts_with(char::is_lowercase));
+    let is_prose = !is_quoted && before.ends_with(": ") && reads_as_words(value) && goes_on_in_words;
+    let names_a_variable = !is_quoted && before.ends_with(['=', ' ']) && is_program_variable(value);
+    is_call || is_prose || names_a_variable
+}
+
+/// Such as `args.password` or `db_password`, or the type in the declaration of one.
+fn is_program_variable(value: &str) -> bool {
+    let name = value.trim_end_matches([')', '}', ':']);
+    let is_type = ["str", "string", "bytes", "int", "bool"].contains(&name.to_lowercase().as_str());
+    is_type || name.contains(['.', '_']) && reads_as_words(name) && hints_at_a_credential(name)
 }
 
 /// A search for the fields that seem to hold a credential.
@@ -116,8 +203,14 @@ pub struct CredentialSearch<'a> {
     pub name_suffices: bool,
 }
 
-/// A field, with the start of a sentence that says why it is suspect.
-type Suspect = (FieldPath, String);
+/// A field that seems to hold a credential.
+pub struct Suspect {
+    pub field: FieldPath,
+    /// The key, the variable or the option that it stands under.
+    pub name: String,
+    /// Where its text has credentials. Empty where the whole value is one.
+    pub places: Vec<Range<usize>>,
+}
 
 impl CredentialSearch<'_> {
     /// The suspect fields of a whole value, for where one too many does no harm.
@@ -126,24 +219,22 @@ impl CredentialSearch<'_> {
             enters: &|_| true,
             name_suffices: true,
         };
-        search
-            .run(value, &FieldPath::default())
-            .into_iter()
-            .map(|(field, _)| field)
-            .collect()
+        let suspects = search.run(value, &FieldPath::default());
+        suspects.into_iter().map(|suspect| suspect.field).collect()
     }
 
     /// `path` is where the value lies.
     pub fn run(&self, value: &Value, path: &FieldPath) -> Vec<Suspect> {
         let mut found = Vec::new();
-        for (key, child) in entries(value) {
+        let lists_keys = refers_to_a_secret(value, path);
+        for (key, child) in entries(value).filter(|(key, _)| !holds_ciphertext(key)) {
             let field = path.key(key);
             if !(self.enters)(&field) {
                 continue;
             }
             if value["kind"] == "Secret" && matches!(key.as_str(), "data" | "stringData") && child.is_object() {
                 found.extend(of_embedded_secret(child, &field));
-            } else {
+            } else if !(lists_keys && reads_as_words(text_of(child))) && !is_key_of_a_copy(key, value) {
                 let name = if key == "value" { text_of(&value["name"]) } else { key };
                 found.extend(self.visit(name, child, field));
             }
@@ -167,23 +258,54 @@ impl CredentialSearch<'_> {
         let could_be_one =
             || value.is_number() || !text.is_empty() && !SWITCHES.contains(&text) && !name.ends_with("Key");
         let is_named_so = self.name_suffices && could_be_one() && names_a_credential(name);
-        if is_named_so || value.is_string() && is_credential(name, text) {
-            vec![(field, format!("{name} looks like a credential, and its value"))]
-        } else if !value.is_string() {
-            self.run(value, &field)
-        } else if !credentials_in(text).is_empty() || is_manifest_of_secret(text) {
-            vec![(field, "this text seems to hold a credential, which".into())]
-        } else {
-            Vec::new()
+        if is_named_so || value.is_string() && (is_credential(name, text) || is_manifest_of_secret(text)) {
+            return vec![Suspect::whole(field, name)];
+        }
+        if !value.is_string() {
+            return self.run(value, &field);
+        }
+        let places = credentials_in(text);
+        let is_suspect = !places.is_empty();
+        Vec::from_iter(is_suspect.then(|| Suspect {
+            places,
+            ..Suspect::whole(field, name)
+        }))
+    }
+}
+
+impl Suspect {
+    fn whole(field: FieldPath, name: &str) -> Self {
+        Self {
+            field,
+            name: name.into(),
+            places: Vec::new(),
         }
     }
 }
 
+/// Such as the `encryptedData` of a SealedSecret.
+fn holds_ciphertext(key: &str) -> bool {
+    key.starts_with("encrypted") || key == "sops"
+}
+
+/// Whether the map says which Secret has some values, so that its other entries are that Secret's keys.
+fn refers_to_a_secret(map: &Value, path: &FieldPath) -> bool {
+    let is_reference = ["Ref", "Keys", "Secret"]
+        .iter()
+        .any(|ending| path.as_str().ends_with(ending));
+    let names_one = map["name"].is_string() || map["secretName"].is_string() || path.as_str().ends_with("Keys");
+    is_reference && names_one
+}
+
+/// Whether the entry says under which key a value from another store is to be put.
+fn is_key_of_a_copy(key: &str, map: &Value) -> bool {
+    key == "secretKey" && map["remoteRef"].is_object()
+}
+
 fn of_embedded_secret(data: &Value, path: &FieldPath) -> Vec<Suspect> {
-    let is_literal = |text: &str| !text.is_empty() && !text.contains("{{");
+    let is_literal = |text: &str| !text.is_empty() && !text.contains("{{") && !is_sops_ciphertext(text);
     let literals = entries(data).filter(|(_, value)| is_literal(text_of(value)));
-    let why = "this is the value of an embedded Secret, and";
-    literals.map(|(key, _)| (path.key(key), why.into())).collect()
+    literals.map(|(key, _)| Suspect::whole(path.key(key), key)).collect()
 }
 
 fn is_manifest_of_secret(text: &str) -> bool {
@@ -191,12 +313,34 @@ fn is_manifest_of_secret(text: &str) -> bool {
     text.contains("kind: Secret") && has_line("kind: Secret") && (has_line("data:") || has_line("stringData:"))
 }
 
+pub fn is_sops_ciphertext(text: &str) -> bool {
+    text.starts_with("ENC[AES256_GCM,")
+}
+
+/// Whether a tool is to put the real value in its place.
+pub(super) fn is_placeholder(value: &str) -> bool {
+    let is_in_angles = value.starts_with('<') && value.contains('>') && !value.contains('\n');
+    let starts_a_template = ["$(", "${", "{{"].iter().any(|opening| value.starts_with(opening));
+    is_in_angles || starts_a_template && value.ends_with([')', '}'])
+}
+
 fn is_literal(value: &str) -> bool {
-    let is_placeholder = value.starts_with(['$', '{', '[', '<', '%', '|', '>', '*', '`']) || value.contains("$(");
-    let is_path = value.starts_with('/') || value.starts_with("./");
+    let starts_as_syntax = value.starts_with(['$', '{', '[', '<', '%', '|', '>', '*', '`', '\\', '!', '=']);
+    let has_template = ["$(", "${", "{{"].iter().any(|opening| value.contains(opening));
+    let is_placeholder = has_template || starts_as_syntax && !is_generated_password(value);
+    let is_path = (value.starts_with('/') || value.starts_with("./")) && !is_generated_password(value);
     let is_switch = SWITCHES.iter().any(|switch| value.eq_ignore_ascii_case(switch));
     let is_amount = value.len() < 6 && value.bytes().all(|byte| byte.is_ascii_digit());
-    !(is_placeholder || is_path || is_switch || is_amount)
+    let is_elsewhere = NOT_PLAIN.iter().any(|start| value.starts_with(start)) && !value.contains("PRIVATE KEY");
+    let is_address = value.starts_with("https://") || value.starts_with("http://");
+    let has_content = value.contains(char::is_alphanumeric);
+    has_content && !(is_placeholder || is_path || is_switch || is_amount || is_elsewhere || is_address)
+}
+
+/// A generator may put any character first, also one that would start a path or a placeholder.
+fn is_generated_password(value: &str) -> bool {
+    let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+    has_both_cases && looks_random(value) && !value.contains(['.', '_', ' ', '}', '>'])
 }
 
 #[cfg(test)]
@@ -220,8 +364,19 @@ mod tests {
             "port 6379\nrequirepass hunter2hunter2",
             "-----BEGIN EC PRIVATE KEY-----\nhunter2hunter2\n-----END EC PRIVATE KEY-----",
         ] {
-            assert_eq!(credentials_in(text), ["hunter2hunter2"], "{text}");
+            let found: Vec<_> = credentials_in(text).into_iter().map(|place| &text[place]).collect();
+            assert_eq!(found, ["hunter2hunter2"], "{text}");
         }
+    }
+
+    #[test]
+    fn a_generated_credential_may_start_as_a_path_or_a_placeholder_does() {
+        assert!(is_credential(
+            "AWS_SECRET_ACCESS_KEY",
+            "/abcdefghijkl/mnopqrstuvwxyz+ABCDEFGHIJK"
+        ));
+        assert!(is_credential("DB_PASSWORD", "%Xk7pQ2m9zLw4"));
+        assert!(!is_credential("DB_PASSWORD", "/run/secrets/db"));
     }
 
     #[test]
@@ -239,9 +394,18 @@ mod tests {
             "postgres://app:$PASSWORD@db/app",
             "https://example.com:8443/a@b",
             "bypass: always",
+            "client = Client(api_key=api_key, token=args.token)",
+            "def login(password: str):",
+            "token = jwt.encode(claims)",
+            "password: the one that you were given",
+            "password: ENC[AES256_GCM,data:c2FtcGxl,type:str]",
+            "password: vault:secret/data/db#password",
+            "secretKey: DB_PASSWORD_2",
+            "GITHUB_TOKEN_SECRET_KEY=bot-token",
+            "TLS_SECRET=webhook-certificate",
             "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIU\n",
         ] {
-            assert_eq!(credentials_in(text), [""; 0], "{text}");
+            assert!(credentials_in(text).is_empty(), "{text}");
         }
     }
 }

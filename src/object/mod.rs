@@ -11,10 +11,13 @@ mod path;
 mod print;
 mod read;
 mod release;
+mod release_secrets;
 mod scalar;
+mod search;
 mod sensitive;
 mod text;
 mod value;
+mod words;
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,7 +25,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use claims::{Claims, Mention, Mentioned};
-pub use credentials::{CredentialSearch, credentials_in, names_a_credential};
+pub use credentials::{CredentialSearch, Suspect, is_sops_ciphertext, names_a_credential};
 pub use field_set::{FieldSet, keys_of_steps};
 pub use id::{ObjectId, group_of};
 pub use managers::{
@@ -31,13 +34,14 @@ pub use managers::{
 pub use names::{file_name, first_free, first_free_from, snake, without_hash};
 pub use part::Part;
 pub use path::{FieldPath, FieldPattern, Step};
-pub use print::{YamlLine, print_yaml, yaml_text};
+pub use print::{YamlLine, fits_block, print_yaml, yaml_text};
 pub use read::{Document, SyntaxError, read_documents};
 pub use release::{ChartFile, Hook, RecordFault, Release, VALUES, objects_in};
 pub use sensitive::{MASK, SensitiveValues};
 pub use text::{at_most, counted, is_nfc, printable, some_of};
 pub use value::{
-    entries, entries_in_reading_order, has_values, is_zero, items, reading_rank, spelling, text_of, texts_in,
+    entries, entries_in_reading_order, has_values, is_zero, items, reading_rank, scalars_in, spelling, text_of,
+    texts_in,
 };
 
 /// Where `kubectl apply` keeps the manifest that it last sent.
@@ -80,6 +84,8 @@ pub enum NotAnObject {
     Unnamed,
     #[error("its {0} holds a slash or a control character, which Kubernetes refuses; rename it")]
     BadName(&'static str),
+    #[error("it is encrypted with SOPS; convert what `sops --decrypt` prints")]
+    Encrypted,
 }
 
 impl Object {
@@ -100,6 +106,9 @@ impl Object {
         let api_version = text(&body["apiVersion"], "apiVersion")?;
 
         let metadata = &body["metadata"];
+        if is_sops_ciphertext(&api_version) || is_sops_ciphertext(text_of(&metadata["name"])) {
+            return Err(NotAnObject::Encrypted);
+        }
         let id = ObjectId {
             group: group_of(&api_version).into(),
             kind: segment(&body["kind"], "kind")?,
@@ -157,6 +166,14 @@ impl Object {
         ["uid", "resourceVersion", "creationTimestamp"]
             .iter()
             .any(|key| metadata[*key].as_str().is_some_and(|v| !v.is_empty()))
+    }
+
+    /// Whether Terraform's `kubernetes` backend keeps a state in it, or the lock of one.
+    pub fn keeps_a_terraform_state(&self) -> bool {
+        let is_labelled = self.label("tfstate") == Some("true");
+        let is_shaped_so = || self.id.name.starts_with("tfstate-") && self.body["data"]["tfstate"].is_string();
+        self.id.is_secret() && (is_labelled || is_shaped_so())
+            || self.id.is("coordination.k8s.io", "Lease") && is_labelled
     }
 
     /// Moves it into a namespace, or out of any with an empty name.

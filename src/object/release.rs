@@ -3,7 +3,7 @@
 //! No cluster has that object. It lets a release be listed, marked, recorded and merged as any other is.
 
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::GzDecoder;
@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::release_secrets::values_in_secrets;
 use super::{CredentialSearch, FieldPath, Object, ObjectId, entries, items, read_documents, text_of};
 
 /// Unpacked. Kubernetes holds the packed record to 1 MiB.
@@ -40,6 +41,9 @@ pub struct Release {
     /// With no namespace where the chart gives none.
     pub members: Vec<Object>,
     pub hooks: Vec<Hook>,
+    /// Helm's words for what made this revision, such as `Rollback to 2`.
+    pub description: String,
+    credentials: OnceLock<Vec<FieldPath>>,
 }
 
 pub struct Hook {
@@ -95,6 +99,7 @@ struct Info {
     last_deployed: String,
     status: String,
     notes: String,
+    description: String,
 }
 
 #[derive(Deserialize)]
@@ -134,6 +139,8 @@ impl Release {
             members: objects_in(&stored.manifest),
             manifest: stored.manifest,
             hooks,
+            description: stored.info.description,
+            credentials: OnceLock::new(),
         })
     }
 
@@ -146,9 +153,14 @@ impl Release {
         self.members.iter().chain(self.hooks.iter().map(|hook| &hook.object))
     }
 
-    /// The places in its values that seem to hold a credential.
-    pub fn credentials(&self) -> Vec<FieldPath> {
-        CredentialSearch::widely(&self.values)
+    /// The places in its values that the chart puts into a Secret, or that seem to hold a credential.
+    pub fn credentials(&self) -> &[FieldPath] {
+        self.credentials.get_or_init(|| {
+            let mut fields = [values_in_secrets(self), CredentialSearch::widely(&self.values)].concat();
+            fields.sort();
+            fields.dedup();
+            fields
+        })
     }
 
     /// The keys by which other tools mark a release: on its chart, or on each of its objects.
@@ -162,6 +174,14 @@ impl Release {
         let is_a_tools = |key: &str| key.contains("cattle.io/") || key.starts_with("helm.toolkit.fluxcd.io/");
         let marks = of_chart.chain(of_members).filter(|(key, _)| is_a_tools(key));
         marks.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
+
+impl ChartFile {
+    /// `None` where it is not text.
+    pub fn text(&self) -> Option<String> {
+        let bytes = BASE64_STANDARD.decode(self.data.as_deref().unwrap_or_default()).ok()?;
+        String::from_utf8(bytes).ok()
     }
 }
 

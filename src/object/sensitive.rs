@@ -5,19 +5,23 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use serde_json::Value;
 
-use super::{Object, credentials_in, entries, names_a_credential, snake, spelling};
+use super::credentials::{credentials_in, hints_at_a_credential, is_placeholder, names_a_credential};
+use super::search::Search;
+use super::words::{is_one_word, looks_random, reads_as_words, words_of};
+use super::{CredentialSearch, Object, entries, snake, spelling};
 
 pub const MASK: &str = "••••••••";
 
 /// The last words of the keys under which a Secret holds what is no secret.
 const PUBLIC_KEYS: &[&str] = &[
     "address",
+    "algorithm",
     "bucket",
     "database",
     "db",
@@ -26,6 +30,9 @@ const PUBLIC_KEYS: &[&str] = &[
     "endpoint",
     "host",
     "hostname",
+    "mechanism",
+    "method",
+    "mode",
     "name",
     "namespace",
     "port",
@@ -46,7 +53,7 @@ pub struct SensitiveValues {
     values: HashSet<String>,
     /// Texts that are public in any case, such as the names of objects. A value that lies in one is not searched for.
     public: HashSet<String>,
-    searcher: OnceLock<Option<AhoCorasick>>,
+    search: OnceLock<Arc<Search>>,
 }
 
 impl SensitiveValues {
@@ -57,12 +64,15 @@ impl SensitiveValues {
         if let Some(release) = object.release() {
             self.allow(release.chart.name());
             release.objects().for_each(|member| self.learn(member));
-            for credential in release
-                .credentials()
-                .iter()
-                .filter_map(|field| field.get(&release.values))
-            {
-                self.learn_credential(&spelling(credential));
+            for field in CredentialSearch::widely(&release.values) {
+                self.learn_credential(&field.get(&release.values).map(spelling).unwrap_or_default());
+            }
+        }
+        if object.id.is_secret() || object.id.is("", "ConfigMap") {
+            // No variable can stand for a key, and one that is made of words gives nothing away.
+            let keys = entries(&object.body["data"]).chain(entries(&object.body["stringData"]));
+            for (key, _) in keys.filter(|(key, _)| key.len() >= 6 && reads_as_words(key)) {
+                self.allow(key);
             }
         }
         if !object.id.is_secret() {
@@ -92,15 +102,20 @@ impl SensitiveValues {
             .next()
             .is_some_and(|word| PUBLIC_KEYS.contains(&word));
         let is_certificate = value.contains("-----BEGIN ") && !value.contains("PRIVATE KEY");
-        if is_certificate {
+        if is_certificate || is_placeholder(value.trim()) && !looks_random(value) {
             return;
         }
         if names_a_credential(key) {
             return self.learn_credential(value);
         }
         self.learn_credentials_in(value);
-        if !is_public_key && is_opaque(value.trim()) {
-            self.insert(value.trim());
+        let value = value.trim();
+        let is_ordinary = match hints_at_a_credential(key) {
+            true => is_one_word(value),
+            false => reads_as_words(value) && !is_passphrase(value),
+        };
+        if !is_public_key && !is_ordinary && is_opaque(value) {
+            self.insert(value);
         }
     }
 
@@ -113,10 +128,8 @@ impl SensitiveValues {
     }
 
     fn learn_credentials_in(&mut self, text: &str) {
-        for credential in credentials_in(text)
-            .into_iter()
-            .filter(|credential| is_unusual(credential))
-        {
+        let credentials = credentials_in(text).into_iter().map(|place| &text[place]);
+        for credential in credentials.filter(|credential| is_unusual(credential)) {
             self.insert(credential);
         }
         // A heredoc or a message indents the lines of a key anew.
@@ -138,14 +151,14 @@ impl SensitiveValues {
                 .for_each(|word| self.insert(word));
         }
         if self.values.insert(value.into()) {
-            self.searcher.take();
+            self.search.take();
         }
     }
 
     /// Notes a text that is committed in any case.
     pub fn allow(&mut self, text: &str) {
-        if self.public.insert(text.into()) && self.searcher.get().is_some() && self.is_in(text) {
-            self.searcher.take();
+        if self.public.insert(text.into()) && self.search.get().is_some() && self.is_in(text) {
+            self.search.take();
         }
     }
 
@@ -155,28 +168,25 @@ impl SensitiveValues {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        self.searcher().is_some_and(|searcher| searcher.is_match(text))
+        self.find_in(text).next().is_some()
     }
 
-    /// Each sensitive part of the text, with its offset.
-    pub fn find_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, &'t str)> {
-        let found = self
-            .searcher()
-            .into_iter()
-            .flat_map(move |searcher| searcher.find_iter(text));
-        found.map(move |found| (found.start(), &text[found.range()]))
+    /// Where each sensitive part of the text lies.
+    pub fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let searched = if self.values.is_empty() { "" } else { text };
+        self.search.get_or_init(|| self.build_search()).find_in(searched)
     }
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let Some(searcher) = self.searcher().filter(|searcher| searcher.is_match(text)) else {
-            return text.into();
-        };
-        let mut masked = String::new();
-        searcher.replace_all_with(text, &mut masked, |_, _, masked| {
-            masked.push_str(MASK);
-            true
-        });
-        masked.into()
+        let (mut masked, mut copied_until) = (String::new(), 0);
+        for place in self.find_in(text) {
+            masked.extend([&text[copied_until..place.start], MASK]);
+            copied_until = place.end;
+        }
+        match copied_until {
+            0 => text.into(),
+            _ => (masked + &text[copied_until..]).into(),
+        }
     }
 
     /// Masks every text and every key inside a value.
@@ -197,24 +207,11 @@ impl SensitiveValues {
         }
     }
 
-    fn searcher(&self) -> Option<&AhoCorasick> {
-        self.searcher.get_or_init(|| self.build_searcher()).as_ref()
-    }
-
-    fn build_searcher(&self) -> Option<AhoCorasick> {
-        if self.values.is_empty() {
-            return None;
-        }
-        let values: Vec<_> = self.values.iter().collect();
-        let plain = AhoCorasick::new(&values).ok()?;
-        let in_public = self.public.iter().flat_map(|text| plain.find_overlapping_iter(text));
-        let public: HashSet<_> = in_public.map(|found| found.pattern().as_usize()).collect();
-        let private = values.iter().enumerate().filter(|(index, _)| !public.contains(index));
-        let patterns: HashSet<_> = private.flat_map(|(_, value)| spellings(value)).collect();
-        AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(patterns)
-            .ok()
+    fn build_search(&self) -> Arc<Search> {
+        let plain = Search::new(self.values.iter().cloned().collect());
+        let in_public: HashSet<_> = self.public.iter().flat_map(|text| plain.patterns_in(text)).collect();
+        let private = self.values.iter().filter(|value| !in_public.contains(value.as_str()));
+        Arc::new(Search::new(private.flat_map(|value| spellings(value)).collect()))
     }
 }
 
@@ -228,6 +225,7 @@ fn spellings(value: &str) -> Vec<String> {
         escaped.replace("${", "$${").replace("%{", "%%{"),
         BASE64_STANDARD.encode(value),
     ];
+    spellings.dedup();
     // Inside a longer text its base64 depends on where it starts, and the characters at each end on its neighbours.
     for offset in 0..3_usize {
         let encoded = BASE64_STANDARD_NO_PAD.encode(" ".repeat(offset) + value);
@@ -237,13 +235,18 @@ fn spellings(value: &str) -> Vec<String> {
     spellings
 }
 
-/// Whether a credential is more than a short word or a number.
+/// Whether a credential is more than a word or a short number.
 fn is_unusual(value: &str) -> bool {
     let has_letter = value.contains(char::is_alphabetic);
     let has_other = value.contains(|c: char| !c.is_alphabetic());
     let has_inner_capital = value.chars().skip(1).any(char::is_uppercase);
     let is_mixed = has_letter && (has_other || has_inner_capital && value.len() >= 8);
-    value.len() >= 12 || value.len() >= 6 && is_mixed
+    (value.len() >= 12 || value.len() >= 6 && is_mixed) && !is_one_word(value)
+}
+
+/// Whether these words are too many to be the name of something.
+fn is_passphrase(words: &str) -> bool {
+    words.len() >= 24 && words_of(words).len() >= 4 && !words.contains(['.', '/', ':', ','])
 }
 
 /// Whether a value of which nothing is known is no phrase, path, address or setting.
@@ -255,14 +258,6 @@ fn is_opaque(value: &str) -> bool {
     let is_place = is_host || value.starts_with('/') || value.contains("://");
     let is_long_word = value.len() >= 12 && !value.contains(char::is_whitespace);
     looks_random(value) && !is_host || is_long_word && !is_place
-}
-
-/// Whether it has a long run of letters and digits together.
-fn looks_random(value: &str) -> bool {
-    let is_mixed = |run: &str| run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic);
-    value
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .any(|run| run.len() >= 8 && is_mixed(run))
 }
 
 impl std::fmt::Debug for SensitiveValues {
@@ -301,6 +296,10 @@ mod tests {
             ("password", "postgres"),
             ("token", "5432"),
             ("enabled", "true"),
+            ("password", "administrator"),
+            ("SEARCH_BACKEND", "elasticsearch"),
+            ("DRIVER", "org.postgresql.Driver"),
+            ("AUTH_METHOD", "client-certificate"),
             ("username", "orders-service-account"),
             ("target", "db.shop.svc.cluster.local:5432"),
             ("url", "https://git.example.com/shop/deploy"),
@@ -312,6 +311,17 @@ mod tests {
         assert!(sensitive.is_in("prom-operator"));
         sensitive.allow("prom-operator-grafana");
         assert!(!sensitive.is_in("prom-operator"));
+    }
+
+    #[test]
+    fn words_are_sensitive_where_their_key_or_their_number_says_so() {
+        for (key, value) in [
+            ("SALT", "pepper-and-vinegar"),
+            ("value", "correct-horse-battery-staple"),
+            ("value", "xkqjzvbnwpmr"),
+        ] {
+            assert!(knowing(key, value).is_in(value), "{value}");
+        }
     }
 
     #[test]

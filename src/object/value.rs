@@ -88,3 +88,16 @@ pub fn texts_in(value: &Value, test: &dyn Fn(&str) -> bool) -> Vec<FieldPath> {
     found.sort();
     found
 }
+
+/// Each value inside this one that is neither a map nor a list, with its place.
+pub fn scalars_in(value: &Value) -> Vec<(FieldPath, &Value)> {
+    let (mut scalars, mut open) = (Vec::new(), vec![(FieldPath::default(), value)]);
+    while let Some((field, value)) = open.pop() {
+        match value {
+            Value::Object(map) => open.extend(map.iter().map(|(key, child)| (field.key(key), child))),
+            Value::Array(list) => open.extend(list.iter().enumerate().map(|(index, item)| (field.index(index), item))),
+            _ => scalars.push((field, value)),
+        }
+    }
+    scalars
+}

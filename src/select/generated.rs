@@ -109,6 +109,8 @@ pub(super) fn why_generated(object: &Object, neighbours: &Neighbours, tools: &To
         .filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
     let evidence = if let Some(owner) = controlling_owner(object) {
         return Some(owner);
+    } else if object.keeps_a_terraform_state() {
+        "where Terraform keeps a state"
     } else if let Some((.., what)) = marked {
         what
     } else if let Some(maker) = owner_of(object, tools, Meaning::Generated) {

@@ -40,6 +40,26 @@ impl Source {
         Ok(found.pop())
     }
 
+    /// Each revision of a release that Helm still has a record of.
+    pub async fn history(&self, release: &Release) -> Result<Vec<Object>, ClusterError> {
+        let kind = if release.is_in_config_maps {
+            "ConfigMap"
+        } else {
+            "Secret"
+        };
+        let Some(kind) = Kind::built_in("", kind) else {
+            return Ok(Vec::new());
+        };
+        let (id, selector) = (&release.id, format!("owner=helm,name={}", release.id.name));
+        let records = self
+            .list_stored(&kind, Some(&id.namespace), Some(&selector), Depth::Whole)
+            .await?;
+        let own = records
+            .iter()
+            .filter(|record| record.recorded_release().as_ref() == Some(id));
+        Ok(own.map(|record| Object::of_release(id.clone(), record)).collect())
+    }
+
     /// Never ends. It lists the releases again whenever a record has changed.
     pub(super) fn watch_releases(&self, namespace: Option<&str>) -> BoxStream<'static, ListEvent> {
         let (source, namespace) = (self.clone(), namespace.map(str::to_owned));

@@ -1,6 +1,7 @@
 //! Running `terraform` or `tofu`, reading its plan and its state, and pushing a state. Nothing here applies.
 
 mod downloads;
+mod encryption;
 mod held;
 mod holdings;
 mod old_release;
@@ -18,6 +19,7 @@ use plan_file::PlanFile;
 use tokio::process::Command;
 
 pub use downloads::SharedDownloads;
+pub use encryption::encrypting_root;
 pub use held::{Extent, Held, typed_object};
 pub use holdings::{Holding, Holdings, StateFault};
 pub use plan::{Action, Plan, ResourceChange, yaml_body};
@@ -25,6 +27,7 @@ pub use state::State;
 pub use state_file::{Instance, StateFile};
 
 use crate::object::{SensitiveValues, printable};
+use crate::workspace::plans_remotely;
 
 const ERROR_LINES: usize = 30;
 
@@ -33,6 +36,8 @@ pub struct Terraform {
     program: PathBuf,
     /// What must not be relayed from its output.
     sensitive: SensitiveValues,
+    /// Whether a plan may run on a remote backend, which gets a copy of the folder for that.
+    pub may_upload: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +52,10 @@ pub enum TerraformError {
         root: PathBuf,
         output: String,
     },
+    #[error(
+        "{0} has a remote or cloud backend, so a plan may upload the folder, secret values included; `landfall verify` and `landfall adopt` do that only with --allow-upload"
+    )]
+    WouldUpload(PathBuf),
     #[error("what Terraform printed in {0} is not the JSON that Terraform 1.7 or later writes; upgrade it")]
     Unreadable(PathBuf),
     #[error("the plan of {root} cannot be judged ({problem}); read it yourself, or upgrade Landfall")]
@@ -73,6 +82,7 @@ impl Terraform {
         Self {
             program: std::path::absolute(&program).unwrap_or(program),
             sensitive: SensitiveValues::default(),
+            may_upload: false,
         }
     }
 
@@ -80,6 +90,7 @@ impl Terraform {
         Self {
             program: self.program.clone(),
             sensitive: sensitive.clone(),
+            may_upload: self.may_upload,
         }
     }
 
@@ -98,7 +109,15 @@ impl Terraform {
         command
     }
 
+    pub fn check_may_plan(&self, root: &Path) -> Result<(), TerraformError> {
+        match plans_remotely(root) && !self.may_upload {
+            true => Err(TerraformError::WouldUpload(root.into())),
+            false => Ok(()),
+        }
+    }
+
     pub async fn plan(&self, root: &Path) -> Result<Plan, TerraformError> {
+        self.check_may_plan(root)?;
         let file = PlanFile::new().map_err(|source| TerraformError::Start {
             program: self.name(),
             source,
@@ -155,13 +174,25 @@ impl Terraform {
 
     /// Replaces the root's state, under Terraform's own lock. It runs to its end even if Landfall stops waiting.
     pub async fn push(&self, root: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
+        let command = self.push_command(root, &state)?;
+        self.finish(command, root, "state push").await.map(drop)
+    }
+
+    /// Gives a root with no backend its first state, whatever workspace and data folder the environment selects.
+    pub async fn push_to_copy(&self, root: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
+        let mut command = self.push_command(root, &state)?;
+        command.env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
+        self.finish(command, root, "state push").await.map(drop)
+    }
+
+    fn push_command(&self, root: &Path, state: &[u8]) -> Result<Command, TerraformError> {
         let mut command = self.command(root, &["state", "push", "-no-color", "-"]);
         let file = tempfile::tempfile().and_then(|mut file| {
-            file.write_all(&state)?;
+            file.write_all(state)?;
             file.rewind().map(|()| file)
         });
         command.stdin(file.map_err(|source| self.cannot_start(source))?);
-        self.finish(command, root, "state push").await.map(drop)
+        Ok(command)
     }
 
     pub async fn state(&self, root: &Path) -> Result<State, TerraformError> {

@@ -4,16 +4,21 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Workspace;
 use super::disk::{list, read};
 use super::root::{Root, stem_of};
+use super::scaffold::with_rules;
+use super::{FileChange, Workspace, WorkspaceError, save};
 use crate::hcl::outline;
 
+/// From the folder: where `adopt` keeps each state as it was.
+pub const BACKUPS: &str = ".landfall/backups/";
+/// What a remote run leaves out when it uploads a folder. Git's rules do not count there.
+pub(super) const UPLOAD_RULES: &str = ".terraformignore";
+
 impl Workspace {
-    /// A root whose plan would upload the folder, with its file of secrets, and run elsewhere.
-    pub fn root_that_plans_remotely(&self) -> Option<PathBuf> {
-        let mut roots = self.roots.keys().map(|path| self.folder.join(path));
-        roots.find(|root| matches!(backend_of(root).as_deref(), Some("remote" | "cloud")))
+    /// Whether the folder has, or may come to have, backups that a remote run would upload.
+    pub(super) fn needs_upload_rules(&self) -> bool {
+        self.folder.join(BACKUPS).exists() || plans_remotely(&self.folder)
     }
 
     /// A backend belongs to one root, so a root that Landfall adds would keep its state in a local file.
@@ -33,6 +38,26 @@ impl Workspace {
             other.display()
         ))
     }
+}
+
+/// Whether a plan of the root may upload its folder, and run elsewhere.
+pub fn plans_remotely(root: &Path) -> bool {
+    // A wrapper may have written the backend's block for `init` alone.
+    let chosen = read(&data_folder(root).join("terraform.tfstate")).ok().flatten();
+    let chosen: Value = serde_json::from_str(&chosen.unwrap_or_default()).unwrap_or_default();
+    let in_code = backend_of(root);
+    let backend = in_code.as_deref().or(chosen["backend"]["type"].as_str());
+    matches!(backend, Some("remote" | "cloud"))
+}
+
+pub(super) fn upload_rules(folder: &Path) -> Result<FileChange, WorkspaceError> {
+    let before = read(&folder.join(UPLOAD_RULES))?;
+    let after = with_rules(before.as_deref(), &[BACKUPS]);
+    Ok(FileChange::new(UPLOAD_RULES.into(), before, Some(after)))
+}
+
+pub fn keep_backups_from_uploads(folder: &Path) -> Result<(), WorkspaceError> {
+    save::save_without_trace(folder, &[upload_rules(folder)?])
 }
 
 /// Where a root's state is, as far as its files tell.

@@ -1,7 +1,6 @@
 //! `.landfall/base.json`: each block and file as the last export generated it, for the three-way merge.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,13 +38,19 @@ impl Base {
         self.0.remove(&format!("file {path}"))
     }
 
-    /// The paths of the files in a folder, at any depth.
-    pub fn files_in(&self, folder: &str) -> Vec<String> {
-        let paths = self.blocks("", "file").map(|(path, _)| path);
-        paths
-            .filter(|path| Path::new(path).starts_with(folder))
-            .map(Into::into)
-            .collect()
+    pub fn file(&self, path: &str) -> Option<(&str, &str)> {
+        let (key, text) = self.0.get_key_value(&format!("file {path}"))?;
+        Some((key.strip_prefix("file ")?, text))
+    }
+
+    /// The files in a folder, at any depth, each after its path.
+    pub fn files_in(&self, folder: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
+        let prefix = format!("file {folder}/");
+        let inside = self
+            .0
+            .range(prefix.clone()..)
+            .take_while(move |(key, _)| key.starts_with(&prefix));
+        inside.filter_map(|(key, text)| Some((key.strip_prefix("file ")?, text.as_str())))
     }
 
     /// The resources of a root, each with its text.

@@ -1,8 +1,6 @@
 //! The small blocks that go with a resource: its variables, its import, and its moves.
 
-use std::borrow::Cow;
-
-use crate::convert::{Address, Conversion, Variable};
+use crate::convert::{Address, Variable};
 use crate::hcl::{Expr, Node, print, quote};
 
 pub(super) fn variable(variable: &Variable) -> String {
@@ -41,19 +39,4 @@ pub(super) fn removed(from: &Address) -> String {
         vec![Node::code("from", from.to_string()), lifecycle],
     ))
     .text
-}
-
-/// Resources for a module of the user's own, with the variables that they read and perhaps their imports,
-/// in pieces.
-pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> Vec<Cow<'a, str>> {
-    let blocks = conversions.flat_map(|conversion| {
-        let variables = conversion
-            .variables
-            .iter()
-            .map(|declared| Cow::from(variable(declared)));
-        let import_id = conversion.import_id.as_ref().filter(|_| imports);
-        let import = import_id.map(|id| import(&conversion.address, id).into());
-        variables.chain([conversion.hcl.text.as_str().into()]).chain(import)
-    });
-    blocks.flat_map(|block| ["\n".into(), block]).skip(1).collect()
 }

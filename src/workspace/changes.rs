@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::backend::UPLOAD_RULES;
 use super::kubeconfig::LOCAL_FILE;
 use super::scaffold::GIT_ATTRIBUTES;
 use super::{Claim, FileChange, Record, WorkspaceError, save, secrets};
@@ -64,14 +65,13 @@ impl Changes {
     /// Refuses where a file that is committed would get a sensitive value. What people put there is theirs.
     pub fn guard(&mut self, sensitive: &SensitiveValues) -> Result<(), WorkspaceError> {
         let committed: Vec<_> = self.files.iter().filter(|file| !file.is_secret()).collect();
-        let values_in = |text| Vec::from_iter(sensitive.find_in(Option::unwrap_or(text, "")));
         let before = committed
             .par_iter()
-            .flat_map_iter(|file| values_in(file.before.as_deref()));
+            .flat_map_iter(|file| values_in(&file.before, sensitive));
         let there_already: HashSet<_> = before.map(|(_, value)| value).collect();
         let after: Vec<_> = committed
             .par_iter()
-            .map(|file| values_in(file.after.as_deref()))
+            .map(|file| values_in(&file.after, sensitive))
             .collect();
         let mut notices = Vec::new();
         for (file, found) in committed.iter().zip(after) {
@@ -105,12 +105,21 @@ impl Changes {
         let is_new_and_ignored =
             |file: &FileChange| file.before.is_none() && (file.is_secret() || file.path.ends_with(LOCAL_FILE));
         self.visible()
-            .filter(move |file| !is_new_and_ignored(file) && file.path != GIT_ATTRIBUTES)
+            .filter(move |file| !is_new_and_ignored(file) && ![GIT_ATTRIBUTES, UPLOAD_RULES].contains(&&*file.path))
     }
 
     pub fn open_conflicts(&self) -> impl Iterator<Item = &Conflict> {
         self.conflicts.iter().filter(|conflict| conflict.picked.is_none())
     }
+}
+
+/// Each sensitive part of a file, with its offset.
+fn values_in<'t>(text: &'t Option<String>, sensitive: &SensitiveValues) -> Vec<(usize, &'t str)> {
+    let text = text.as_deref().unwrap_or_default();
+    sensitive
+        .find_in(text)
+        .map(|place| (place.start, &text[place]))
+        .collect()
 }
 
 impl Conflict {

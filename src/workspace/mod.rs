@@ -24,8 +24,10 @@ mod root;
 mod save;
 mod scaffold;
 mod secrets;
+mod snippet;
 mod transition;
 mod update;
+mod variable_values;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -34,8 +36,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use backend::{StatePlace, data_folder, state_place};
-pub use blocks::snippet;
+pub use backend::{BACKUPS, StatePlace, data_folder, keep_backups_from_uploads, plans_remotely, state_place};
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
@@ -50,10 +51,11 @@ pub use record::{ClusterMark, Record};
 pub use root::stem_of;
 pub use save::{FileChange, create_file, recover, save_without_trace};
 pub use scaffold::versions_block;
+pub use snippet::{SnippetValues, snippet};
 pub use update::{AppliedAttributes, ModuleCalls, Update};
 
 use crate::config::{Overrides, Settings};
-use crate::convert::{Address, Conversion};
+use crate::convert::{Address, Conversion, UsersVariables, files_folder, values_path};
 use crate::hcl::{self, Side};
 use crate::object::{ObjectId, Part, SensitiveValues};
 use base::{BASE, Base};
@@ -70,6 +72,7 @@ pub struct Workspace {
     pub record: Record,
     /// The values of its sensitive variables.
     pub sensitive: SensitiveValues,
+    pub users_variables: UsersVariables,
     base: Base,
     /// By path from the folder: empty, or ending in a slash.
     roots: BTreeMap<String, Root>,
@@ -172,12 +175,13 @@ impl Workspace {
             .into_par_iter()
             .map(read_root)
             .collect::<Result<_, WorkspaceError>>()?;
-        let mut sensitive = SensitiveValues::default();
-        for root in roots.keys() {
-            secrets::learn_values(&folder.join(root), base.sensitive_variables(root), &mut sensitive);
+        let (mut sensitive, mut users_variables) = Default::default();
+        for root in roots.values() {
+            variable_values::learn(folder, root, &base, &mut sensitive, &mut users_variables);
         }
         let mut workspace = Self {
             sensitive,
+            users_variables,
             is_behind: false,
             folder: folder.into(),
             inventory: Inventory::of(folder, roots.values()),
@@ -280,6 +284,18 @@ impl Workspace {
             .get(&root_of(id, self.record.settings.layout), &BlockKey::resource(address))
     }
 
+    /// The values file or the extracted files of the object as they were generated, by their paths from its root.
+    pub fn generated_files(&self, id: &ObjectId) -> Vec<(&str, &str)> {
+        let Some(stem) = self.record.stems.get(id) else {
+            return Vec::new();
+        };
+        let root = root_of(id, self.record.settings.layout);
+        let values = self.base.file(&format!("{root}{}", values_path(stem)));
+        let extracted = self.base.files_in(&format!("{root}{}", files_folder(stem)));
+        let files = values.into_iter().chain(extracted);
+        files.map(|(path, text)| (&path[root.len()..], text)).collect()
+    }
+
     /// One block of the object as it is now.
     pub fn on_disk(&self, id: &ObjectId, address: &Address) -> Option<&str> {
         self.roots
@@ -303,6 +319,15 @@ impl Workspace {
         self.addresses(id)
             .iter()
             .any(|address| self.is_edited(id, address) || has_comments(address))
+    }
+
+    /// Whether a root has a resource or a module call that no export wrote.
+    pub fn has_users_resources(&self, path: &str) -> bool {
+        let is_users = |key: &BlockKey| {
+            matches!(key, BlockKey::Resource(_) | BlockKey::Module(_)) && self.base.get(path, key).is_none()
+        };
+        let has_one = |root: &Root| !root.unread.is_empty() || root.blocks.keys().any(is_users);
+        self.roots.get(path).is_some_and(has_one)
     }
 
     /// Whether the folder's own root has a module block of this name.

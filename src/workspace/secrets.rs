@@ -15,7 +15,7 @@ use super::disk::read;
 use super::{FileChange, WorkspaceError};
 use crate::convert::Variable;
 use crate::hcl::{Entry, Expr, Node, Shape, line_end, outline, print, quote, splice};
-use crate::object::{SensitiveValues, entries, text_of};
+use crate::object::entries;
 
 pub(super) const FILE: &str = "secrets.auto.tfvars";
 const HEADER: &str = "# Secret values. Never commit this file.\n";
@@ -107,32 +107,5 @@ fn value_of(entry: &Entry) -> Value {
             .map(|child| (child.name.clone(), value_of(child)))
             .collect(),
         _ => Value::Null,
-    }
-}
-
-/// Learns the values that a root's sensitive variables have in its file of secrets, or in the environment.
-pub(super) fn learn_values<'a>(root: &Path, declared: impl Iterator<Item = &'a str>, sensitive: &mut SensitiveValues) {
-    // Whoever goes on to use a file that cannot be read says so.
-    let text = read(&root.join(FILE)).ok().flatten().unwrap_or_default();
-    for name in declared {
-        match std::env::var(format!("TF_VAR_{name}")) {
-            Ok(map) if map.starts_with('{') => learn_assignments(&format!("{name} = {map}\n"), sensitive),
-            Ok(value) => sensitive.learn_credential(&value),
-            Err(_) => {}
-        }
-    }
-    learn_assignments(text.trim_start_matches('\u{feff}'), sensitive);
-}
-
-fn learn_assignments(text: &str, sensitive: &mut SensitiveValues) {
-    for variable in outline(text).unwrap_or_default() {
-        let value = value_of(&variable);
-        value
-            .as_str()
-            .into_iter()
-            .for_each(|text| sensitive.learn_credential(text));
-        for (key, entry) in entries(&value) {
-            sensitive.learn_entry(key, text_of(entry));
-        }
     }
 }

@@ -19,11 +19,13 @@ fn aggregated_resource(plural: &str, kind: &str, verb: &str) -> Value {
 }
 
 #[tokio::test]
-async fn a_stale_aggregated_api_is_named_and_the_rest_is_found() {
+async fn a_stale_aggregated_api_is_named_if_it_may_hold_objects_and_the_rest_is_found() {
     let api = FakeApi::answering(|asked| match asked.url.as_str() {
         "/api" => Reply::Json(json!({ "items": [] })),
         _ => Reply::Json(json!({ "items": [
             { "metadata": { "name": "metrics.k8s.io" }, "versions": [{ "version": "v1beta1", "freshness": "Stale" }] },
+            { "metadata": { "name": "custom.metrics.k8s.io" }, "versions": [{ "version": "v1", "freshness": "Stale" }] },
+            { "metadata": { "name": "store.example.com" }, "versions": [{ "version": "v1", "freshness": "Stale" }] },
             { "metadata": { "name": "example.com" }, "versions": [
                 { "version": "v2", "resources": [
                     aggregated_resource("widgets", "Widget", "list"),
@@ -45,7 +47,7 @@ async fn a_stale_aggregated_api_is_named_and_the_rest_is_found() {
     assert_eq!(kinds, [("Gadget", "v1"), ("Widget", "v2")]);
     assert_eq!(
         found.failed.iter().map(|(name, _)| name).collect::<Vec<_>>(),
-        ["metrics.k8s.io/v1beta1"]
+        ["store.example.com/v1"]
     );
     assert_eq!(api.asked().len(), 2);
 }

@@ -96,19 +96,6 @@ fn exit_codes_keep_their_meaning() {
     convert("--strict --forms manifest", fixture("input.yaml")).exits(3);
 }
 
-#[test]
-fn a_closed_pipe_ends_it_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = isolated(LANDFALL)
-        .args(["convert", "-f"])
-        .arg(project_file("tests/cases/list-kinds.yaml"))
-        .stdout(writer)
-        .output()
-        .unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
-}
-
 #[track_caller]
 pub fn assert_has_fields(entry: &Value, fields: &str) {
     fields

@@ -18,13 +18,12 @@ use crate::support::{cases, convert, landfall, project_file, reported};
 const ALL_FORMS: &str = "--forms typed,manifest,kubectl";
 
 pub fn report(flags: &str, input: &str) -> Value {
-    landfall(
-        &format!("convert {flags} --report - -o {{}}"),
-        tempdir().expect("a folder").path(),
-        input,
-    )
-    .exits(0)
-    .json()
+    let folder = tempdir().expect("a folder");
+    let run = landfall(&format!("convert {flags} --report - -o {{}}"), folder.path(), input);
+    let report = run.json();
+    let is_whole = items(&report["objects"]).iter().all(|entry| entry["left_out"] == false);
+    run.exits(if is_whole { 0 } else { 3 });
+    report
 }
 
 fn case(name: &str) -> String {
@@ -168,9 +167,9 @@ fn what_the_manifest_provider_fails_on_is_never_called_exact() {
 }
 
 #[test]
-fn a_live_daemon_set_stays_a_manifest_and_names_its_remedies() {
+fn an_accepted_live_daemon_set_stays_a_manifest_and_names_its_remedies() {
     let input = case("daemon-set-with-unset-defaults");
-    let run = convert("--import", &input)
+    let run = convert("--import --accept daemonsets", &input)
         .exits(0)
         .says("--allow-restart")
         .says("kubectl");
@@ -189,7 +188,7 @@ fn a_live_daemon_set_stays_a_manifest_and_names_its_remedies() {
 fn a_secret_never_becomes_a_manifest() {
     assert_eq!(
         convert("--forms manifest", case("secret-string-data"))
-            .exits(0)
+            .exits(3)
             .says("secret-in-plan")
             .stdout,
         ""
@@ -263,16 +262,19 @@ fn the_flags_of_k2tf_and_tfk8s_work() {
 }
 
 #[test]
-fn secret_values_are_inline_only_in_a_snippet_and_with_a_warning() {
+fn secret_values_are_inline_only_in_a_snippet_and_on_request() {
     let input = case("secret-string-data");
     assert!(
-        convert("", &input)
-            .says("--secrets variables")
+        convert("--secrets inline", &input)
+            .says("as plain text")
             .stdout
             .contains("= \"winner\"")
     );
-    let hcl = convert("--secrets variables", &input).exits(0).stdout;
-    assert!(!hcl.contains("winner") && hcl.contains("sensitive   = true"));
+    for flags in ["", "--secrets variables", "--map-only"] {
+        let hcl = convert(flags, &input).exits(0).stdout;
+        assert!(!hcl.contains("winner") && !hcl.contains("d2lubmVy") && hcl.contains("sensitive   = true"));
+    }
+    landfall("convert --secrets inline -o {}", tempdir().unwrap().path(), input).exits(2);
 }
 
 /// Whatever stands in whatever place, conversion ends in HCL that parses.

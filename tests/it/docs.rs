@@ -159,9 +159,8 @@ fn the_table_of_kinds_is_current() {
             format!("`{name}`")
         });
         let bare = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: x}}\n");
-        let said = convert("--forms manifest --include generated,built-in", bare)
-            .exits(0)
-            .stderr;
+        let run = convert("--forms manifest --include generated,built-in --accept *", bare);
+        let said = run.exits(if *kind == *"Secret" { 3 } else { 0 }).stderr;
         let manifest = ["manifest-fails", "secret-in-plan"]
             .into_iter()
             .find(|code| said.contains(code))

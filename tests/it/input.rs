@@ -227,20 +227,20 @@ fn mistakes_in_a_manifest_name_their_remedy() {
         .exits(1)
         .says("helm template");
     convert("", config_map("x") + "date: {a: b}\n")
-        .exits(0)
+        .exits(3)
         .says("did you mean data?");
     convert("--strict", config_map("x") + "data: {port: 80}\n")
         .exits(3)
         .says("data.port")
         .says("in quotes");
     convert("", "apiVersion: batch/v1beta1\nkind: CronJob\nmetadata: {name: x}\n")
-        .exits(0)
+        .exits(3)
         .says("move it to batch/v1");
     convert(
         "",
         "apiVersion: extensions/v1beta1\nkind: Ingress\nmetadata: {name: x}\n",
     )
-    .exits(0)
+    .exits(3)
     .says("networking.k8s.io/v1");
     convert("", format!("{0}---\n{0}data: {{a: b}}\n", config_map("x")))
         .exits(1)

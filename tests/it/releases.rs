@@ -19,7 +19,7 @@ const CANARY: &str = "canary";
 
 impl ControlPlane {
     #[track_caller]
-    fn helm(&self, words: &str) -> String {
+    pub fn helm(&self, words: &str) -> String {
         let mut helm = self.command("helm");
         helm.args(words.split_whitespace())
             .current_dir(project_file("tests/charts"));

@@ -190,14 +190,15 @@ fn a_copy_stays_a_variable_when_its_secret_is_not_read() {
 }
 
 #[test]
-fn nothing_is_saved_where_no_variable_can_stand_for_the_value() {
+fn an_object_is_left_out_where_no_variable_can_stand_for_the_value() {
     let scratch = tempdir().unwrap();
     let as_key = planted(FIRST).replace("mode: admin", &format!("{FIRST}: admin"));
     let run = landfall("convert -o {}", scratch.path(), as_key)
-        .exits(1)
-        .says("would hold a sensitive value");
+        .exits(3)
+        .says("ConfigMap/default/settings (<stdin>:7): data: one of its keys holds a sensitive value");
     assert_clean("the refusal", &run.stderr);
-    assert!(files_in(scratch.path()).is_empty());
+    assert_nothing_committed(scratch.path());
+    assert!(files_in(scratch.path())["default.tf"].contains("kubernetes_secret_v1"));
 }
 
 #[test]

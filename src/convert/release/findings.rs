@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 
 use super::values::{Values, value_at};
@@ -36,6 +35,7 @@ pub(super) fn of(object: &Object, context: &Context<'_>, values: &Values) -> Vec
     }
     findings.extend(hooks(release));
     findings.extend(about_drift(&study.drift, sensitive));
+    findings.extend(values.findings.iter().cloned());
     findings.extend(printed_credentials(release, values, sensitive));
     // Helm's own words may quote a value.
     findings
@@ -182,10 +182,7 @@ fn about_the_proof(release: &Release, proof: &Proof, sensitive: &SensitiveValues
 fn unsteady_templates(release: &Release) -> Option<Finding> {
     let mut names = Vec::new();
     for template in release.chart.templates.iter().flatten() {
-        let bytes = BASE64_STANDARD
-            .decode(template.data.as_deref().unwrap_or_default())
-            .unwrap_or_default();
-        if UNSTEADY.is_match(&String::from_utf8_lossy(&bytes)) && !template.name.contains("tests/") {
+        if UNSTEADY.is_match(&template.text().unwrap_or_default()) && !template.name.contains("tests/") {
             names.push(template.name.clone());
         }
     }
@@ -235,7 +232,11 @@ fn about_drift(Drift { undone, kept, unread }: &Drift, sensitive: &SensitiveValu
 
 fn printed_credentials(release: &Release, values: &Values, sensitive: &SensitiveValues) -> Option<Finding> {
     let mut printed: Vec<_> = values.printed.iter().map(ToString::to_string).collect();
-    let is_in_notes = |field| release.notes.contains(&spelling(value_at(field, &release.values)));
+    // A short value may be in any text by chance.
+    let is_in_notes = |field| {
+        let value = spelling(value_at(field, &release.values));
+        value.len() >= 6 && release.notes.contains(&value)
+    };
     if sensitive.is_in(&release.notes) || values.credentials.iter().any(is_in_notes) {
         printed.push("a credential in the chart's notes".into());
     }

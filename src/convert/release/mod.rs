@@ -3,9 +3,10 @@
 //! It gets no import block, since an import always plans an upgrade. `landfall adopt` puts it into the state.
 
 mod findings;
+mod sensitive;
 mod values;
 
-use super::{Address, Context, Conversion, Draft, Resource};
+use super::{Address, Context, Conversion, Draft, LeftOut, Resource};
 use crate::config::Layout;
 use crate::finding::{ChartSource, Code, Decisions, Form, Omission, Reason};
 use crate::hcl::{Expr, Node, Printed, quote};
@@ -39,7 +40,7 @@ pub(super) fn draft(object: &Object, context: &Context<'_>, decisions: &Decision
     ];
     let mut values = Values::default();
     if let Some(release) = object.release() {
-        values = Values::of(release, context, decided);
+        values = Values::of(object, release, context, decided);
         body.extend(where_the_chart_is(release, chart, context));
         body.extend(std::mem::take(&mut values.nodes));
         body.extend(as_helm_behaves());
@@ -51,9 +52,10 @@ pub(super) fn draft(object: &Object, context: &Context<'_>, decisions: &Decision
         .for_each(|finding| finding.accepted = decided.accepts(object, finding));
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     let rules_out = |code| matches!(code, Code::ReleaseUnfit | Code::ChartMissing);
-    let left_out = findings
+    let is_unsafe = findings
         .iter()
         .any(|finding| rules_out(finding.code) && !(finding.accepted && chart.is_some()));
+    let left_out = LeftOut::of(is_unsafe, findings.iter(), context);
 
     let mut files = vec![(values_path(stem), values.file)];
     let of_chart = chart.iter().flat_map(|chart| &chart.files);

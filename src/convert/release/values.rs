@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
+use super::sensitive::{SortedValues, take_out, variable_name};
 use super::{in_module, values_path};
 use crate::convert::{Context, Variable};
-use crate::finding::{FieldDecision, ObjectDecisions};
-use crate::hcl::{Expr, Node, variables_in};
+use crate::finding::{FieldDecision, Finding, ObjectDecisions};
+use crate::hcl::{Expr, Node};
 use crate::helm::{ESCAPED_IN_VALUES, set_name};
 use crate::object::{
-    FieldPath, FieldPattern, ObjectId, Release, Step, VALUES, first_free, is_nfc, printable, snake, texts_in, yaml_text,
+    FieldPath, FieldPattern, Object, ObjectId, Release, Step, VALUES, first_free, is_nfc, printable, yaml_text,
 };
 
 #[derive(Default)]
@@ -23,14 +23,20 @@ pub(super) struct Values {
     pub credentials: BTreeSet<FieldPath>,
     /// The credentials that the provider fails to hide in a plan.
     pub printed: Vec<FieldPath>,
+    pub findings: Vec<Finding>,
     pub idle_decisions: Vec<String>,
 }
 
 impl Values {
-    pub fn of(release: &Release, context: &Context<'_>, decided: &ObjectDecisions) -> Self {
+    pub fn of(object: &Object, release: &Release, context: &Context<'_>, decided: &ObjectDecisions) -> Self {
         let all = &release.values;
-        let mut values = Self::default();
-        values.find_credentials(release, context, decided);
+        let sorted = SortedValues::of(object, release, context, decided);
+        let mut values = Self {
+            findings: sorted.findings(),
+            credentials: sorted.hidden.clone(),
+            idle_decisions: idle_decisions(object, decided),
+            ..Self::default()
+        };
         let (plain, documents) = by_carrier(&values.credentials, all);
         let is_in_a_document = |field: &&FieldPath| documents.iter().any(|document| document.covers(field));
         let integers = context
@@ -81,40 +87,9 @@ impl Values {
             .filter(|field| !is_hidden(field))
             .cloned()
             .collect();
-        values.file = file_without(all, &plain.iter().chain(&documents).chain(integers).collect());
+        let moved = plain.iter().chain(&documents).chain(integers).collect();
+        values.file = file_without(sorted.without_users_settings(all), &moved);
         values
-    }
-
-    fn find_credentials(&mut self, release: &Release, context: &Context<'_>, decided: &ObjectDecisions) {
-        let all = &release.values;
-        self.credentials.extend(release.credentials());
-        self.credentials
-            .extend(texts_in(all, &|text| context.facts.sensitive.is_in(text)));
-        // What the last export made a variable stays one, even if this export has not read the Secret that it copies.
-        let earlier = context
-            .earlier
-            .and_then(|earlier| Some((variables_in(earlier.block?)?, earlier.decided)));
-        let body = json!({VALUES: all});
-        for field in texts_in(all, &|_| true) {
-            let pattern = field.among_values().pattern(&body);
-            let was_variable = earlier.as_ref().is_some_and(|(names, decided_then)| {
-                names.contains(&variable_name(context, &field, all)) && !decided_then.fields.contains_key(&pattern)
-            });
-            match decided.fields.get(&pattern) {
-                Some(FieldDecision::Keep) => drop(self.credentials.remove(&field)),
-                Some(FieldDecision::Variable) => drop(self.credentials.insert(field)),
-                _ => self.credentials.extend(was_variable.then_some(field)),
-            }
-        }
-        let is_idle = |(pattern, decision): &(&FieldPattern, &FieldDecision)| {
-            let is_text = pattern
-                .resolve(&body)
-                .and_then(|field| field.get(&body))
-                .is_some_and(Value::is_string);
-            !is_text || !matches!(decision, FieldDecision::Keep | FieldDecision::Variable)
-        };
-        let idle = decided.fields.iter().filter(is_idle);
-        self.idle_decisions = idle.map(|(pattern, _)| format!("the field {pattern}")).collect();
     }
 
     /// Gives the expression that reads it.
@@ -161,13 +136,17 @@ fn by_carrier(credentials: &BTreeSet<FieldPath>, all: &Value) -> (Vec<FieldPath>
     (plain.into_iter().cloned().collect(), documents)
 }
 
-fn variable_name(context: &Context<'_>, field: &FieldPath, all: &Value) -> String {
-    let words = field.pattern(all).steps().into_iter().map(|step| match step {
-        Step::Key(key) if key == "value" => String::new(),
-        Step::Key(word) | Step::Named(word) => word.to_snake_case(),
-        Step::Index(index) => index.to_string(),
-    });
-    format!("{}_{}", context.label.stem, snake(&words.collect::<Vec<_>>().join("_")))
+fn idle_decisions(object: &Object, decided: &ObjectDecisions) -> Vec<String> {
+    let is_idle = |(pattern, decision): &(&FieldPattern, &FieldDecision)| {
+        let field = pattern
+            .resolve(&object.body)
+            .filter(|it| FieldPath::from(VALUES).covers(it));
+        let value = field.and_then(|field| field.get(&object.body));
+        let is_plain = value.is_some_and(|value| value.is_string() || value.is_number());
+        !is_plain || !matches!(decision, FieldDecision::Keep | FieldDecision::Variable)
+    };
+    let idle = decided.fields.iter().filter(is_idle);
+    idle.map(|(pattern, _)| format!("the field {pattern}")).collect()
 }
 
 /// An item of `set` or of `set_sensitive`.
@@ -190,18 +169,11 @@ fn only(field: &FieldPath, all: &Value) -> Value {
 }
 
 /// A null or an empty map stays, since either can undo a default of the chart.
-fn file_without(all: &Value, moved: &BTreeSet<&FieldPath>) -> String {
-    let (mut rest, mut header) = (all.clone(), String::new());
+fn file_without(mut rest: Value, moved: &BTreeSet<&FieldPath>) -> String {
+    let mut header = String::new();
     for field in moved {
         header += &format!("# The HCL sets {}.\n", printable(field.as_str()));
-        let map = field
-            .parent()
-            .and_then(|parent| parent.get_mut(&mut rest)?.as_object_mut());
-        match map.zip(field.last_key()) {
-            Some((map, key)) => drop(map.remove(&key)),
-            // A list item keeps its place.
-            None => field.set(&mut rest, "".into()),
-        }
+        take_out(field, &mut rest);
     }
     header + &yaml_text(&rest)
 }

@@ -23,6 +23,8 @@ pub struct Handover {
     pub script: String,
     pub warnings: Vec<String>,
     pub summary: String,
+    /// Whether every state and every object could be read.
+    pub is_whole: bool,
 }
 
 /// `also` names further field managers whose claims are to go.
@@ -55,6 +57,8 @@ pub async fn hand_over(
     for unread in &gathered.unreadable {
         warnings.push(format!("could not read {}: {}", unread.what, unread.error));
     }
+
+    let is_whole = warnings.is_empty();
 
     let mut adopted = BTreeSet::new();
     let (mut waiting, mut sharers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
@@ -115,6 +119,7 @@ pub async fn hand_over(
         summary: summary(script.object_count(), dissolved),
         script: script.finish(),
         warnings,
+        is_whole,
     })
 }
 

@@ -93,6 +93,7 @@ impl Comparison {
             settings: &settings,
             style: &Style {
                 yaml_as_tree: true,
+                whole_variables: true,
                 without_line_map: true,
                 ..Style::default()
             },

@@ -35,7 +35,7 @@ pub struct Owners {
     installed_releases: HashSet<ObjectId>,
     /// The blocks of the output folder that its state has instances of, each with its root.
     applied_blocks: HashSet<(Arc<str>, Address)>,
-    uninitialised_roots: BTreeSet<String>,
+    pub uninitialised_roots: BTreeSet<String>,
     pub errors: Vec<StateError>,
     /// What could not be told, a sentence each.
     pub notes: Vec<String>,

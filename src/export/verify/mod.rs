@@ -100,6 +100,9 @@ impl Verifier<'_> {
             return Err(UpgradeError::NoTerraform(folder.clone()).into());
         }
         let terraform = &self.terraform.hiding(sensitive);
+        for root in &roots {
+            terraform.check_may_plan(&folder.join(root))?;
+        }
         let show = |step: &str, root: &str, done: usize| {
             let doing = format!("{} {step} in {}", terraform.name(), folder.join(root).display());
             progress(&doing, done, roots.len() * 2);
@@ -154,7 +157,7 @@ impl Verifier<'_> {
 
         if let Some(live) = live.as_ref().filter(|_| self.asks_server) {
             let server = Server {
-                client: DryRunClient::of(&live.cluster),
+                client: DryRunClient::of(&live.cluster).await,
                 facts: &live.gathered.facts,
                 sensitive: &self.sensitive_values(plan, &live.gathered),
             };

@@ -73,6 +73,10 @@ impl Server<'_> {
                 );
                 alone(TroubleCode::NotAsked, &remedy)
             }
+            Ok(DryRunAnswer::NotSent) => alone(
+                TroubleCode::NotAsked,
+                "another server may stand behind its API, and may store a dry run, so review this change yourself",
+            ),
             Err(error) => alone(TroubleCode::NotAsked, &error.to_string()),
         }
     }

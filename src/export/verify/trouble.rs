@@ -38,7 +38,7 @@ pub enum TroubleCode {
 
 impl Trouble {
     pub fn is_fault(&self) -> bool {
-        !matches!(self.code, TroubleCode::Unchecked | TroubleCode::NotYet)
+        self.code != TroubleCode::NotYet
     }
 
     pub fn describe(&self) -> String {

@@ -13,6 +13,19 @@ use crate::schema::Kind;
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 const GROUP_TIMEOUT: Duration = Duration::from_secs(5);
+/// The groups, and the parents of groups, whose APIs only measure, report or act. No apply could make what they list.
+const GROUPS_WITHOUT_OBJECTS: [&str; 10] = [
+    "controlplane.antrea.io",
+    "metrics.eks.amazonaws.com",
+    "metrics.k8s.io",
+    "packages.operators.coreos.com",
+    "stats.antrea.io",
+    "subresources.kubevirt.io",
+    "system.antrea.io",
+    "tap.linkerd.io",
+    "upload.cdi.kubevirt.io",
+    "visibility.kueue.x-k8s.io",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Discovery {
@@ -104,7 +117,8 @@ impl Cluster {
     pub async fn kinds(&self) -> Result<Discovery, ClusterError> {
         let (core, named) = try_join(self.apis("/api"), self.apis("/apis")).await?;
         let mut discovery = Discovery::default();
-        for (name, kinds) in join_all(core.into_iter().chain(named).map(|api| self.kinds_of(api))).await {
+        let apis = core.into_iter().chain(named).filter(Api::may_hold_objects);
+        for (name, kinds) in join_all(apis.map(|api| self.kinds_of(api))).await {
             match kinds {
                 Ok(kinds) => discovery.kinds.extend(kinds),
                 Err(error) => discovery.failed.push((name, error)),
@@ -186,6 +200,11 @@ impl Root {
 }
 
 impl Api {
+    fn may_hold_objects(&self) -> bool {
+        let is_within = |parent: &&str| self.group == *parent || self.group.ends_with(&format!(".{parent}"));
+        !GROUPS_WITHOUT_OBJECTS.iter().any(is_within)
+    }
+
     fn unasked(group: &str, version: String) -> Self {
         Self {
             group: group.into(),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::store::Fetched;
 use super::{JobContext, Row, on_own_thread};
-use crate::convert::{Conversion, Style};
+use crate::convert::{Conversion, LeftOut, Style};
 use crate::export::{Job, Naming};
 use crate::finding::{Code, Decisions, Finding, Form};
 use crate::object::{FieldPath, Object, ObjectId};
@@ -31,6 +31,8 @@ pub enum Fitness {
     Restarts,
     ToDecide(usize),
     Inexact,
+    /// Not exact, and not saved until someone decides.
+    LeftOut,
     NoSafeForm,
     Skipped,
 }
@@ -58,7 +60,8 @@ impl Assessment {
         let why_skipped = job.passes_over(id);
         let fitness = match to_decide.len() {
             _ if why_skipped.is_some() => Fitness::Skipped,
-            _ if conversion.left_out => Fitness::NoSafeForm,
+            _ if conversion.left_out == Some(LeftOut::Unsafe) => Fitness::NoSafeForm,
+            _ if conversion.left_out == Some(LeftOut::Undecided) => Fitness::LeftOut,
             _ if !conversion.is_exact() => Fitness::Inexact,
             0 if conversion.restarts => Fitness::Restarts,
             0 => Fitness::Exact,

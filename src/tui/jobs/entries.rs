@@ -231,6 +231,7 @@ fn object(job: &Job<'_>, Unit { object, conversion }: &Unit) -> Vec<ReviewEntry>
     let findings = pressing.map(ToString::to_string).collect::<Vec<_>>().join("\n");
     let trouble = match assessment.fitness {
         Fitness::NoSafeForm => return vec![entry(Section::Attention, ("no safe form", Role::Failure), findings)],
+        Fitness::LeftOut => return vec![entry(Section::Attention, ("left out", Role::Failure), findings)],
         Fitness::Inexact => Some(("not exact", Role::Failure)),
         Fitness::ToDecide(_) => Some(("to decide", Role::Warning)),
         Fitness::Exact | Fitness::Restarts | Fitness::Skipped => None,

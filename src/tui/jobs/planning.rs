@@ -14,7 +14,7 @@ pub async fn verify(
     asks_server: bool,
     progress: Progress<'_>,
 ) -> Result<Verdicts, String> {
-    let terraform = &local_terraform(workspace, "verify")?;
+    let terraform = &Terraform::find(None).map_err(|error| error.to_string())?;
     let verifier = Verifier {
         workspace,
         terraform,
@@ -46,7 +46,7 @@ pub async fn prepare_adoption(
     connection: &Connection,
     progress: Progress<'_>,
 ) -> Result<Arc<Adoption>, String> {
-    let terraform = &local_terraform(workspace, "adopt")?;
+    let terraform = &Terraform::find(None).map_err(|error| error.to_string())?;
     let verifier = Verifier {
         workspace,
         terraform,
@@ -67,15 +67,4 @@ pub async fn adopt(adoption: &Adoption, progress: Progress<'_>) -> Result<String
         "Adopted {releases}. The state as it was is in {}.",
         backups.join(" and ")
     ))
-}
-
-/// `command` is the one that does the same without this caution.
-fn local_terraform(workspace: &Workspace, command: &str) -> Result<Terraform, String> {
-    if let Some(root) = workspace.root_that_plans_remotely() {
-        return Err(format!(
-            "{} has a remote or cloud backend, so a plan may upload the folder, secret values included; run `landfall {command}` if you want that",
-            root.display()
-        ));
-    }
-    Terraform::find(None).map_err(|error| error.to_string())
 }

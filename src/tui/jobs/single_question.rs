@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::question::{Alike, Answer, Case, Question};
 use super::{Diff, JobContext};
-use crate::convert::{Conversion, Facts};
+use crate::convert::{Conversion, Facts, LeftOut};
 use crate::export::{Job, Visibility};
 use crate::finding::{Choice, Decisions, FieldDecision, Finding, Form};
 use crate::object::some_of;
@@ -125,7 +125,8 @@ fn effect(choice: &Choice, before: &Conversion, after: Option<&Conversion>) -> S
     let verdict = match choice {
         Choice::Skip => return "skipped".into(),
         Choice::Restart if after.form() != Form::Typed => return "not yet: another finding rules that form out".into(),
-        _ if after.left_out => return "it cannot be exported".into(),
+        _ if after.left_out == Some(LeftOut::Unsafe) => return "it cannot be exported".into(),
+        _ if after.left_out == Some(LeftOut::Undecided) => "still left out",
         _ if !after.is_exact() => "not exact",
         Choice::Field(FieldDecision::Drop | FieldDecision::Set { .. }) => "alters the object",
         _ if after.restarts => "restarts its pods once",

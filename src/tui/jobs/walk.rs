@@ -65,11 +65,9 @@ pub async fn question(job_context: JobContext, survey: Arc<Survey>, topic: Topic
 fn stops<'a>(open: &[&'a Case]) -> Vec<Vec<&'a Case>> {
     let mut stops: Vec<Vec<&Case>> = Vec::new();
     for case @ (_, finding) in open {
-        let shared = match shared_question::suits(finding) {
-            true => stops.iter_mut().find(|stop| stop[0].1.is_like(finding)),
-            false => None,
-        };
-        match shared {
+        let can_share = shared_question::is_shared(finding, finding);
+        let mut candidates = stops.iter_mut().take_while(|_| can_share);
+        match candidates.find(|stop| shared_question::is_shared(&stop[0].1, finding)) {
             Some(stop) => stop.push(case),
             None => stops.push(vec![case]),
         }

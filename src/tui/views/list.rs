@@ -194,6 +194,7 @@ fn fitness(fitness: Fitness) -> (Role, String) {
         Fitness::ToDecide(1) => (Role::Warning, "! to decide".into()),
         Fitness::ToDecide(count) => (Role::Warning, format!("! decide {count}")),
         Fitness::Inexact => (Role::Failure, "✗ not exact".into()),
+        Fitness::LeftOut => (Role::Failure, "✗ left out".into()),
         Fitness::NoSafeForm => (Role::Failure, "✗ no safe form".into()),
         Fitness::Skipped => (Role::Muted, "- skipped".into()),
     }
@@ -269,7 +270,7 @@ pub fn remark(canvas: &Canvas<'_>) -> Option<(Role, String)> {
             && !is_held_twice(row)
             && matches!(
                 it.fitness,
-                Fitness::ToDecide(_) | Fitness::Inexact | Fitness::NoSafeForm
+                Fitness::ToDecide(_) | Fitness::Inexact | Fitness::LeftOut | Fitness::NoSafeForm
             )
     };
     Some(match (note(state, row), state.list.assessments.get(&row.id)) {

@@ -22,7 +22,7 @@ use super::providers::{ProviderNeeds, ignored_kubeconfigs};
 use super::reasons::{self, Reason};
 use super::root::Root;
 use super::{BASE, Changes, ClusterAccess, Departure, FileChange, Picks, RECORD, Record, Workspace, WorkspaceError};
-use super::{kubeconfig, pins, record, root_of, scaffold};
+use super::{backend, kubeconfig, pins, record, root_of, scaffold};
 use crate::convert::{Address, Unit};
 use crate::object::ObjectId;
 use crate::provider::Provider;
@@ -308,6 +308,9 @@ impl Updater<'_> {
                 after = scaffold::with_rules(Some(&after), &[kubeconfig::LOCAL_FILE]);
             }
             files.push(FileChange::new(name.into(), before, Some(after)));
+        }
+        if self.workspace.needs_upload_rules() {
+            files.push(backend::upload_rules(folder)?);
         }
         files.retain(|file| file.before.is_some() || file.after.is_some());
         files.sort_by(|left, right| left.path.cmp(&right.path));

@@ -80,7 +80,7 @@ impl Updater<'_> {
         if object.id.is_release() {
             let written: HashSet<_> = conversion.files.iter().map(|(path, _)| in_folder(path)).collect();
             let earlier = self.base.files_in(&in_folder(&chart_folder(&conversion.stem)));
-            earlier
+            Vec::from_iter(earlier.map(|(path, _)| path.to_owned()))
                 .into_iter()
                 .filter(|path| !written.contains(path))
                 .try_for_each(|path| self.retire_file(path))?;

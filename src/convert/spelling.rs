@@ -1,0 +1,74 @@
+//! How the folder spells an object's fields already: as literals, as Landfall's variables, or as the user's own.
+
+use std::cell::OnceCell;
+
+use serde_json::Value;
+
+use super::Earlier;
+use super::read_back::sources_of_block;
+use crate::hcl::escape_template;
+use crate::object::{FieldPath, Object, text_of};
+
+/// Each block is read only once something asks about it, which few objects give a reason to.
+pub(super) struct Spellings<'a> {
+    object: &'a Object,
+    body: &'a Value,
+    earlier: Option<&'a Earlier<'a>>,
+    generated: OnceCell<Option<Value>>,
+    on_disk: OnceCell<Option<Value>>,
+}
+
+impl<'a> Spellings<'a> {
+    /// `body` is the object's, as it is converted.
+    pub fn new(object: &'a Object, body: &'a Value, earlier: Option<&'a Earlier<'a>>) -> Self {
+        Self {
+            object,
+            body,
+            earlier,
+            generated: OnceCell::new(),
+            on_disk: OnceCell::new(),
+        }
+    }
+
+    /// The literal text or the code that the last export wrote for a field.
+    pub fn generated(&self, field: &FieldPath) -> &str {
+        let read = || sources_of_block(self.earlier?.block?, self.object);
+        self.source_in(self.generated.get_or_init(read), field)
+    }
+
+    /// The same for the block as people have left it.
+    pub fn on_disk(&self, field: &FieldPath) -> &str {
+        let read = || sources_of_block(self.earlier?.on_disk?, self.object);
+        self.source_in(self.on_disk.get_or_init(read), field)
+    }
+
+    /// Whether the last export wrote this very text as the field's value.
+    pub fn had_value(&self, field: &FieldPath, text: &str) -> bool {
+        match text.contains('\n') {
+            true => text.lines().all(|line| self.had_line_start(field, line)),
+            false => self.generated(field) == text,
+        }
+    }
+
+    /// Whether the last export wrote this start of a line into the field, or into the file that the field reads.
+    pub fn had_line_start(&self, field: &FieldPath, start: &str) -> bool {
+        let source = self.generated(field);
+        if let Some(call) = source.strip_prefix("file(") {
+            let mut files = self.earlier.iter().flat_map(|earlier| &earlier.files);
+            return files.any(|(path, content)| call.contains(path) && content.contains(start));
+        }
+        !source.is_empty() && (source.contains(start) || source.contains(&*escape_template(start)))
+    }
+
+    /// Where one expression gives a whole map or list, it is the source of all that is inside.
+    fn source_in<'s>(&self, sources: &'s Option<Value>, field: &FieldPath) -> &'s str {
+        let Some(sources) = sources else { return "" };
+        let source_of = |field: FieldPath| {
+            // An item keeps its name when it moves, and its place when it is renamed.
+            let counterpart = field.pattern(self.body).resolve(sources).unwrap_or(field);
+            counterpart.get(sources)
+        };
+        let mut around = std::iter::successors(Some(field.clone()), FieldPath::parent);
+        around.find_map(source_of).map_or("", text_of)
+    }
+}

@@ -1,0 +1,62 @@
+//! Keeping a copy of a state encrypted as OpenTofu keeps the state itself.
+//!
+//! `state pull` prints it in clear. So the copy is a small root of its own, with the same `encryption` block and a
+//! local state, into which the state is pushed.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::hcl::outline;
+use crate::workspace::{WorkspaceError, list, normalised, read, stem_of};
+
+/// The files of a root that encrypts its state as this one does, by name. `None` where this one encrypts nothing.
+pub fn encrypting_root(root: &Path) -> Result<Option<Vec<(String, String)>>, WorkspaceError> {
+    let mut is_encrypted = std::env::var_os("TF_ENCRYPTION").is_some();
+    let mut files = Vec::new();
+    for name in list(root)? {
+        let is_json = name.ends_with(".json");
+        let plain_name = name.trim_end_matches(".json");
+        let is_code = stem_of(plain_name).is_some();
+        if !is_code && plain_name != "terraform.tfvars" && !plain_name.ends_with(".auto.tfvars") {
+            continue;
+        }
+        let text = normalised(&read(&root.join(&name))?.unwrap_or_default());
+        let (kept, encrypts) = match (is_code, is_json) {
+            (false, _) => (text, false),
+            (true, false) => encryption_in_hcl(&text),
+            (true, true) => encryption_in_json(&text),
+        };
+        is_encrypted |= encrypts;
+        files.extend((!kept.is_empty()).then_some((name, kept)));
+    }
+    Ok(is_encrypted.then_some(files))
+}
+
+/// The `encryption` block with all that it may read, and whether there is one.
+fn encryption_in_hcl(text: &str) -> (String, bool) {
+    let (mut kept, mut encrypts) = (String::new(), false);
+    for block in outline(text).unwrap_or_default() {
+        if matches!(block.name.as_str(), "variable" | "locals") {
+            kept += &format!("{}\n", &text[block.span]);
+        } else if let Some(encryption) = block.child("encryption").filter(|_| block.name == "terraform") {
+            kept += &format!("terraform {{\n  {}\n}}\n", &text[encryption.span.clone()]);
+            encrypts = true;
+        }
+    }
+    (kept, encrypts)
+}
+
+fn encryption_in_json(text: &str) -> (String, bool) {
+    let file: Value = serde_json::from_str(text).unwrap_or_default();
+    // A block may be given as a list of one.
+    let encryption = &file["terraform"].get(0).unwrap_or(&file["terraform"])["encryption"];
+    let mut kept = json!({});
+    for key in ["variable", "locals"].into_iter().filter(|key| !file[key].is_null()) {
+        kept[key] = file[key].clone();
+    }
+    if !encryption.is_null() {
+        kept["terraform"] = json!({"encryption": encryption});
+    }
+    (kept.to_string(), !encryption.is_null())
+}

@@ -1,0 +1,46 @@
+//! Resources for a module of the user's own, and the file of values that goes beside them.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::disk::read;
+use super::scaffold::{GIT_IGNORE, with_rules};
+use super::{FileChange, WorkspaceError, blocks, secrets};
+use crate::convert::{Conversion, Variable};
+
+/// The resources, with the variables that they read and perhaps their imports, in pieces.
+pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> Vec<Cow<'a, str>> {
+    let blocks = conversions.flat_map(|conversion| {
+        let variables = conversion.variables.iter().map(|it| Cow::from(blocks::variable(it)));
+        let import_id = conversion.import_id.as_ref().filter(|_| imports);
+        let import = import_id.map(|id| blocks::import(&conversion.address, id).into());
+        variables.chain([conversion.hcl.text.as_str().into()]).chain(import)
+    });
+    blocks.flat_map(|block| ["\n".into(), block]).skip(1).collect()
+}
+
+/// The values of a snippet's sensitive variables, as changes to the folder that it goes to.
+pub struct SnippetValues {
+    /// Git's rules, and then the file of values.
+    pub files: [FileChange; 2],
+    /// The variables to which someone has given other values in that file.
+    pub edited: Vec<String>,
+}
+
+impl SnippetValues {
+    pub fn of(folder: &Path, variables: &[&Variable]) -> Result<Self, WorkspaceError> {
+        let mut edited = Vec::new();
+        let mut overwrite = |name: &str| {
+            edited.push(name.to_owned());
+            true
+        };
+        let values = secrets::update(folder, "", variables, &[], &mut overwrite)?;
+        let rules_before = read(&folder.join(GIT_IGNORE))?;
+        let rules = with_rules(rules_before.as_deref(), &[secrets::FILE]);
+        let rules = FileChange::new(GIT_IGNORE.into(), rules_before, Some(rules));
+        Ok(Self {
+            files: [rules, values],
+            edited,
+        })
+    }
+}

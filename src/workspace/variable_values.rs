@@ -1,0 +1,158 @@
+//! Learning the values of a root's sensitive variables, Landfall's and the user's, from wherever they are set.
+//!
+//! A file that cannot be read teaches nothing. Whoever goes on to use it says so.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
+
+use super::base::Base;
+use super::disk::read;
+use super::root::Root;
+use super::secrets;
+use crate::convert::UsersVariables;
+use crate::hcl::{Entry, Shape, outline};
+use crate::object::{SensitiveValues, entries, items, scalars_in, spelling};
+
+/// How far below a root files for `-var-file` are looked for, as in `environments/prod/secrets.tfvars`.
+const DEEPEST_FILE: usize = 3;
+
+/// The name of a variable, and a value that something gives it.
+type Assignment = (String, Value);
+
+pub(super) fn learn(
+    folder: &Path,
+    root: &Root,
+    base: &Base,
+    sensitive: &mut SensitiveValues,
+    users: &mut UsersVariables,
+) {
+    let path = folder.join(&root.path);
+    let landfalls: HashSet<_> = base.sensitive_variables(&root.path).collect();
+    let mut assignments = sensitive_declarations(&path, root);
+    assignments.retain(|(name, _)| !landfalls.contains(name.as_str()));
+    for (name, _) in &assignments {
+        users.0.entry(name.clone()).or_default();
+    }
+
+    let names: HashSet<_> = landfalls
+        .iter()
+        .copied()
+        .chain(users.0.keys().map(String::as_str))
+        .collect();
+    assignments.extend(names.iter().filter_map(|name| from_environment(name)));
+    let own_file = path.join(secrets::FILE);
+    if !names.is_empty() {
+        let others = files_of_values(&path).filter(|file| *file != own_file);
+        let of_others = others.flat_map(|file| assignments_in(&file));
+        assignments.extend(of_others.filter(|(name, _)| names.contains(name.as_str())));
+    }
+    assignments.extend(assignments_in(&own_file));
+
+    for (name, value) in assignments {
+        let scalars = scalars_in(&value).into_iter().filter(|(_, value)| !value.is_null());
+        for (field, value) in scalars {
+            let text = spelling(value);
+            match field.last_key() {
+                Some(key) => sensitive.learn_entry(&key, &text),
+                None if landfalls.contains(name.as_str()) => sensitive.learn_entry(&name, &text),
+                None => sensitive.learn_credential(&text),
+            }
+            if let Some(texts) = users.0.get_mut(&name) {
+                texts.push(text);
+            }
+        }
+    }
+}
+
+/// Each sensitive variable that the root declares, with its default or a null.
+fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
+    let mut declared = Vec::new();
+    for (_, block, text) in root.entries().filter(|(_, block, _)| block.name == "variable") {
+        let is_true = |attribute| block.code(attribute, text).is_some_and(|code| code.contains("true"));
+        if let Some(name) = block
+            .labels
+            .first()
+            .filter(|_| is_true("sensitive") || is_true("ephemeral"))
+        {
+            let default = block.child("default").map(|default| value_of(default, text));
+            declared.push((name.clone(), default.unwrap_or_default()));
+        }
+    }
+    for file in root.unread.iter().map(|name| json_in(&path.join(name))) {
+        // Blocks may be given as a list of maps.
+        let groups = items(&file["variable"]).iter().chain([&file["variable"]]);
+        let sensitive = groups.flat_map(entries).filter(|(_, block)| block["sensitive"] == true);
+        declared.extend(sensitive.map(|(name, block)| (name.clone(), block["default"].clone())));
+    }
+    declared
+}
+
+fn from_environment(name: &str) -> Option<Assignment> {
+    let text = std::env::var(format!("TF_VAR_{name}")).ok()?;
+    let is_collection = text.starts_with(['{', '[']);
+    let parsed = is_collection.then(|| assignments_of(&format!("{name} = {text}\n")).pop());
+    Some(parsed.flatten().unwrap_or((name.into(), text.into())))
+}
+
+/// Those in and below the root, and those that Terraform's own settings name.
+fn files_of_values(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let holds_values = |path: &PathBuf| path.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars");
+    let below = WalkDir::new(root)
+        .max_depth(DEEPEST_FILE)
+        .into_iter()
+        .filter_entry(is_visible);
+    let below = below.flatten().map(DirEntry::into_path).filter(holds_values);
+
+    let settings = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply"].map(std::env::var);
+    let words = settings
+        .into_iter()
+        .flatten()
+        .flat_map(|line| shlex::split(&line).unwrap_or_default());
+    let named = words.filter_map(|word| Some(root.join(word.trim_start_matches('-').strip_prefix("var-file=")?)));
+    below.chain(named)
+}
+
+fn assignments_in(file: &Path) -> Vec<Assignment> {
+    if file.extension().is_some_and(|ending| ending == "json") {
+        let values = json_in(file);
+        return entries(&values)
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
+    }
+    assignments_of(&text_in(file))
+}
+
+fn assignments_of(text: &str) -> Vec<Assignment> {
+    let attributes = outline(text).unwrap_or_default();
+    attributes
+        .iter()
+        .map(|it| (it.name.clone(), value_of(it, text)))
+        .collect()
+}
+
+fn json_in(file: &Path) -> Value {
+    serde_json::from_str(&text_in(file)).unwrap_or_default()
+}
+
+fn text_in(file: &Path) -> String {
+    super::normalised(&read(file).ok().flatten().unwrap_or_default())
+}
+
+fn value_of(entry: &Entry, source: &str) -> Value {
+    let code = &source[entry.value.clone()];
+    let children = entry.children.iter();
+    match &entry.shape {
+        Shape::Text(text) => text.as_str().into(),
+        Shape::List => children.map(|item| value_of(item, source)).collect(),
+        Shape::Map | Shape::Block => children.map(|it| (it.name.clone(), value_of(it, source))).collect(),
+        Shape::Other if code.starts_with("<<") => {
+            let lines = code.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+            textwrap::dedent(lines.unwrap_or_default().0).into()
+        }
+        Shape::Other => serde_json::from_str(code).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,120 @@
+//! A state is never exported, copied in clear, or uploaded unasked.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use tempfile::tempdir;
+
+use crate::support::{ControlPlane, files_in, landfall, succeeded};
+
+const STATE: &str =
+    "{apiVersion: v1, kind: Secret, metadata: {name: theirs, labels: {tfstate: 'true'}}, data: {a: Yg==}}";
+
+#[test]
+fn a_folder_that_has_the_secret_of_a_state_lets_go_of_it() {
+    let scratch = tempdir().unwrap();
+    let folder = scratch.path();
+    landfall("convert --import -o {}", folder, STATE.replace("tfstate", "other")).exits(0);
+    landfall("convert --include generated -o {}", folder, STATE)
+        .exits(0)
+        .says("lets go of it");
+    let files = files_in(folder);
+    assert!(files["moved.tf"].contains("from = kubernetes_secret_v1.theirs"));
+    assert!(
+        !files
+            .values()
+            .any(|text| text.contains("resource \"kubernetes_secret_v1\""))
+    );
+}
+
+#[test]
+fn a_state_in_the_cluster_is_not_exported_and_its_backup_stays_encrypted() {
+    let Some(plane) = ControlPlane::start() else { return };
+    let scratch = tempdir().unwrap();
+    let folder = scratch.path();
+    let own = r#"
+variable "passphrase" {
+  sensitive = true
+}
+terraform {
+  backend "kubernetes" { secret_suffix = "team" }
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
+    state { method = method.aes_gcm.method }
+  }
+}
+resource "terraform_data" "own" { input = upper("canary") }
+"#;
+    fs::write(folder.join("own.tf"), own).unwrap();
+    fs::write(
+        folder.join("terraform.tfvars"),
+        "passphrase = \"only-for-this-little-test\"\n",
+    )
+    .unwrap();
+    let tofu = |root: &std::path::Path, words: &str| {
+        succeeded(
+            plane
+                .command("tofu")
+                .args(words.split(' '))
+                .current_dir(root)
+                .output()
+                .unwrap(),
+        )
+    };
+    tofu(folder, "init");
+    tofu(folder, "apply -auto-approve");
+    plane.helm("install plain ./plain -f plain.values.yaml");
+
+    let words = "export secrets leases secret/tfstate-default-team --include managed,generated -o {}/named";
+    plane
+        .landfall(words, folder)
+        .exits(0)
+        .says("which an apply would roll back");
+    assert!(
+        !files_in(folder)
+            .iter()
+            .any(|(path, text)| path.ends_with(".tf") && text.contains("tfstate-default"))
+    );
+    fs::remove_dir_all(folder.join("named")).unwrap();
+
+    plane.landfall("export --releases -o {}", folder).exits(0);
+    plane.landfall("adopt --yes --terraform tofu {}", folder).exits(0);
+    let backups = folder.join(".landfall/backups");
+    let mut copies = backups.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let copy = copies.find(|path| path.is_dir()).unwrap();
+    assert!(tofu(&copy, "state pull").contains("CANARY"));
+    for file in copy.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        assert!(!fs::read_to_string(&file).unwrap().contains("CANARY"), "{file:?}");
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+    }
+    assert_eq!(
+        fs::read_to_string(folder.join(".terraformignore")).unwrap(),
+        ".landfall/backups/\n"
+    );
+}
+
+#[test]
+fn no_plan_runs_on_a_remote_backend_unasked() {
+    let in_code = ("backend.tf", "terraform {\n  cloud {}\n}\n");
+    let chosen_by_init = (".terraform/terraform.tfstate", r#"{"backend": {"type": "remote"}}"#);
+    for (file, text) in [in_code, chosen_by_init] {
+        let scratch = tempdir().unwrap();
+        let (folder, program) = (&scratch.path().join("tf"), scratch.path().join("terraform"));
+        fs::create_dir_all(folder.join(".terraform")).unwrap();
+        fs::write(folder.join(file), text).unwrap();
+        landfall("convert -o {}", folder, STATE.replace("tfstate", "other")).exits(0);
+        assert!(folder.join(".terraformignore").exists());
+        fs::write(&program, "#!/bin/sh\n[ \"$1\" != plan ] || touch uploaded\n").unwrap();
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+
+        let verify = format!("verify --terraform {} {{}}", program.display());
+        landfall(&verify, folder, "").exits(1).says("only with --allow-upload");
+        assert!(!folder.join("uploaded").exists());
+        landfall(&format!("{verify} --allow-upload"), folder, "");
+        assert!(folder.join("uploaded").exists());
+    }
+}
