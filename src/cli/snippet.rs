@@ -71,14 +71,14 @@ fn write_values_beside(path: &Path, variables: &[&Variable], overwrite: bool) ->
         .parent()
         .filter(|it| !it.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
-    let SnippetValues { files, edited } = SnippetValues::of(folder, variables)?;
+    let SnippetValues { files, differing } = SnippetValues::of(folder, variables)?;
     let [_, values] = &files;
     let values_path = path.with_file_name(&values.path);
-    if !edited.is_empty() && !overwrite {
+    if !differing.is_empty() && !overwrite {
         return Err(Failure::Other(format!(
             "{} has other values for {}; replace them with -x, or write to another folder",
             values_path.display(),
-            some_of(edited)
+            some_of(differing)
         )));
     }
     save_without_trace(folder, &files)?;

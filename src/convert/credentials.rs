@@ -8,6 +8,9 @@ use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecision
 use crate::hcl::line_start;
 use crate::object::{CredentialSearch, FieldPath, LAST_APPLIED, Object, Suspect, text_of};
 
+/// With this many bytes before it, a short credential is not taken for a word that the text has anyway.
+const CONTEXT: usize = 10;
+
 /// A field that seems to hold a credential, and that no decision is about.
 pub(super) struct Credential {
     pub suspect: Suspect,
@@ -48,8 +51,8 @@ pub(super) fn credentials(
         match &places[..] {
             [] => spellings.had_value(field, text),
             places => places.iter().all(|place| {
-                let line_until_its_end = &text[line_start(text, place.start)..place.end];
-                spellings.had_line_start(field, line_until_its_end)
+                let start = text.floor_char_boundary(place.start.saturating_sub(CONTEXT));
+                spellings.had_piece(field, &text[start.max(line_start(text, place.start))..place.end])
             }),
         }
     };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::ReleaseOrder;
 use crate::config::Tools;
 use crate::helm::Study;
 use crate::object::{Object, ObjectId, SensitiveValues};
@@ -27,6 +28,7 @@ pub struct Facts {
     terraform_states: HashSet<ObjectId>,
     /// By release.
     pub studies: HashMap<ObjectId, Arc<Study>>,
+    pub release_order: ReleaseOrder,
     pub neighbours: Neighbours,
     pub tools: Tools,
     pub sensitive: SensitiveValues,

@@ -46,7 +46,7 @@ pub use injected::holds_secret_copy;
 pub use read_back::{NOT_PLANNED, values_of_plan};
 pub use read_back::{UNKNOWN, fields_of_block, fields_of_part, fields_of_plan};
 pub use references::references;
-pub use release::{chart_folder, values_path};
+pub use release::{CHART_FIELD, ReleaseOrder, chart_folder, template_path, values_path};
 pub use resource::{AddressOf, Resource};
 pub use stand_ins::{Variable, files_folder};
 pub use users_variables::UsersVariables;
@@ -69,6 +69,8 @@ pub struct Context<'a> {
     /// Whether the object exists already, and the first apply imports it.
     pub adopting: bool,
     pub label: &'a Label,
+    /// The path of its root module from the folder.
+    pub root: &'a str,
     pub earlier: Option<&'a Earlier<'a>>,
     pub style: &'a Style,
     pub users_variables: &'a UsersVariables,
@@ -83,6 +85,8 @@ pub struct Earlier<'a> {
     pub on_disk: Option<&'a str>,
     /// The files that its block reads, as they were generated, each after its path from the root module.
     pub files: Vec<(&'a str, &'a str)>,
+    /// For a release, the others that its block waited for.
+    pub awaited: Vec<&'a ObjectId>,
     /// Empty unless it was held in parts.
     pub parts: Vec<Part>,
     pub decided: &'a ObjectDecisions,

@@ -36,7 +36,7 @@ impl Pieces {
             if merged.last().is_some_and(|last| place.end <= last.end) {
                 continue;
             }
-            let place = widened(text, place);
+            let place = widened(text, place)?;
             match merged.last_mut() {
                 Some(last) if place.start <= last.end => last.end = place.end,
                 _ => merged.push(place),
@@ -63,18 +63,22 @@ impl Pieces {
 }
 
 /// Where a credential ends is a guess, so the piece goes on to its closing quote or to the end of its line.
-fn widened(text: &str, place: Range<usize>) -> Range<usize> {
+/// `None` where it may go on past that.
+fn widened(text: &str, place: Range<usize>) -> Option<Range<usize>> {
     // Base64 may have part of the value before the match, and a `$` or a `%` would escape the interpolation.
     let before = text[..place.start].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "+/$%".contains(c));
     let rest_of_line = text[place.end..].lines().next().unwrap_or_default().trim_end();
     let opening_quote = before.chars().next_back().filter(|c| matches!(c, '"' | '\''));
     let is_in_url = before.ends_with(':') && rest_of_line.starts_with('@') && rest_of_line.matches('@').count() == 1;
-    let length = match opening_quote.and_then(|quote| rest_of_line.rfind(quote)) {
-        Some(closing_quote) => closing_quote,
+    let starts_a_block =
+        before.trim_end_matches([' ', '\t']).ends_with('\n') && before.trim_end().ends_with(['|', '>', '-']);
+    let length = match opening_quote {
+        _ if starts_a_block => return None,
+        Some(quote) => rest_of_line.rfind(quote)?,
         None if is_in_url => 0,
         None => rest_of_line.len(),
     };
-    before.len()..place.end + length
+    Some(before.len()..place.end + length)
 }
 
 fn last_word(before: &str) -> String {
@@ -109,8 +113,13 @@ mod tests {
     }
 
     #[test]
-    fn a_single_line_and_a_text_with_a_placeholder_are_not_cut() {
-        for text in ["password: hunter2", "a: \u{e000}\nb: hunter2\n"] {
+    fn a_single_line_and_a_credential_that_may_span_lines_are_not_cut() {
+        for text in [
+            "password: hunter2",
+            "a: \"hunter2\n  more\"\n",
+            "a: |\n  hunter2\n  more\n",
+            "a: \u{e000}\nb: hunter2\n",
+        ] {
             assert_eq!(cut(text), None, "{text}");
         }
     }

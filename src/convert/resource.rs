@@ -50,10 +50,13 @@ impl Resource {
             return;
         }
         self.body.iter_mut().for_each(|node| link_node(node, address_of));
-        let is_yaml = self.address.form() == Some(Form::Kubectl);
-        let awaited = targets
-            .iter()
-            .filter(|target| is_yaml || target.way_to_name().is_none());
+        let is_referred_to = |target: &Address| match self.address.form() {
+            Some(Form::Kubectl) => false,
+            // A release refers only to its namespace, and to none of the CRDs that it waits for.
+            Some(Form::Release) => target.form() == Some(Form::Typed),
+            _ => target.way_to_name().is_some(),
+        };
+        let awaited = targets.iter().filter(|target| !is_referred_to(target));
         let awaited: Vec<_> = awaited.map(|target| Node::code("", target.to_string())).collect();
         if !awaited.is_empty() {
             self.body.push(Node::new("depends_on", Expr::List(awaited)));

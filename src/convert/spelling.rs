@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Earlier;
 use super::read_back::sources_of_block;
 use crate::hcl::escape_template;
-use crate::object::{FieldPath, Object, text_of};
+use crate::object::{FieldPath, Object, items, text_of};
 
 /// Each block is read only once something asks about it, which few objects give a reason to.
 pub(super) struct Spellings<'a> {
@@ -32,8 +32,12 @@ impl<'a> Spellings<'a> {
 
     /// The literal text or the code that the last export wrote for a field.
     pub fn generated(&self, field: &FieldPath) -> &str {
-        let read = || sources_of_block(self.earlier?.block?, self.object);
-        self.source_in(self.generated.get_or_init(read), field)
+        self.source_in(self.generated_sources(), field)
+    }
+
+    fn generated_sources(&self) -> &Option<Value> {
+        self.generated
+            .get_or_init(|| sources_of_block(self.earlier?.block?, self.object))
     }
 
     /// The same for the block as people have left it.
@@ -45,19 +49,29 @@ impl<'a> Spellings<'a> {
     /// Whether the last export wrote this very text as the field's value.
     pub fn had_value(&self, field: &FieldPath, text: &str) -> bool {
         match text.contains('\n') {
-            true => text.lines().all(|line| self.had_line_start(field, line)),
-            false => self.generated(field) == text,
+            true => text.lines().all(|line| self.had_piece(field, line)),
+            false => self.generated(field) == text || self.had_item(field, text),
         }
     }
 
-    /// Whether the last export wrote this start of a line into the field, or into the file that the field reads.
-    pub fn had_line_start(&self, field: &FieldPath, start: &str) -> bool {
+    /// An argument has no name, and moves whenever one is inserted before it.
+    fn had_item(&self, field: &FieldPath, text: &str) -> bool {
+        let Some(list) = field.parent().filter(|_| field.last_key().is_none()) else {
+            return false;
+        };
+        let sources = self.generated_sources().as_ref();
+        let before = sources.and_then(|sources| list.pattern(self.body).resolve(sources)?.get(sources));
+        before.is_some_and(|before| items(before).iter().any(|item| item == text))
+    }
+
+    /// Whether the last export wrote this piece of a line into the field, or into the file that the field reads.
+    pub fn had_piece(&self, field: &FieldPath, piece: &str) -> bool {
         let source = self.generated(field);
         if let Some(call) = source.strip_prefix("file(") {
             let mut files = self.earlier.iter().flat_map(|earlier| &earlier.files);
-            return files.any(|(path, content)| call.contains(path) && content.contains(start));
+            return files.any(|(path, content)| call.contains(path) && content.contains(piece));
         }
-        !source.is_empty() && (source.contains(start) || source.contains(&*escape_template(start)))
+        !source.is_empty() && (source.contains(piece) || source.contains(&*escape_template(piece)))
     }
 
     /// Where one expression gives a whole map or list, it is the source of all that is inside.

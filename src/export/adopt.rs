@@ -12,7 +12,7 @@ use crate::convert::Address;
 use crate::object::{ObjectId, Release, counted};
 use crate::source::Source;
 use crate::terraform::{Action, Plan, StateFile, Terraform, TerraformError};
-use crate::workspace::root_of;
+use crate::workspace::refuse_faulty_helm_provider;
 
 /// What `landfall adopt` would do. Nothing is changed until it is carried out.
 pub struct Adoption {
@@ -56,7 +56,7 @@ impl Adoption {
         if adoption.carry_over.is_some() {
             return Ok(adoption);
         }
-        let has_release = |root: &String| record.releases().any(|id| root_of(id, record.settings.layout) == *root);
+        let has_release = |root: &String| record.releases().any(|id| record.root_of(id) == *root);
         let roots: Vec<_> = record.root_order().into_iter().filter(has_release).collect();
         for (done, root) in roots.iter().enumerate() {
             progress(
@@ -74,6 +74,7 @@ impl Adoption {
         let unreadable = || TerraformError::Unreadable(path.clone());
         self.terraform.check_may_plan(&path)?;
         self.terraform.init(&path).await?;
+        refuse_faulty_helm_provider(&path)?;
         // Before the plan, so that an apply which comes after this makes the push fail.
         let pulled = self.terraform.pull(&path).await?;
         let plan = self.terraform.plan(&path).await?;

@@ -106,12 +106,12 @@ impl Job<'_> {
     }
 
     /// The root that the object's block goes to. A snippet is one module.
-    fn root_of(&self, id: &ObjectId) -> String {
+    pub(super) fn root_of(&self, id: &ObjectId) -> String {
         if self.style.one_root {
-            String::new()
-        } else {
-            root_of(id, self.settings.layout)
+            return String::new();
         }
+        let is_first = self.workspace.record.applied_first.contains(id) || self.facts.release_order.first.contains(id);
+        root_of(id, self.settings.layout, is_first)
     }
 
     fn naming(&self, objects: &[Arc<Object>], leaving: &HashSet<&ObjectId>) -> Result<Naming, ExportError> {
@@ -122,7 +122,14 @@ impl Job<'_> {
             (true, style) => (Layout::Namespace, style),
             (false, style) => (self.settings.layout, style),
         };
-        let labels = Labels::new(self.workspace, &ids, self.decisions, layout, style)?;
+        let labels = Labels::new(
+            self.workspace,
+            &ids,
+            self.decisions,
+            layout,
+            &self.facts.release_order.first,
+            style,
+        )?;
         let staying = self
             .workspace
             .record
@@ -154,6 +161,7 @@ impl Job<'_> {
             facts,
             adopting: self.is_adopting(),
             label,
+            root: &self.root_of(&object.id),
             earlier: earlier.as_ref(),
             style,
             users_variables: &self.workspace.users_variables,
@@ -219,6 +227,7 @@ impl Job<'_> {
                 .or_else(|| workspace.on_disk(id, address)),
             on_disk: workspace.on_disk(id, address),
             files: workspace.generated_files(id),
+            awaited: workspace.awaited_releases(id, address),
             parts: workspace.addresses(id).iter().filter_map(Address::part).collect(),
             decided: last.decisions.of(id),
             had_same_forms,

@@ -21,6 +21,7 @@ mod owners;
 mod pipeline;
 mod prepared;
 mod reads;
+mod release_order;
 mod releases;
 mod report;
 mod request;

@@ -18,7 +18,7 @@ use super::versions::keep_served_versions;
 use super::{ExportError, Progress, idle};
 use crate::convert::{Facts, Unit};
 use crate::finding::Decisions;
-use crate::object::{ObjectId, SensitiveValues};
+use crate::object::ObjectId;
 use crate::select::{Patterns, Query, Selection};
 use crate::source::{Discovery, Files, Presence, Source};
 use crate::terraform::Terraform;
@@ -62,10 +62,9 @@ impl Reading {
         module: ModuleCalls,
         applied: &AppliedAttributes,
     ) -> Result<Prepared, ExportError> {
-        let sensitive = &self.gathered.facts.sensitive;
         let changes = self
             .request
-            .changes(&outcome, &module, &self.provenance, applied, sensitive)?;
+            .changes(&outcome, &module, &self.provenance, applied, &self.gathered.facts)?;
         outcome.exported.extend(module.members);
         Ok(Prepared {
             request: self.request,
@@ -245,6 +244,7 @@ impl Request {
     fn settle(mut self, mut gathered: Gathered, provenance: Provenance) -> Result<Reading, ExportError> {
         self.complete_sensitive_values(&mut gathered, &provenance)?;
         self.settle_releases(&mut gathered)?;
+        gathered.facts.release_order = self.order_releases(&gathered);
         let shared = share_with_states(&gathered, &provenance.owners, Arc::make_mut(&mut self.decisions));
         let Exceptions { restart, accept, .. } = &self.exceptions;
         let job = self.job(&gathered.facts);
@@ -274,7 +274,7 @@ impl Request {
         module: &ModuleCalls,
         provenance: &Provenance,
         applied: &AppliedAttributes,
-        sensitive: &SensitiveValues,
+        facts: &Facts,
     ) -> Result<Option<Changes>, ExportError> {
         let last = &self.workspace.record;
         let is_empty = !last.exists() && last.resources.is_empty() && outcome.written().next().is_none();
@@ -289,7 +289,7 @@ impl Request {
         };
         let mut record = Record {
             cluster,
-            imports: self.job(&Facts::default()).is_adopting(),
+            imports: self.job(facts).is_adopting(),
             settings: self.settings.clone(),
             decisions: Decisions::clone(&self.decisions),
             ..last.clone()
@@ -302,6 +302,7 @@ impl Request {
             .map(|left| &left.id);
         record.selection.exclude(released, &provenance.selection);
         record.selection.extend(&provenance.selection);
+        record.applied_first.extend(facts.release_order.first.iter().cloned());
         record.states.extend(provenance.owners.to_record.iter().cloned());
 
         let mut written: Vec<_> = outcome.written().collect();
@@ -324,7 +325,7 @@ impl Request {
             picks: &self.picks,
             applied,
         })?;
-        changes.guard(sensitive)?;
+        changes.guard(&facts.sensitive)?;
         Ok(Some(changes))
     }
 }

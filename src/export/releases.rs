@@ -1,6 +1,6 @@
 //! Releases in an export: studying each before it is converted, and leaving its objects to it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
@@ -10,14 +10,14 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Outcome;
 use super::owners::Owners;
-use super::prepared::Prepared;
 use super::request::Request;
 use crate::convert::{LeftOut, Unit, values_path};
 use crate::finding::{ChartSource, Code, Finding};
-use crate::hcl::outline;
-use crate::helm::{Chart, Drift, Helm, Proof, Repositories, Study, likely_integers, prove, values_of_resource};
-use crate::object::{Object, ObjectId, Release, some_of};
-use crate::schema::Kind;
+use crate::hcl::{outline, quote};
+use crate::helm::{
+    Chart, Drift, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource,
+};
+use crate::object::{Object, ObjectId, Release};
 use crate::source::{Discovery, Source};
 use crate::terraform::Extent;
 use crate::workspace::root_of;
@@ -57,12 +57,20 @@ impl Studying<'_> {
             ..
         } = self.request;
         let (id, folder) = (&release.id, &workspace.folder);
-        let root = folder.join(root_of(id, settings.layout));
+        let root = folder.join(root_of(
+            id,
+            settings.layout,
+            workspace.record.applied_first.contains(id),
+        ));
         let history = self.history_of(release).await;
         let history: Vec<_> = history.iter().filter_map(Object::release).collect();
-        let decided = decisions.of(id).chart.as_ref();
-        let chart = Chart::find(release, &history, decided, repositories, [folder, &root]);
-        let mut integers = likely_integers(release, &self.set_before(id), &self.file_before(id));
+        let decided = decisions
+            .of(id)
+            .chart
+            .as_ref()
+            .map(|source| self.source_to_use(source, release));
+        let chart = Chart::find(release, &history, decided.as_ref(), repositories, [folder, &root]);
+        let mut integers = likely_integers(release, self.generated_attribute(id, "set"), &self.file_before(id));
         let proof = match (&chart, self.source.target().map(Helm::find)) {
             (_, None) => Proof::NotTried("there is no cluster to ask"),
             (_, Some(None)) => Proof::NotTried("helm is not on the PATH"),
@@ -72,12 +80,18 @@ impl Studying<'_> {
             _ => Proof::NotTried("only a marked release is tried"),
         };
         let (drift, members) = Drift::of(release, self.source, self.discovery).await;
+        let of_subcharts = match &proof {
+            Proof::Done { crds, .. } => &crds[..],
+            _ => &[],
+        };
+        let crds = InstalledCrd::all_of(release, of_subcharts, self.source, self.discovery).await;
         let is_new = !workspace.record.resources.contains_key(id);
         let study = Study {
             chart,
             integers,
             proof,
             drift,
+            crds,
             objects: [self.discovery.members_of(release), self.discovery.hooks_of(release)].concat(),
             held_members: members
                 .iter()
@@ -106,26 +120,41 @@ impl Studying<'_> {
         Some(format!("{} is held by {}", member.id, holder.address))
     }
 
-    /// The names under `set` in the block that the last export generated.
-    fn set_before(&self, id: &ObjectId) -> Vec<String> {
+    /// The source as it is meant now. A recorded one may have been read so before, or be of an earlier version.
+    fn source_to_use(&self, decided: &ChartSource, release: &Release) -> ChartSource {
+        let (id, name) = (&release.id, release.chart.name());
+        let is_recorded = self.request.workspace.record.decisions.of(id).chart.as_ref() == Some(decided);
+        let (ChartSource::Registry(reference), true) = (decided, is_recorded) else {
+            return decided.clone();
+        };
+        // It is the block's repository, even if it ends in the chart's name.
+        if self.generated_attribute(id, "repository") == quote(reference) {
+            return ChartSource::Registry(format!("{reference}/{name}"));
+        }
+        // The tag was the version but for a leading `v`, and goes on being so.
+        match reference.rsplit_once(':') {
+            Some((repository, tag)) if self.generated_attribute(id, "version") == quote(&tag.replace('_', "+")) => {
+                let prefix = if tag.starts_with('v') { "v" } else { "" };
+                let number = release.chart.version().trim_start_matches('v').replace('+', "_");
+                ChartSource::Registry(format!("{repository}:{prefix}{number}"))
+            }
+            _ => decided.clone(),
+        }
+    }
+
+    /// The code of an attribute in the block that the last export generated, or nothing.
+    fn generated_attribute(&self, id: &ObjectId, name: &str) -> &str {
         let workspace = &self.request.workspace;
-        let block = workspace
-            .record
-            .resources
-            .get(id)
-            .and_then(|address| workspace.generated(id, address));
-        let blocks = outline(block.unwrap_or_default()).unwrap_or_default();
-        let entries = blocks
-            .iter()
-            .filter_map(|block| block.child("set"))
-            .flat_map(|set| &set.children);
-        entries.filter_map(|entry| entry.text("name")).map(Into::into).collect()
+        let address = workspace.record.resources.get(id);
+        let block = address.and_then(|address| workspace.generated(id, address));
+        let code = block.and_then(|block| outline(block).ok()?.first()?.code(name, block));
+        code.unwrap_or_default()
     }
 
     /// What the release's values file says now.
     fn file_before(&self, id: &ObjectId) -> Value {
         let workspace = &self.request.workspace;
-        let root = workspace.folder.join(root_of(id, workspace.record.settings.layout));
+        let root = workspace.folder.join(workspace.record.root_of(id));
         let path = workspace.record.stems.get(id).map(|stem| root.join(values_path(stem)));
         let text = path.and_then(|path| std::fs::read_to_string(path).ok());
         values_of_resource(&json!({"values": [text]})).unwrap_or_default()
@@ -160,7 +189,7 @@ impl Request {
                 self.workspace.record.decisions.of(id).chart.clone()
             } else {
                 release_of.extend(study.objects.iter().map(|member| (member.clone(), id.clone())));
-                study.chart.as_ref().ok().map(|chart| chart.source.clone())
+                study.chart.as_ref().ok().map(|chart| chart.recorded.clone())
             };
             decisions.change(id, |decided| decided.chart = source);
         }
@@ -206,46 +235,5 @@ impl Outcome {
                 let is_drift = |finding: &&Finding| finding.code == Code::ReleaseDrift;
                 Some((&object.id, conversion.findings.iter().find(is_drift)?.diff.as_deref()?))
             })
-    }
-}
-
-impl Prepared {
-    /// Terraform does not know that a release installs a CRD, so on an empty cluster it would not wait for it.
-    pub(super) fn waiting_for_releases(&self) -> Vec<String> {
-        let releases: Vec<_> = self
-            .outcome
-            .written()
-            .filter_map(|unit| Some((unit, unit.object.release()?)))
-            .collect();
-        let mut lines = Vec::new();
-        for (unit, release) in &releases {
-            let crds = release
-                .members
-                .iter()
-                .filter(|member| member.id.is_crd())
-                .map(Kind::defined_by);
-            let kinds: HashSet<_> = crds.map(|kind| (kind.group, kind.kind)).collect();
-            let is_defined = |id: &ObjectId| !kinds.is_empty() && kinds.contains(&(id.group.clone(), id.kind.clone()));
-            let others = releases
-                .iter()
-                .map(|(_, other)| other)
-                .filter(|other| other.id != release.id);
-            let using = others
-                .filter(|other| other.objects().any(|it| is_defined(&it.id)))
-                .map(|other| &other.id);
-            let objects = self
-                .outcome
-                .written()
-                .map(|unit| &unit.object.id)
-                .filter(|id| is_defined(id));
-            let waiting: Vec<_> = using.chain(objects).map(ToString::to_string).collect();
-            if !waiting.is_empty() {
-                let (address, waiting) = (&unit.conversion.address, some_of(waiting));
-                lines.push(format!(
-                    "{address} installs the CRDs of {waiting}; on an empty cluster, apply with -target={address} first"
-                ));
-            }
-        }
-        lines
     }
 }

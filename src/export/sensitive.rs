@@ -43,10 +43,12 @@ impl Request {
     }
 
     /// A credential that becomes a variable in one object must not be committed with another, under any name.
+    ///
+    /// The next export learns these values from the folder in the same way, and so changes nothing.
     fn learn_guessed_credentials(&self, gathered: &mut Gathered) -> Result<(), ExportError> {
         let objects = gathered.objects.par_iter();
         let suspects: Vec<_> = objects
-            .filter(|object| !object.id.is_release() && may_hold_credentials(object))
+            .filter(|object| object.id.is_release() || may_hold_credentials(object))
             .collect();
         if suspects.is_empty() {
             return Ok(());

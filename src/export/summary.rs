@@ -82,6 +82,14 @@ fn taken(outcome: &Outcome) -> Vec<String> {
         let is_hidden = |finding: &Finding| finding.code == Code::Credential && finding.level == Level::Note;
         unit.conversion.findings.iter().any(is_hidden)
     });
+    for unit in outcome.written() {
+        let inferred = unit
+            .conversion
+            .findings
+            .iter()
+            .filter(|it| it.code == Code::ChartInferred);
+        lines.extend(inferred.map(|finding| format!("{}: {}.", unit.object.id, finding.message)));
+    }
     let lists = [
         (
             "Sensitive variables stand for what seem to be credentials inside the texts of",

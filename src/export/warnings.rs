@@ -64,7 +64,7 @@ impl Prepared {
                 .iter()
                 .map(|mutator| mutator.describe(&self.request.workspace.folder)),
         );
-        lines.extend(self.waiting_for_releases());
+        lines.extend(self.rebuild_obstacles());
         lines.extend(generated_names::warnings(&self.outcome));
         lines.extend(self.idle_choices());
         lines

@@ -14,7 +14,7 @@ pub enum ChartSource {
     Repository(String),
     /// An OCI reference, with or without the chart's name at its end.
     Registry(String),
-    /// The URL of one packaged chart.
+    /// The URL of one packaged chart, or an OCI reference to just one.
     Package(String),
     /// A chart's folder or package, from the output folder. It starts with a dot or a slash.
     Path(String),

@@ -111,12 +111,15 @@ codes! {
     ChartRebuilt "chart-rebuilt"
         "The chart is written out from Helm's record, so it has no comments in its values and no source of new versions."
         "Keep the copy, or name the chart's source.";
+    ChartInferred "chart-inferred"
+        "Nobody has said where the chart is, and one repository in Helm's cache has this very chart."
+        "Keep that source, or name another.";
     ChartLogin "chart-login"
-        "Helm logs in to the chart's repository, and Terraform needs that login too."
-        "Add `repository_username` and `repository_password` to the block before `landfall adopt`.";
+        "The chart's repository or registry asks for a login, which Terraform needs too."
+        "Run `helm registry login`, or add `repository_username` and `repository_password` to the block before `landfall adopt`.";
     Unproven "unproven"
-        "No dry run has shown that chart and values give the manifest that is installed."
-        "Install Helm 3.13 or later, and export again.";
+        "No dry run has shown that chart and values give the manifest that is installed, or only one by a Helm that may render them otherwise than the provider's."
+        "Put Helm 3.18 or 3.19 on the PATH, as `helm` or `helm3`, and export again.";
     RendersOtherwise "renders-otherwise"
         "Chart and values give another manifest than is installed: it is another chart, or a post-renderer was used."
         "Name the right chart, or accept that the first upgrade makes these changes.";
@@ -124,7 +127,7 @@ codes! {
         "Any edit of a `helm_release` is a full upgrade, which runs these hooks."
         "Expect them, or set `disable_webhooks` in the block.";
     UpgradeRegenerates "upgrade-regenerates"
-        "The chart makes some values anew, such as passwords and certificates: at every upgrade, or on an empty cluster."
+        "The chart makes some values anew, such as passwords and certificates: at every upgrade, or on an empty cluster. Pods that have a checksum of one then roll."
         "Give them as values, where the chart takes them.";
     UpgradePrints "upgrade-prints"
         "The plan of an upgrade prints the release's notes and values, and cannot hide this credential there."

@@ -11,8 +11,14 @@ use crate::object::{Release, read_documents, spelling};
 const OWN_FOLDERS: [&str; 4] = ["values", "charts", "files", "crds"];
 
 pub struct Chart {
-    /// That of a registry is without the chart's name.
+    /// As the HCL has it, so that of a registry is without the chart's name.
     pub source: ChartSource,
+    /// As `landfall.yaml` has it, so that it leads to the same chart again.
+    pub recorded: ChartSource,
+    /// As Helm is asked for it. `None` where the source names one package.
+    pub version: Option<String>,
+    /// Whether nobody has named the source, and Helm's cache has told it.
+    pub is_inferred: bool,
     /// Helm's name for its repository, where Helm logs in to that.
     pub login: Option<String>,
     /// Of a rebuilt chart, by their paths in it.
@@ -31,9 +37,8 @@ impl Chart {
         let name = release.chart.name();
         let rebuilt = || {
             rebuild(release, history).map(|files| Self {
-                source: ChartSource::Rebuilt,
-                login: None,
                 files,
+                ..Self::at(ChartSource::Rebuilt, release)
             })
         };
         if decided == Some(&ChartSource::Rebuilt)
@@ -41,11 +46,14 @@ impl Chart {
         {
             return Ok(chart);
         }
-        let source = match decided {
-            Some(ChartSource::Registry(reference)) => ChartSource::Registry(registry_of(reference, name).into()),
-            Some(source) if *source != ChartSource::Rebuilt => source.clone(),
+        let mut chart = match decided {
+            Some(ChartSource::Registry(reference)) => Self::in_registry(reference, release),
+            Some(source) if *source != ChartSource::Rebuilt => Self::at(source.clone(), release),
             _ => match &repositories.having(release)[..] {
-                [only] => only.clone(),
+                [only] => Self {
+                    is_inferred: true,
+                    ..Self::at(only.clone(), release)
+                },
                 [] => return rebuilt().map_err(|why| format!("no repository in Helm's cache has it, and {why}")),
                 several => {
                     let urls: Vec<_> = several.iter().map(ToString::to_string).collect();
@@ -53,7 +61,7 @@ impl Chart {
                 }
             },
         };
-        match &source {
+        match &chart.source {
             ChartSource::Path(path) => {
                 check_local(&ChartSource::locate(path, folder), release).map_err(|why| format!("{path} {why}"))?
             }
@@ -66,22 +74,50 @@ impl Chart {
             }
             _ => {}
         }
-        let login = repositories
-            .with_login(&source)
-            .map(|repository| repository.name.clone());
-        Ok(Self {
-            source,
-            login,
-            files: Vec::new(),
-        })
+        chart.login = repositories.with_login(&chart.source).map(|it| it.name.clone());
+        Ok(chart)
     }
-}
 
-/// People write a reference with the chart's name, and perhaps a tag, as they do for `helm install`.
-fn registry_of<'a>(reference: &'a str, chart: &str) -> &'a str {
-    match reference.rsplit_once('/') {
-        Some((registry, last)) if last.split([':', '@']).next() == Some(chart) && registry != "oci:/" => registry,
-        _ => reference,
+    fn at(source: ChartSource, release: &Release) -> Self {
+        Self {
+            recorded: source.clone(),
+            source,
+            version: Some(release.chart.version().into()),
+            is_inferred: false,
+            login: None,
+            files: Vec::new(),
+        }
+    }
+
+    /// People write a reference with or without the chart's name, and perhaps with a tag or a digest.
+    fn in_registry(reference: &str, release: &Release) -> Self {
+        let (name, version) = (release.chart.name(), release.chart.version());
+        let parts = reference.rsplit_once('/').filter(|(registry, _)| *registry != "oci:/");
+        let (registry, selector) = match parts.and_then(|(registry, last)| Some((registry, last.strip_prefix(name)?))) {
+            Some((registry, selector)) if selector.is_empty() || selector.starts_with([':', '@']) => {
+                (registry, selector)
+            }
+            _ => (reference, ""),
+        };
+        // A tag cannot hold the `+` of a version.
+        let tag = selector.strip_prefix(':').map(|tag| tag.replace('_', "+"));
+        let is_of_version = |tag: &String| tag.trim_start_matches('v') == version.trim_start_matches('v');
+        let mut chart = Self::at(ChartSource::Registry(registry.into()), release);
+        match tag {
+            Some(tag) if is_of_version(&tag) => chart.version = Some(tag),
+            _ if selector.is_empty() => {}
+            _ => (chart.source, chart.version) = (ChartSource::Package(reference.into()), None),
+        }
+        // The short form will do only where it cannot be taken for a longer one, and no tag is lost with it.
+        if registry.ends_with(&format!("/{name}")) || chart.version.as_deref() != Some(version) {
+            let selector = if chart.version.as_deref() == Some(version) {
+                ""
+            } else {
+                selector
+            };
+            chart.recorded = ChartSource::Registry(format!("{registry}/{name}{selector}"));
+        }
+        chart
     }
 }
 

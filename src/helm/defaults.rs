@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::set::{merge, same_values};
+use super::set::{merge_values, same_values};
 use crate::object::{Release, entries, is_zero, scalars_in};
 
 /// `None` for a chart that has no defaults. Fails with the reason where the history is too short to tell.
@@ -42,7 +42,7 @@ pub(super) fn own_defaults<'a>(release: &'a Release, history: &[&'a Release]) ->
 
 fn reuses_values_of(later: &Release, earlier: &Release) -> bool {
     let mut reused = defaults_of(earlier);
-    merge(&mut reused, earlier.values.clone());
+    merge_values(&mut reused, earlier.values.clone());
     same_values(&without_nulls(&reused), &without_nulls(&defaults_of(later)))
 }
 

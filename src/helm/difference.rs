@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::object::{CredentialSearch, FieldPath, MASK, Object, ObjectId, entries, items, some_of};
+use crate::object::{CredentialSearch, FieldPath, MASK, Object, ObjectId, entries, items, some_of, text_of};
 
 /// A value in a diff is cut after this many characters.
 const LONGEST_VALUE: usize = 120;
@@ -40,6 +40,23 @@ impl Difference {
             sides: sides.map(|side| side.map(shown)),
             field,
         }
+    }
+
+    /// Whether a change of it rolls a workload's pods.
+    pub fn rolls_pods(&self) -> bool {
+        let rolls = self.object.restart_annotations().is_some();
+        rolls && FieldPath::from("spec.template").covers(&self.field)
+    }
+
+    /// Whether it is an annotation or a label whose value is a hash, before and after.
+    pub(super) fn is_checksum(&self) -> bool {
+        let map = self.field.parent().and_then(|map| map.last_key());
+        let is_hash = |side: &Option<Value>| {
+            let text = side.as_ref().map_or("", text_of);
+            text == MASK || text.len() >= 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        let is_mark = matches!(map.as_deref(), Some("annotations" | "labels")) && !self.object.is_secret();
+        is_mark && self.sides.iter().all(is_hash)
     }
 
     pub(super) fn has_place_of(&self, other: &Self) -> bool {

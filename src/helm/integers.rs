@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::set::set_name;
+use super::set::{name_template, set_name};
+use crate::hcl::quote;
 use crate::object::{FieldPath, Release, scalars_in};
 
 const FIRST_WITH_EXPONENT: u64 = 1_000_000;
@@ -23,13 +24,14 @@ pub(super) fn whole_numbers(release: &Release) -> Vec<(FieldPath, i64)> {
     numbers
 }
 
-/// A guess from the manifest, which a proof may correct. What an earlier export has under `set`, by name, or in its
-/// values file, stays there.
-pub fn likely_integers(release: &Release, set_before: &[String], file_before: &Value) -> BTreeSet<FieldPath> {
+/// A guess from the manifest, which a proof may correct. What an earlier export has in its code for `set`, or else in
+/// its values file, stays there.
+pub fn likely_integers(release: &Release, set_before: &str, file_before: &Value) -> BTreeSet<FieldPath> {
     let is_likely = |(field, number): &(FieldPath, i64)| {
         let is_in_file = field.get(file_before).and_then(Value::as_i64) == Some(*number);
         let shows_as_integer = is_large(*number) && !release.manifest.contains(&with_exponent(*number));
-        set_before.contains(&set_name(field)) || shows_as_integer && !is_in_file
+        let names = [name_template(field), quote(&set_name(field))];
+        names.iter().any(|name| set_before.contains(name)) || shows_as_integer && !is_in_file
     };
     whole_numbers(release)
         .into_iter()

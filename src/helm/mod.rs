@@ -1,6 +1,7 @@
 //! What Helm's record of a release does not tell: where its chart is, and what the next upgrade would do.
 
 mod chart;
+mod crds;
 mod defaults;
 mod difference;
 mod drift;
@@ -10,17 +11,19 @@ mod proof;
 mod rebuild;
 mod repositories;
 mod set;
+mod version;
 
 use std::collections::BTreeSet;
 
 pub use chart::Chart;
+pub use crds::InstalledCrd;
 pub use difference::{Difference, as_diff, places_of};
 pub use drift::Drift;
 pub use integers::likely_integers;
 pub use program::Helm;
 pub use proof::{Proof, prove};
 pub use repositories::Repositories;
-pub use set::{ESCAPED_IN_VALUES, same_values, set_name, values_of_resource};
+pub use set::{ESCAPED_IN_VALUES, index_name, merge_values, name_template, same_values, set_name, values_of_resource};
 
 use crate::object::{FieldPath, ObjectId};
 
@@ -34,6 +37,7 @@ pub struct Study {
     pub drift: Drift,
     /// Its members and its hooks, each in its namespace.
     pub objects: Vec<ObjectId>,
+    pub crds: Vec<InstalledCrd>,
     /// Each of its objects that another resource holds, with that resource.
     pub held_members: Vec<String>,
 }

@@ -22,9 +22,10 @@ pub struct Helm {
 }
 
 impl Helm {
-    /// `None` where it is not on the PATH.
+    /// `None` where it is not on the PATH. Those who have Helm 4 often keep the provider's version as `helm3`.
     pub fn find(target: &Target) -> Option<Self> {
-        let program = std::path::absolute(which::which("helm").ok()?).ok()?;
+        let program = which::which("helm3").or_else(|_| which::which("helm"));
+        let program = std::path::absolute(program.ok()?).ok()?;
         Some(Self {
             program,
             target: target.clone(),
@@ -41,7 +42,8 @@ impl Helm {
     ) -> Result<PathBuf, String> {
         let name = release.chart.name();
         let mut pull = self.command(scratch);
-        pull.arg("pull").arg(format!("--version={}", release.chart.version()));
+        pull.arg("pull")
+            .args(chart.version.iter().map(|it| format!("--version={it}")));
         match (&chart.source, &chart.login) {
             (ChartSource::Path(path), _) => return Ok(ChartSource::locate(path, folder)),
             (ChartSource::Rebuilt, _) => return write_chart(&chart.files, scratch).map_err(|error| error.to_string()),
@@ -53,6 +55,22 @@ impl Helm {
         run(pull, "").await?;
         let package = scratch.read_dir().ok().and_then(|mut entries| entries.next()?.ok());
         Ok(package.ok_or("helm pull gave no package")?.path())
+    }
+
+    /// Such as `v3.19.0`.
+    pub(super) async fn version(&self, folder: &Path) -> Result<String, String> {
+        let mut command = self.command(folder);
+        command.args(["version", "--template={{.Version}}"]);
+        run(command, "").await
+    }
+
+    /// What the `crds/` folders of a chart and its subcharts hold.
+    pub(super) async fn crds(&self, chart: &Path) -> Vec<Object> {
+        let mut command = self.command(chart.parent().unwrap_or(chart));
+        command.args(["show", "crds", "--"]).arg(chart);
+        // Helm prints the files with no line between them.
+        let printed = run(command, "").await.unwrap_or_default();
+        objects_in(&printed.replace("\napiVersion:", "\n---\napiVersion:"))
     }
 
     /// The objects that an upgrade with the release's values would render. `settings` are arguments of `--set`.

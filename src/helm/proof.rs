@@ -8,6 +8,7 @@ use super::difference::{Difference, between};
 use super::integers::{is_large, whole_numbers};
 use super::program::Helm;
 use super::set::set_name;
+use super::version::doubt_of;
 use crate::object::{FieldPath, Object, Release};
 
 /// Each trial is a dry run, so no more numbers than this are tried one by one.
@@ -18,6 +19,8 @@ pub enum Proof {
     NotTried(&'static str),
     /// The chart could not be fetched. With Helm's words.
     NoChart(String),
+    /// The chart's host asks for a login that Helm does not have. With Helm's words.
+    NoLogin(String),
     /// The dry run failed. With Helm's words.
     Failed(String),
     Done {
@@ -27,6 +30,12 @@ pub enum Proof {
         regenerated: Vec<Difference>,
         /// What an upgrade keeps only because the chart looks it up in the cluster.
         looked_up: Vec<Difference>,
+        /// Checksums of values that the chart generated, which the first upgrade takes anew.
+        checksums: Vec<Difference>,
+        /// Why the provider may render otherwise than the dry run did.
+        doubt: Option<String>,
+        /// Those in the `crds/` folders of its subcharts too.
+        crds: Vec<Object>,
     },
 }
 
@@ -40,6 +49,7 @@ pub async fn prove(helm: &Helm, release: &Release, chart: &Chart, folder: &Path,
     };
     let chart = match helm.fetch(release, chart, folder, scratch.path()).await {
         Ok(path) => path,
+        Err(said) if asks_for_login(&said) => return Proof::NoLogin(said),
         Err(said) => return Proof::NoChart(said),
     };
     let trials = Trials {
@@ -49,6 +59,18 @@ pub async fn prove(helm: &Helm, release: &Release, chart: &Chart, folder: &Path,
         numbers: whole_numbers(release),
     };
     trials.run(integers).await.unwrap_or_else(Proof::Failed)
+}
+
+fn asks_for_login(said: &str) -> bool {
+    let said = said.to_lowercase();
+    let signs = [
+        "unauthorized",
+        "credential not found",
+        "no basic auth",
+        "denied",
+        "403 forbidden",
+    ];
+    signs.iter().any(|sign| said.contains(sign)) && !said.contains("permission denied")
 }
 
 struct Trials<'a> {
@@ -91,14 +113,30 @@ impl Trials<'_> {
                 continue;
             }
             let toggled = &*integers ^ &Integers::from([field.clone()]);
-            let is_better = |trial: &Vec<_>| trial.len() < differences.len() + usize::from(is_spare);
+            let is_better = |trial: &Vec<_>| match is_spare {
+                true => trial.len() <= differences.len(),
+                false => trial.len() < differences.len(),
+            };
             if let Some(trial) = self.differences(&toggled, &regenerated).await.filter(is_better) {
                 (*integers, differences) = (toggled, trial);
             }
         }
         let on_empty_cluster = self.secrets_of_an_install(integers).await;
         let looked_up = without(without(on_empty_cluster, &regenerated), &differences);
+        // A template that hashes a Secret renders it a second time, and so with another random value than was stored.
+        let generates_values = !looked_up.is_empty() || !regenerated.is_empty();
+        let is_checksum = |difference: &Difference| generates_values && difference.is_checksum();
+        let (checksums, differences) = differences.into_iter().partition(is_checksum);
+        let version = self.helm.version(self.chart.parent().unwrap_or(self.chart)).await?;
+        let has_subcharts = self.release.chart.metadata.contains_key("dependencies");
         Ok(Proof::Done {
+            crds: if has_subcharts {
+                self.helm.crds(self.chart).await
+            } else {
+                Vec::new()
+            },
+            doubt: doubt_of(&version, self.release),
+            checksums,
             differences,
             regenerated,
             looked_up,

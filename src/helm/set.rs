@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::hcl::{fill_placeholders, placeholder, quote};
 use crate::object::{FieldPath, Step, entries, items, read_documents, spelling, text_of};
 
 /// What `--set` would take for syntax in a value, as a regular expression in HCL.
@@ -11,10 +12,32 @@ const LAST_INDEX: usize = 65536;
 
 /// The place as `--set` names it, such as `annotations.example\.com/note` or `users[0].password`.
 pub fn set_name(field: &FieldPath) -> String {
+    name_with(field, &mut |index| index.to_string())
+}
+
+/// That name as a string of HCL, in which the variable of a loop stands for each position in a list.
+pub fn name_template(field: &FieldPath) -> String {
+    let mut indexes = Vec::new();
+    let name = name_with(field, &mut |_| {
+        indexes.push(format!("${{{}}}", index_name(indexes.len())));
+        placeholder(indexes.len() - 1).into()
+    });
+    fill_placeholders(&quote(&name), &indexes)
+}
+
+/// The variable of the loop over a list that lies inside this many others.
+pub fn index_name(depth: usize) -> String {
+    match depth {
+        0 => "index".into(),
+        _ => format!("index_{}", depth + 1),
+    }
+}
+
+fn name_with(field: &FieldPath, spell_index: &mut dyn FnMut(usize) -> String) -> String {
     let mut name = String::new();
     for step in field.steps() {
         match step {
-            Step::Index(index) => name += &format!("[{index}]"),
+            Step::Index(index) => name += &format!("[{}]", spell_index(index)),
             Step::Key(key) | Step::Named(key) => {
                 if !name.is_empty() {
                     name.push('.');
@@ -39,7 +62,7 @@ pub fn values_of_resource(attributes: &Value) -> Option<Value> {
     let mut values = json!({});
     for text in items(&attributes["values"]) {
         if let Some(document) = read_documents(text.as_str()?).into_iter().next() {
-            merge(&mut values, document.ok()?.value);
+            merge_values(&mut values, document.ok()?.value);
         }
     }
     for list in ["set", "set_list", "set_sensitive"] {
@@ -74,11 +97,11 @@ pub fn same_values(one: &Value, other: &Value) -> bool {
 }
 
 /// Maps are merged, and anything else is replaced.
-pub(super) fn merge(earlier: &mut Value, later: Value) {
+pub fn merge_values(earlier: &mut Value, later: Value) {
     match (earlier, later) {
         (Value::Object(map), Value::Object(later)) => {
             for (key, value) in later {
-                merge(map.entry(key).or_insert(Value::Null), value);
+                merge_values(map.entry(key).or_insert(Value::Null), value);
             }
         }
         (earlier, later) => *earlier = later,

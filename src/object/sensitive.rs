@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::credentials::{credentials_in, hints_at_a_credential, is_placeholder, names_a_credential};
@@ -44,6 +45,8 @@ const PUBLIC_KEYS: &[&str] = &[
     "username",
     "zone",
 ];
+
+const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// A longer value is searched for by its parts, which any text that holds it has too.
 const LONGEST_PATTERN: usize = 512;
@@ -110,10 +113,8 @@ impl SensitiveValues {
         }
         self.learn_credentials_in(value);
         let value = value.trim();
-        let is_ordinary = match hints_at_a_credential(key) {
-            true => is_one_word(value),
-            false => reads_as_words(value) && !is_passphrase(value),
-        };
+        let could_be_chosen_words = hints_at_a_credential(key) && !is_one_word(value) && !value.contains(['.', '/']);
+        let is_ordinary = is_setting(value) && !is_passphrase(value) && !could_be_chosen_words;
         if !is_public_key && !is_ordinary && is_opaque(value) {
             self.insert(value);
         }
@@ -131,6 +132,15 @@ impl SensitiveValues {
         let credentials = credentials_in(text).into_iter().map(|place| &text[place]);
         for credential in credentials.filter(|credential| is_unusual(credential)) {
             self.insert(credential);
+            // A registry's login and HTTP's basic one are `USER:PASSWORD` in base64.
+            let login = BASE64_STANDARD
+                .decode(credential)
+                .ok()
+                .and_then(|it| String::from_utf8(it).ok());
+            let password = login.as_deref().and_then(|login| Some(login.split_once(':')?.1.trim()));
+            if let Some(password) = password.filter(|password| is_unusual(password)) {
+                self.insert(password);
+            }
         }
         // A heredoc or a message indents the lines of a key anew.
         if text.contains("PRIVATE KEY") {
@@ -160,6 +170,12 @@ impl SensitiveValues {
         if self.public.insert(text.into()) && self.search.get().is_some() && self.is_in(text) {
             self.search.take();
         }
+    }
+
+    /// Whether a text holds a credential that is no placeholder of words, as a chart's defaults have them.
+    pub fn seem_to_be_in(text: &str) -> bool {
+        let mut credentials = credentials_in(text).into_iter().map(|place| &text[place]);
+        credentials.any(|credential| is_unusual(credential) && !is_setting(credential))
     }
 
     pub fn extend(&mut self, other: &Self) {
@@ -215,7 +231,7 @@ impl SensitiveValues {
     }
 }
 
-/// The value as it is, as JSON and HCL escape it, and in base64.
+/// The value as it is, as JSON, HCL and URLs escape it, and in base64.
 fn spellings(value: &str) -> Vec<String> {
     let quoted = Value::from(value).to_string();
     let escaped = &quoted[1..quoted.len() - 1];
@@ -226,6 +242,8 @@ fn spellings(value: &str) -> Vec<String> {
         BASE64_STANDARD.encode(value),
     ];
     spellings.dedup();
+    // A long one is a key or a token, which nobody puts into a URL.
+    spellings.extend((value.len() < 64).then(|| utf8_percent_encode(value, ESCAPED_IN_URLS).to_string()));
     // Inside a longer text its base64 depends on where it starts, and the characters at each end on its neighbours.
     for offset in 0..3_usize {
         let encoded = BASE64_STANDARD_NO_PAD.encode(" ".repeat(offset) + value);
@@ -241,7 +259,17 @@ fn is_unusual(value: &str) -> bool {
     let has_other = value.contains(|c: char| !c.is_alphabetic());
     let has_inner_capital = value.chars().skip(1).any(char::is_uppercase);
     let is_mixed = has_letter && (has_other || has_inner_capital && value.len() >= 8);
-    (value.len() >= 12 || value.len() >= 6 && is_mixed) && !is_one_word(value)
+    let is_place = value.contains('/') && reads_as_words(value);
+    (value.len() >= 12 || value.len() >= 6 && is_mixed) && !is_one_word(value) && !is_place
+}
+
+/// Whether it is a name of words, a word with its version, an option of a program, or a list of short choices.
+fn is_setting(value: &str) -> bool {
+    let before_version = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    let has_version = value.len() - before_version.len() <= 2 && is_one_word(before_version);
+    let is_option = value.starts_with("--") || value.starts_with("-X") || value.starts_with("-D");
+    let is_choice = |choice: &str| choice.len() < 8 && choice.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+    reads_as_words(value) || has_version || is_option || value.contains(',') && value.split(',').all(is_choice)
 }
 
 /// Whether these words are too many to be the name of something.
@@ -281,6 +309,7 @@ mod tests {
         let sensitive = knowing("password", "tr0ub\"ad${o}r\n");
         assert_eq!(sensitive.mask("a tr0ub\"ad${o}r b"), format!("a {MASK} b"));
         assert_eq!(sensitive.mask(r#"x = "tr0ub\"ad$${o}r""#), format!("x = \"{MASK}\""));
+        assert!(sensitive.is_in("db://app:tr0ub%22ad%24%7Bo%7Dr@db"));
         for user in ["", "a:", "ab:", "abc:"] {
             assert!(
                 sensitive.is_in(&BASE64_STANDARD.encode(format!("{user}tr0ub\"ad${{o}}r@db"))),
@@ -300,6 +329,13 @@ mod tests {
             ("SEARCH_BACKEND", "elasticsearch"),
             ("DRIVER", "org.postgresql.Driver"),
             ("AUTH_METHOD", "client-certificate"),
+            ("AUTH_HEADER", "X-Forwarded-User"),
+            ("KEYCLOAK_REALM", "shop-customers"),
+            ("PARTITION_KEY", "topology.kubernetes.io/zone"),
+            ("PG", "postgres15"),
+            ("JAVA_OPTS", "-XX:+UseG1GC"),
+            ("SSL", "TLSv1.2,TLSv1.3"),
+            ("proxyPass", "http://backend:8080"),
             ("username", "orders-service-account"),
             ("target", "db.shop.svc.cluster.local:5432"),
             ("url", "https://git.example.com/shop/deploy"),

@@ -42,6 +42,12 @@ pub(super) fn looks_random(text: &str) -> bool {
         .any(|run| run.len() >= 8 && is_mixed(run))
 }
 
+/// Whether it mixes capitals, small letters and digits, as password generators do.
+pub(super) fn is_generated(text: &str) -> bool {
+    let has_both_cases = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+    has_both_cases && text.contains(|c: char| c.is_ascii_digit()) && !reads_as_words(text)
+}
+
 /// Whether it is a word, a phrase, or a name that is made of words, such as `orders-eu` or `org.example.Driver`.
 pub(super) fn reads_as_words(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || " -_./:@,".contains(c);

@@ -8,7 +8,7 @@ use super::base::Base;
 use super::block_key::BlockKey;
 use super::inventory::{Evidence, Inventory};
 use super::root::{Root, declares_blocks};
-use super::{Changes, Workspace, WorkspaceError, root_of};
+use super::{Changes, Workspace, WorkspaceError};
 use crate::convert::{Address, UNKNOWN, fields_of_block};
 use crate::finding::{FieldDecision, Form};
 use crate::object::{FieldPath, Object, ObjectId};
@@ -184,7 +184,7 @@ impl Workspace {
     /// Whether the object's root has this block.
     fn has(&self, id: &ObjectId, key: &BlockKey) -> bool {
         self.roots
-            .get(&root_of(id, self.record.settings.layout))
+            .get(&self.record.root_of(id))
             .is_some_and(|root| root.block(key).is_some())
     }
 }

@@ -17,7 +17,7 @@ impl Workspace {
                 .module_claim(id)
                 .or_else(|| self.inventory.claims(id).into_iter().next());
         };
-        let path = root_of(id, self.record.settings.layout);
+        let path = self.record.root_of(id);
         let claim = |address: &Address, evidence| {
             Some(Claim {
                 root: path.clone(),
@@ -75,7 +75,7 @@ impl Workspace {
     /// The object's address, where other blocks can refer to it as they did when they were generated.
     pub fn address_to_refer_to(&self, id: &ObjectId) -> Option<&Address> {
         let recorded = self.record.resources.get(id)?;
-        let block = self.inventory.at(&root_of(id, self.record.settings.layout), recorded)?;
+        let block = self.inventory.at(&self.record.root_of(id), recorded)?;
         (!block.is_repeated).then_some(recorded)
     }
 
@@ -87,7 +87,7 @@ impl Workspace {
             .get(id)
             .filter(|recorded| recorded.part().is_none())?;
         self.inventory
-            .at(&root_of(id, self.record.settings.layout), recorded)?
+            .at(&self.record.root_of(id), recorded)?
             .identity
             .api_version
             .as_deref()
@@ -107,7 +107,7 @@ impl Workspace {
         let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (id, address) in &self.record.resources {
             holders
-                .entry((root_of(id, self.record.settings.layout), address.clone()))
+                .entry((self.record.root_of(id), address.clone()))
                 .or_default()
                 .push(id.clone());
         }
@@ -143,7 +143,7 @@ impl Workspace {
             .record
             .resources
             .iter()
-            .map(|(id, address)| (root_of(id, layout), address))
+            .map(|(id, address)| (self.record.root_of(id), address))
             .collect();
         let mut lost = Vec::new();
         for (path, root) in &self.roots {
@@ -157,12 +157,18 @@ impl Workspace {
                     .inventory
                     .identify(path, &address, block)
                     .and_then(|identity| identity.object());
-                let id = id.filter(|id| root_of(id, layout) == *path && !self.record.resources.contains_key(id));
+                let is_its_root = |id: &ObjectId| {
+                    self.record.root_of(id) == *path || id.is_release() && root_of(id, layout, true) == *path
+                };
+                let id = id.filter(|id| is_its_root(id) && !self.record.resources.contains_key(id));
                 lost.extend(id.map(|id| (id, path.clone(), address, variables_in(block).unwrap_or_default())));
             }
         }
         for (id, path, address, variables) in lost {
             self.record.imports |= self.base.has_imports(&path);
+            if self.record.root_of(&id) != path {
+                self.record.applied_first.insert(id.clone());
+            }
             match variables.first() {
                 Some(name) if id.is_secret() => {
                     let stem = if variables.len() == 1 && self.is_base64(&path, &address) {
@@ -192,7 +198,7 @@ impl Workspace {
     fn follow_renames(&mut self) {
         let layout = self.record.settings.layout;
         for (id, address) in &mut self.record.resources {
-            let path = root_of(id, layout);
+            let path = root_of(id, layout, self.record.applied_first.contains(id));
             let Some(root) = self
                 .roots
                 .get(&path)

@@ -1,6 +1,6 @@
 //! Short, stable Terraform labels that clash with nothing in the folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use heck::ToSnakeCase;
 
@@ -38,6 +38,8 @@ const ENVIRONMENTS: [&str; 18] = [
 /// The labels of the recorded objects and of those that are about to be added.
 pub struct Labels {
     layout: Layout,
+    /// What is in the root of the CRDs, or about to be.
+    applied_first: HashSet<ObjectId>,
     style: LabelStyle,
     given: HashMap<ObjectId, Label>,
     /// With the object that has each, or none for someone else's block.
@@ -65,11 +67,13 @@ impl Labels {
         ids: &[&ObjectId],
         decisions: &Decisions,
         layout: Layout,
+        newly_first: &BTreeSet<ObjectId>,
         style: LabelStyle,
     ) -> Result<Self, WorkspaceError> {
         let record = &workspace.record;
         let mut labels = Self {
             layout,
+            applied_first: record.applied_first.union(newly_first).cloned().collect(),
             style,
             given: HashMap::new(),
             taken: HashMap::new(),
@@ -157,7 +161,7 @@ impl Labels {
 
     /// Whether the user may give the object this label.
     pub fn check(&self, workspace: &Workspace, id: &ObjectId, label: &str) -> Result<(), WorkspaceError> {
-        let root = workspace.roots.get(&root_of(id, self.layout));
+        let root = workspace.roots.get(&self.root_of(id));
         let current = workspace.record.resources.get(id);
         let is_own = current.is_some_and(|current| {
             current.label == label
@@ -226,6 +230,10 @@ impl Labels {
         }
     }
 
+    fn root_of(&self, id: &ObjectId) -> String {
+        root_of(id, self.layout, self.applied_first.contains(id))
+    }
+
     fn key(&self, id: &ObjectId, typed: bool, label: &str) -> Key {
         let name = match typed {
             true => Name::Typed {
@@ -234,11 +242,11 @@ impl Labels {
             },
             false => Name::General(label.into()),
         };
-        (root_of(id, self.layout), name)
+        (self.root_of(id), name)
     }
 
     fn variable_key(&self, id: &ObjectId, stem: &str) -> Key {
-        (root_of(id, self.layout), Name::Variable(stem.into()))
+        (self.root_of(id), Name::Variable(stem.into()))
     }
 
     fn is_taken(&self, key: &Key, asking: &ObjectId) -> bool {

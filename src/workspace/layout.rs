@@ -40,13 +40,14 @@ const KIND_ORDER: [&str; 18] = [
     "Ingress",
 ];
 
-/// Its path from the folder: empty, or ending in a slash.
-pub fn root_of(id: &ObjectId, layout: Layout) -> String {
+/// Its path from the folder: empty, or ending in a slash. `is_first` puts it into the root of the CRDs.
+pub fn root_of(id: &ObjectId, layout: Layout, is_first: bool) -> String {
+    let is_first = is_first || id.is_crd();
     match layout {
-        Layout::Roots if id.is_crd() => "00-crds/".into(),
+        Layout::Roots if is_first => "00-crds/".into(),
         Layout::Roots if id.namespace.is_empty() => "10-cluster/".into(),
         Layout::Roots => format!("{}/", file_name(&format!("ns-{}", id.namespace)).to_lowercase()),
-        _ if id.is_crd() => "crds/".into(),
+        _ if is_first => "crds/".into(),
         _ => String::new(),
     }
 }

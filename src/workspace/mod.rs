@@ -46,7 +46,7 @@ pub use kubeconfig::ClusterAccess;
 pub use labels::{Labels, kind_words};
 pub use layout::{file_order, root_of};
 pub use line_ends::{normalised, restored};
-pub use pins::{LOCK_FILE, constraints_in, is_source_of};
+pub use pins::{LOCK_FILE, constraints_in, is_source_of, refuse_faulty_helm_provider};
 pub use record::{ClusterMark, Record};
 pub use root::stem_of;
 pub use save::{FileChange, create_file, recover, save_without_trace};
@@ -55,7 +55,7 @@ pub use snippet::{SnippetValues, snippet};
 pub use update::{AppliedAttributes, ModuleCalls, Update};
 
 use crate::config::{Overrides, Settings};
-use crate::convert::{Address, Conversion, UsersVariables, files_folder, values_path};
+use crate::convert::{Address, Conversion, UsersVariables, files_folder, template_path, values_path};
 use crate::hcl::{self, Side};
 use crate::object::{ObjectId, Part, SensitiveValues};
 use base::{BASE, Base};
@@ -116,6 +116,16 @@ pub enum WorkspaceError {
          for it; skip the object with --exclude, or take back the decision that sets the value"
     )]
     Leak { path: String, line: usize },
+    #[error(
+        "{place} holds the helm provider at {version}, and 3.0.0 and 3.0.1 send a mask to the cluster in place of a \
+         sensitive value; allow 3.1 or later, and run init -upgrade"
+    )]
+    FaultyHelmProvider { place: PathBuf, version: String },
+    #[error(
+        "nothing was saved, because git would commit {0} with the sensitive values; take it out of git with \
+         `git rm --cached` and have it ignored, or use --secrets variables"
+    )]
+    NotIgnored(PathBuf),
     #[error("another Landfall is writing to {0}; wait for it to finish, then try again")]
     Busy(PathBuf),
     #[error("{0} changed while Landfall was working, so nothing was saved; try again")]
@@ -280,8 +290,7 @@ impl Workspace {
 
     /// One block of the object as the last export generated it.
     pub fn generated(&self, id: &ObjectId, address: &Address) -> Option<&str> {
-        self.base
-            .get(&root_of(id, self.record.settings.layout), &BlockKey::resource(address))
+        self.base.get(&self.record.root_of(id), &BlockKey::resource(address))
     }
 
     /// The values file or the extracted files of the object as they were generated, by their paths from its root.
@@ -289,17 +298,31 @@ impl Workspace {
         let Some(stem) = self.record.stems.get(id) else {
             return Vec::new();
         };
-        let root = root_of(id, self.record.settings.layout);
-        let values = self.base.file(&format!("{root}{}", values_path(stem)));
+        let root = self.record.root_of(id);
+        let values = [values_path(stem), template_path(stem)].map(|path| self.base.file(&format!("{root}{path}")));
         let extracted = self.base.files_in(&format!("{root}{}", files_folder(stem)));
-        let files = values.into_iter().chain(extracted);
+        let files = values.into_iter().flatten().chain(extracted);
         files.map(|(path, text)| (&path[root.len()..], text)).collect()
+    }
+
+    /// The releases that a release's block waited for as it was generated.
+    pub fn awaited_releases(&self, id: &ObjectId, address: &Address) -> Vec<&ObjectId> {
+        let block = self.generated(id, address).filter(|_| id.is_release());
+        let Some((_, awaited)) = block.and_then(|block| block.split_once("depends_on")) else {
+            return Vec::new();
+        };
+        let addresses: Vec<_> = awaited.split(['[', ']', ',']).map(str::trim).collect();
+        let is_awaited = |other: &&ObjectId| {
+            let is_beside = self.record.root_of(other) == self.record.root_of(id);
+            is_beside && addresses.contains(&&*self.record.resources[*other].to_string())
+        };
+        self.record.releases().filter(is_awaited).collect()
     }
 
     /// One block of the object as it is now.
     pub fn on_disk(&self, id: &ObjectId, address: &Address) -> Option<&str> {
         self.roots
-            .get(&root_of(id, self.record.settings.layout))?
+            .get(&self.record.root_of(id))?
             .block(&BlockKey::resource(address))
     }
 

@@ -6,9 +6,11 @@ use super::WorkspaceError;
 use super::disk::read;
 use super::root::Root;
 use crate::hcl::{Entry, ParseError, Shape, outline};
-use crate::provider::{Provider, is_too_old};
+use crate::provider::{Constraint, Provider, Version, is_too_old};
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+/// The two before it send their mask in place of a nested value of `set_sensitive`.
+const FIRST_SOUND_HELM: Version = [3, 0, 2];
 
 /// A sentence for each pin.
 pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result<Vec<String>, WorkspaceError> {
@@ -22,6 +24,9 @@ pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result
         "landfall upgrade {}{flag}",
         folder.join(&root.path).components().as_path().display()
     );
+    if provider == Provider::Helm {
+        refuse_faulty_helm_provider(&folder.join(&root.path))?;
+    }
     let mut pins = Vec::new();
     for (file, block, _) in root.entries() {
         let constraints = constraints_in(block, provider)
@@ -30,32 +35,58 @@ pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result
                 Shape::Text(constraint) => Some(constraint),
                 _ => None,
             });
-        for constraint in constraints.filter(|constraint| is_too_old(constraint) == Some(true)) {
+        for constraint in constraints {
+            let allows_no_sound_one = Constraint::parse(constraint).is_some_and(|it| it.rules_out(FIRST_SOUND_HELM));
+            if is_too_old(constraint) != Some(true) {
+                if provider == Provider::Helm && allows_no_sound_one {
+                    return Err(WorkspaceError::FaultyHelmProvider {
+                        place: folder.join(&root.path).join(file),
+                        version: constraint.clone(),
+                    });
+                }
+                continue;
+            }
             let place = format!("{}{file}", root.path);
             pins.push(format!(
                 "{place} pins the {name} provider to {constraint}, and {harm}; `{command}` raises it to {wanted}"
             ));
         }
     }
-    let path = folder.join(&root.path).join(LOCK_FILE);
-    let damaged = |error: ParseError| WorkspaceError::Damaged {
-        path: path.clone(),
-        problem: error.to_string(),
-    };
-    let locks = outline(&read(&path)?.unwrap_or_default()).map_err(damaged)?;
-    let locked = locks
-        .iter()
-        .filter(|lock| lock.labels.first().is_some_and(|source| is_source_of(provider, source)));
-    for version in locked
-        .filter_map(|lock| lock.text("version"))
-        .filter(|version| is_too_old(version) == Some(true))
-    {
+    let locked = locked_version(&folder.join(&root.path), provider)?;
+    if let Some(version) = locked.filter(|version| is_too_old(version) == Some(true)) {
         let place = format!("{}{LOCK_FILE}", root.path);
         pins.push(format!(
             "{place} locks the {name} provider at {version}, and {harm}; run init -upgrade"
         ));
     }
     Ok(pins)
+}
+
+/// The version of a provider that a root's lock file has.
+fn locked_version(root: &Path, provider: Provider) -> Result<Option<String>, WorkspaceError> {
+    let path = root.join(LOCK_FILE);
+    let damaged = |error: ParseError| WorkspaceError::Damaged {
+        path: path.clone(),
+        problem: error.to_string(),
+    };
+    let locks = outline(&read(&path)?.unwrap_or_default()).map_err(damaged)?;
+    let is_its_lock = |lock: &&Entry| lock.labels.first().is_some_and(|source| is_source_of(provider, source));
+    Ok(locks
+        .iter()
+        .find(is_its_lock)
+        .and_then(|lock| lock.text("version"))
+        .map(Into::into))
+}
+
+/// Refuses a root whose lock file has a Helm provider that would send a mask to the cluster in place of a credential.
+pub fn refuse_faulty_helm_provider(root: &Path) -> Result<(), WorkspaceError> {
+    match locked_version(root, Provider::Helm)? {
+        Some(version) if ["3.0.0", "3.0.1"].contains(&version.as_str()) => Err(WorkspaceError::FaultyHelmProvider {
+            place: root.join(LOCK_FILE),
+            version,
+        }),
+        _ => Ok(()),
+    }
 }
 
 /// In a `terraform` block, or in the provider's own as older code has it.

@@ -13,7 +13,10 @@ use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::Selection;
 
-pub(super) const VERSION: u64 = 2;
+/// The newest that this Landfall reads.
+pub(super) const VERSION: u64 = 3;
+/// A record that has nothing of version 3 stays in this one, so that teammates need not upgrade Landfall for it.
+const USUAL_VERSION: u64 = 2;
 const HEADER: &str = "# Landfall's record of this folder. Commit it: `landfall export -o .` replays it.\n";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,9 @@ pub struct Record {
     /// The objects that `landfall module` gave to a module, which is the user's from then on.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub modules: BTreeMap<ObjectId, Address>,
+    /// The releases that install CRDs for other objects, and so are in the root of the CRDs.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub applied_first: BTreeSet<ObjectId>,
     /// The start of the names of an object's variables and files, where it has any.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub stems: BTreeMap<ObjectId, String>,
@@ -105,10 +111,21 @@ impl Record {
         if self.version == 1 && !names_a_style() {
             self.settings.labels = LabelStyle::Short;
         }
-        Self {
-            version: VERSION,
-            ..self
-        }
+        self.settle_version();
+        self
+    }
+
+    /// Gives it the oldest of the current versions that can hold it.
+    pub(super) fn settle_version(&mut self) {
+        self.version = if self.applied_first.is_empty() {
+            USUAL_VERSION
+        } else {
+            VERSION
+        };
+    }
+
+    pub fn root_of(&self, id: &ObjectId) -> String {
+        root_of(id, self.settings.layout, self.applied_first.contains(id))
     }
 
     /// What Landfall could never have written.
@@ -139,7 +156,7 @@ impl Record {
         let roots: BTreeSet<_> = self
             .resources
             .keys()
-            .map(|id| root_of(id, self.settings.layout))
+            .map(|id| self.root_of(id))
             .chain((!self.modules.is_empty()).then(String::new))
             .collect();
         let mut roots = Vec::from_iter(roots);

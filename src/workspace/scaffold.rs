@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use globset::Glob;
+
 use super::edits::PendingEdits;
 use super::root::Root;
+use super::secrets;
 use crate::hcl::{Expr, Node, line_end, print};
 use crate::provider::Provider;
 
@@ -98,7 +101,20 @@ pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<P
 pub(super) fn with_rules(existing: Option<&str>, rules: &[&str]) -> String {
     let existing = existing.unwrap_or_default();
     let line_end = if existing.contains("\r\n") { "\r\n" } else { "\n" };
-    let is_missing = |rule: &&&str| !existing.lines().any(|line| line.trim() == **rule);
+    // The last rule that matches a file counts, so one that a later `!` may undo is given again.
+    let is_missing = |rule: &&&str| {
+        let undoes_it = |line: &str| {
+            let exception = line
+                .strip_prefix('!')
+                .and_then(|it| Glob::new(it.trim_start_matches('/')).ok());
+            exception.is_some_and(|glob| **rule == secrets::FILE && glob.compile_matcher().is_match(rule))
+        };
+        let last_word = existing
+            .lines()
+            .map(str::trim)
+            .rfind(|line| line == *rule || undoes_it(line));
+        last_word != Some(rule)
+    };
     let missing: String = rules
         .iter()
         .filter(is_missing)

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
@@ -21,13 +22,13 @@ pub(super) const FILE: &str = "secrets.auto.tfvars";
 const HEADER: &str = "# Secret values. Never commit this file.\n";
 const TELLTALE_NANOS: u32 = 123_456_700;
 
-/// `overwrite` is asked about each variable whose value differs in a file that someone has edited.
+/// `overwrite` is asked about each variable whose value differs, and told whether someone has edited the file.
 pub(super) fn update(
     folder: &Path,
     root: &str,
     variables: &[&Variable],
     retired: &[String],
-    overwrite: &mut dyn FnMut(&str) -> bool,
+    overwrite: &mut dyn FnMut(&str, bool) -> bool,
 ) -> Result<FileChange, WorkspaceError> {
     let path = folder.join(root).join(FILE);
     let before = read(&path)?;
@@ -51,7 +52,7 @@ pub(super) fn update(
     for variable in variables {
         match on_disk.get(variable.name.as_str()) {
             None => appended += &format!("\n{}", assignment(variable)),
-            Some(entry) if value_of(entry) != variable.value && (unedited || overwrite(&variable.name)) => {
+            Some(entry) if value_of(entry) != variable.value && overwrite(&variable.name, !unedited) => {
                 edits.push((entry.span.clone(), assignment(variable).trim_end().to_owned()));
             }
             Some(_) => {}
@@ -73,10 +74,31 @@ pub(super) fn update(
     } else {
         Some(splice(text, edits) + &appended)
     };
+    if after != before && would_be_committed(&path) {
+        return Err(WorkspaceError::NotIgnored(path));
+    }
     Ok(FileChange {
         unedited,
         ..FileChange::new(format!("{root}{FILE}"), before, after)
     })
+}
+
+/// No rule of `.gitignore` covers a file that git tracks already, or the one that a link leads to.
+fn would_be_committed(path: &Path) -> bool {
+    let real_path = path.canonicalize().unwrap_or(path.into());
+    let Some((folder, name)) = real_path.parent().zip(real_path.file_name()) else {
+        return false;
+    };
+    let git = |words: &[&str]| {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(folder).args(words).arg("--").arg(name);
+        command.output().ok()?.status.code()
+    };
+    // It exits 1 for a file that is tracked or not ignored, and 128 outside a repository.
+    match path.is_symlink() {
+        true => git(&["check-ignore"]) == Some(1),
+        false => path.exists() && git(&["ls-files", "--error-unmatch"]) == Some(0),
+    }
 }
 
 pub(super) fn mark_unedited(file: &File) -> io::Result<()> {

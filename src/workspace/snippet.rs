@@ -23,15 +23,15 @@ pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: b
 pub struct SnippetValues {
     /// Git's rules, and then the file of values.
     pub files: [FileChange; 2],
-    /// The variables to which someone has given other values in that file.
-    pub edited: Vec<String>,
+    /// The variables that have other values in that file, which may be for another snippet.
+    pub differing: Vec<String>,
 }
 
 impl SnippetValues {
     pub fn of(folder: &Path, variables: &[&Variable]) -> Result<Self, WorkspaceError> {
-        let mut edited = Vec::new();
-        let mut overwrite = |name: &str| {
-            edited.push(name.to_owned());
+        let mut differing = Vec::new();
+        let mut overwrite = |name: &str, _| {
+            differing.push(name.to_owned());
             true
         };
         let values = secrets::update(folder, "", variables, &[], &mut overwrite)?;
@@ -40,7 +40,7 @@ impl SnippetValues {
         let rules = FileChange::new(GIT_IGNORE.into(), rules_before, Some(rules));
         Ok(Self {
             files: [rules, values],
-            edited,
+            differing,
         })
     }
 }

@@ -55,10 +55,11 @@ pub(super) fn learn(
         let scalars = scalars_in(&value).into_iter().filter(|(_, value)| !value.is_null());
         for (field, value) in scalars {
             let text = spelling(value);
-            match field.last_key() {
-                Some(key) => sensitive.learn_entry(&key, &text),
-                None if landfalls.contains(name.as_str()) => sensitive.learn_entry(&name, &text),
-                None => sensitive.learn_credential(&text),
+            match (landfalls.contains(name.as_str()), field.last_key()) {
+                (true, key) => sensitive.learn_entry(&key.unwrap_or(name.clone()), &text),
+                (false, None) => sensitive.learn_credential(&text),
+                // The user has called it sensitive, even if its key is one like `user`.
+                (false, Some(key)) => [&key, &name].iter().for_each(|key| sensitive.learn_entry(key, &text)),
             }
             if let Some(texts) = users.0.get_mut(&name) {
                 texts.push(text);

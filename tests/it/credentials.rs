@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, convert, edit, files_in, landfall};
+use crate::support::{ControlPlane, Run, convert, edit, files_in, isolated, landfall};
 
 const PASSWORD: &str = "canary-7Hq2x9LmZ4";
 
@@ -190,6 +190,8 @@ fn the_values_of_one_file_go_to_an_ignored_file_beside_it() {
     let values = folder.join("secrets.auto.tfvars");
     assert_eq!(values.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
+    // Another file's Secret of the same name.
+    landfall("convert -o {}/other.tf", folder, input.replace("canary", "other")).exits(1);
     edit(&values, PASSWORD, "mine");
     landfall("convert -o {}/main.tf", folder, &input)
         .exits(1)
@@ -197,6 +199,32 @@ fn the_values_of_one_file_go_to_an_ignored_file_beside_it() {
     assert_eq!(holding(folder, "mine"), ["secrets.auto.tfvars"]);
     landfall("convert -x -o {}/main.tf", folder, &input).exits(0);
     assert_eq!(holding(folder, PASSWORD), ["secrets.auto.tfvars"]);
+}
+
+#[test]
+fn no_value_goes_to_a_file_that_git_would_commit() {
+    let scratch = tempdir().unwrap();
+    let (folder, input) = (scratch.path(), secret(&format!("password: {PASSWORD}")));
+    let git = |words: &str| Run::of(isolated("git").args(words.split(' ')).current_dir(folder), b"");
+    git("init").exits(0);
+    fs::write(folder.join(".gitignore"), "secrets.auto.tfvars\n!*.auto.tfvars\n").unwrap();
+    landfall("convert -o {}", folder, &input).exits(0);
+    git("check-ignore secrets.auto.tfvars").exits(0);
+
+    git("add --force secrets.auto.tfvars").exits(0);
+    for output in ["{}", "{}/main.tf -x"] {
+        let run = landfall(
+            &format!("convert -o {output}"),
+            folder,
+            input.replace("canary", "newer"),
+        );
+        run.exits(1).says("git rm --cached");
+        assert!(
+            !fs::read_to_string(folder.join("secrets.auto.tfvars"))
+                .unwrap()
+                .contains("newer")
+        );
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod ownership;
 mod ownership_live;
 mod promises;
 mod release_secrets;
+mod release_variety;
 mod releases;
 mod review;
 mod screen;

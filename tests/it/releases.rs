@@ -81,12 +81,12 @@ fn releases_are_adopted_without_an_upgrade_and_then_followed() {
     fs::remove_dir_all(folder.join("plain")).ok();
     let report = landfall("export --releases --report - -o {}").exits(0).json();
     assert_eq!(report["objects"].as_array().unwrap().len(), 3, "{report:#}");
-    assert_eq!(codes(&report, "plain"), [""; 0]);
+    assert_eq!(codes(&report, "plain"), ["chart-inferred"]);
     assert_eq!(
         codes(&report, "restless"),
-        ["upgrade-regenerates", "upgrade-runs-hooks"]
+        ["upgrade-regenerates", "upgrade-runs-hooks", "chart-inferred"]
     );
-    assert_eq!(codes(&report, "umbrella"), ["upgrade-prints"]);
+    assert_eq!(codes(&report, "umbrella"), ["upgrade-prints", "chart-inferred"]);
     let mut holding_it = files_in(folder);
     holding_it.retain(|_, text| text.contains(CANARY));
     assert_eq!(Vec::from_iter(holding_it.keys()), ["secrets.auto.tfvars"]);

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::CHART_FIELD;
 use super::values::{Values, value_at};
 use crate::config::Meaning;
 use crate::convert::Context;
@@ -27,10 +28,10 @@ pub(super) fn of(object: &Object, context: &Context<'_>, values: &Values) -> Vec
     let sensitive = &context.facts.sensitive;
     let mut findings = Vec::from_iter(other_owner(object, context));
     match &study.chart {
-        Ok(chart) => findings.extend(about_the_chart(release, chart, &study.proof, sensitive)),
+        Ok(chart) => findings.extend(about_the_chart(release, chart, &study.proof, context)),
         Err(why) => findings.push(no_chart(release, why)),
     }
-    if !findings.iter().any(|finding| finding.code == Code::ChartMissing) {
+    if !findings.iter().any(|finding| finding.level == Level::Inexact) {
         findings.extend(about_the_proof(release, &study.proof, sensitive));
     }
     findings.extend(hooks(release));
@@ -116,15 +117,41 @@ fn no_chart(release: &Release, why: &str) -> Finding {
     }
 }
 
-fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, sensitive: &SensitiveValues) -> Option<Finding> {
+fn no_login(chart: &Chart, said: &str) -> Finding {
+    let source = chart.source.to_string();
+    let host = source.split('/').nth(2).unwrap_or_default();
+    let command = match source.starts_with("oci://") {
+        true => format!("helm registry login {host}"),
+        false => "helm repo add --username".into(),
+    };
+    let message =
+        format!("{host} asks for a login, and Helm has none that it takes ({said}); run `{command}`, and export again");
+    Finding::new(Code::ChartLogin, Level::Inexact, None, message).offering([
+        Choice::NameChart,
+        Choice::Skip,
+        Choice::Accept,
+    ])
+}
+
+fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, context: &Context<'_>) -> Option<Finding> {
+    let (sensitive, is_new) = (&context.facts.sensitive, context.earlier.is_none());
     if let Some((name, _)) = chart.files.iter().find(|(_, text)| sensitive.is_in(text)) {
         return Some(no_chart(
             release,
             &format!("a copy from Helm's record would commit a secret value in {name}"),
         ));
     }
+    let is_values_file = |name: &str| !name.contains('/') && name != "Chart.yaml" && !name.ends_with(".md");
+    let mut values_files = chart.files.iter().filter(|(name, _)| is_new && is_values_file(name));
+    if let Some((name, _)) = values_files.find(|(_, text)| SensitiveValues::seem_to_be_in(text)) {
+        let why = format!("a copy from Helm's record would commit what looks like a credential in {name}");
+        return Some(no_chart(release, &why).offering([Choice::Accept]));
+    }
     if let Proof::NoChart(said) = proof {
         return Some(no_chart(release, said).offering([Choice::Accept]));
+    }
+    if let Proof::NoLogin(said) = proof {
+        return Some(no_login(chart, said));
     }
     if chart.login.is_some() {
         let message = format!(
@@ -132,6 +159,14 @@ fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, sensitive: &
             chart.source
         );
         return Some(to_accept(Code::ChartLogin, message));
+    }
+    if chart.is_inferred {
+        let message = format!(
+            "its chart is taken from {}, since Helm's cache shows it there",
+            chart.source
+        );
+        let inferred = Finding::new(Code::ChartInferred, Level::Note, Some(CHART_FIELD.into()), message);
+        return Some(inferred.offering([Choice::NameChart]));
     }
     let message = "no source of its chart is known, so the folder gets a copy from Helm's record";
     let rebuilt = Finding::new(Code::ChartRebuilt, Level::Choice, None, message);
@@ -141,41 +176,73 @@ fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, sensitive: &
 fn about_the_proof(release: &Release, proof: &Proof, sensitive: &SensitiveValues) -> Vec<Finding> {
     let why = match proof {
         Proof::NotTried(why) => why.to_string(),
-        Proof::NoChart(said) | Proof::Failed(said) => format!("Helm's dry run failed ({said})"),
+        Proof::NoChart(said) | Proof::NoLogin(said) | Proof::Failed(said) => format!("Helm's dry run failed ({said})"),
         Proof::Done {
             differences,
             regenerated,
             looked_up,
+            checksums,
+            doubt,
+            ..
         } => {
-            let mut findings = Vec::new();
-            if !differences.is_empty() {
-                let places = places_of(differences);
-                let message = format!(
-                    "chart and values do not give what is installed, so the first upgrade would change {places}"
-                );
-                let finding = Finding::new(Code::RendersOtherwise, Level::Inexact, None, message);
-                findings.push(with_diff(
-                    finding.offering([Choice::NameChart, Choice::Skip, Choice::Accept]),
-                    differences,
-                    sensitive,
-                ));
-            }
-            let occasions = [
-                ("every upgrade", regenerated),
-                ("an install on an empty cluster", looked_up),
+            let findings = [
+                other_rendering(differences, sensitive),
+                generated_values(regenerated, looked_up, checksums),
+                doubt.as_deref().map(unproven),
             ];
-            let occasions = occasions.iter().filter(|(_, values)| !values.is_empty());
-            let sentences: Vec<_> = occasions
-                .map(|(when, values)| format!("{when} generates anew {}", places_of(values)))
-                .collect();
-            findings.extend((!sentences.is_empty()).then(|| to_accept(Code::UpgradeRegenerates, sentences.join("; "))));
-            return findings;
+            return findings.into_iter().flatten().collect();
         }
     };
-    let unproven = format!("it is unproven that chart and values give what is installed, since {why}");
-    std::iter::once(to_accept(Code::Unproven, unproven))
+    std::iter::once(unproven(&why))
         .chain(unsteady_templates(release))
         .collect()
+}
+
+fn unproven(why: &str) -> Finding {
+    let message = format!("it is unproven that chart and values give what is installed, since {why}");
+    to_accept(Code::Unproven, message)
+}
+
+fn other_rendering(differences: &[Difference], sensitive: &SensitiveValues) -> Option<Finding> {
+    let message = format!(
+        "chart and values do not give what is installed, so the first upgrade would change {}{}",
+        places_of(differences),
+        rolled_pods(differences)
+    );
+    let finding = Finding::new(Code::RendersOtherwise, Level::Inexact, None, message).offering([
+        Choice::NameChart,
+        Choice::Skip,
+        Choice::Accept,
+    ]);
+    (!differences.is_empty()).then(|| with_diff(finding, differences, sensitive))
+}
+
+fn generated_values(regenerated: &[Difference], looked_up: &[Difference], checksums: &[Difference]) -> Option<Finding> {
+    let occasions = [
+        ("every upgrade generates anew", regenerated),
+        ("an install on an empty cluster generates anew", looked_up),
+        (
+            "since the install hashed another generated value than it stored, the first upgrade changes",
+            checksums,
+        ),
+    ];
+    let occasions = occasions.into_iter().filter(|(_, values)| !values.is_empty());
+    let sentence = |(when, values)| format!("{when} {}{}", places_of(values), rolled_pods(values));
+    let sentences: Vec<_> = occasions.map(sentence).collect();
+    (!sentences.is_empty()).then(|| to_accept(Code::UpgradeRegenerates, sentences.join("; ")))
+}
+
+/// The end of a sentence about these changes.
+fn rolled_pods(differences: &[Difference]) -> String {
+    let rolling = differences.iter().filter(|difference| difference.rolls_pods());
+    let mut workloads: Vec<_> = rolling
+        .map(|it| format!("{} {}", it.object.kind, it.object.name))
+        .collect();
+    workloads.dedup();
+    match workloads.is_empty() {
+        true => String::new(),
+        false => format!(", which rolls the pods of {}", some_of(workloads)),
+    }
 }
 
 /// Without a dry run there is only this hint, which misses what a subchart does.

@@ -3,21 +3,31 @@
 //! It gets no import block, since an import always plans an upgrade. `landfall adopt` puts it into the state.
 
 mod findings;
+mod integers;
+mod order;
 mod sensitive;
 mod values;
 
 use super::{Address, Context, Conversion, Draft, LeftOut, Resource};
-use crate::config::Layout;
 use crate::finding::{ChartSource, Code, Decisions, Form, Omission, Reason};
 use crate::hcl::{Expr, Node, Printed, quote};
 use crate::helm::Chart;
 use crate::object::{FieldPath, Object, ObjectId, Release};
 use crate::provider::{HELM_RELEASE, Provider};
+pub use order::ReleaseOrder;
 use values::Values;
+
+/// The field of the object that stands for a release, at which its chart's source is shown and changed.
+pub const CHART_FIELD: &str = "chart";
 
 /// The file of a release's values, from its root module.
 pub fn values_path(stem: &str) -> String {
     format!("values/{}.yaml", short(stem))
+}
+
+/// The template of its lists that hold a sensitive value.
+pub fn template_path(stem: &str) -> String {
+    format!("values/{}.template.yaml", short(stem))
 }
 
 /// The folder of a release's rebuilt chart, from its root module.
@@ -57,7 +67,7 @@ pub(super) fn draft(object: &Object, context: &Context<'_>, decisions: &Decision
         .any(|finding| rules_out(finding.code) && !(finding.accepted && chart.is_some()));
     let left_out = LeftOut::of(is_unsafe, findings.iter(), context);
 
-    let mut files = vec![(values_path(stem), values.file)];
+    let mut files = values.files;
     let of_chart = chart.iter().flat_map(|chart| &chart.files);
     files.extend(of_chart.map(|(name, text)| (format!("{}/{name}", chart_folder(stem)), text.clone())));
     let is_in_config_maps = object.release().is_some_and(|release| release.is_in_config_maps);
@@ -74,7 +84,7 @@ pub(super) fn draft(object: &Object, context: &Context<'_>, decisions: &Decision
             body,
             lifecycle: None,
         }],
-        named: [namespace].into(),
+        named: awaited(id, context).chain([namespace]).collect(),
         comment: None,
         conversion: Conversion {
             address,
@@ -96,14 +106,21 @@ pub(super) fn draft(object: &Object, context: &Context<'_>, decisions: &Decision
     }
 }
 
+/// The releases that install the CRDs of its objects, and those of its own CRDs that may have blocks beside it.
+fn awaited(id: &ObjectId, context: &Context<'_>) -> impl Iterator<Item = ObjectId> {
+    let facts = context.facts;
+    let own_crds = facts.study(id).into_iter().flat_map(|study| &study.crds);
+    // An export of one namespace does not see whether a release of another is still needed.
+    let awaited_before = context.earlier.into_iter().flat_map(|earlier| &earlier.awaited);
+    let unseen = awaited_before.copied().filter(|release| facts.study(release).is_none());
+    let releases = facts.release_order.needs_of(id).chain(unseen);
+    releases.chain(own_crds.map(|crd| &crd.id)).cloned()
+}
+
 fn where_the_chart_is(release: &Release, chart: Option<&Chart>, context: &Context<'_>) -> Vec<Node> {
     let name = Node::text("chart", release.chart.name());
-    // With a root for each namespace, the output folder is one level up.
-    let up = if context.settings.layout == Layout::Roots {
-        "../"
-    } else {
-        ""
-    };
+    // A chart's path is from the output folder, which is one level up from any other root.
+    let up = if context.root.is_empty() { "" } else { "../" };
     let mut nodes = match chart.map(|chart| &chart.source) {
         Some(ChartSource::Repository(url) | ChartSource::Registry(url)) => vec![Node::text("repository", url), name],
         Some(ChartSource::Package(url)) => vec![Node::text("chart", url)],
@@ -117,7 +134,9 @@ fn where_the_chart_is(release: &Release, chart: Option<&Chart>, context: &Contex
         Some(ChartSource::Rebuilt) => vec![Node::code("chart", in_module(&chart_folder(&context.label.stem)))],
         None => vec![name],
     };
-    nodes.push(Node::text("version", release.chart.version()).of("chart.version".into()));
+    nodes.iter_mut().for_each(|node| node.field = Some(CHART_FIELD.into()));
+    let version = chart.map_or(Some(release.chart.version()), |chart| chart.version.as_deref());
+    nodes.extend(version.map(|version| Node::text("version", version).of("chart.version".into())));
     nodes
 }
 

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
-use super::values_path;
+use super::template_path;
 use crate::convert::Context;
 use crate::convert::credentials::{Treatment, finding};
 use crate::finding::{FieldDecision, Finding, ObjectDecisions};
-use crate::hcl::{Entry, outline, variables_in};
+use crate::hcl::{outline, quote, variables_in};
 use crate::helm::{set_name, values_of_resource};
 use crate::object::{FieldPath, Object, Release, Step, scalars_in, snake, text_of};
 
@@ -33,9 +33,13 @@ impl SortedValues {
         };
         let earlier = context.earlier;
         let variables_before = earlier.and_then(|it| variables_in(it.block?)).unwrap_or_default();
-        let users = UsersCode::of(context);
         let all = &release.values;
-        for (field, value) in scalars_in(all) {
+        let scalars = scalars_in(all);
+        let users = UsersCode::of(
+            context,
+            &Vec::from_iter(scalars.iter().map(|(field, _)| set_name(field))),
+        );
+        for (field, value) in scalars {
             if !value.is_string() && !value.is_number() {
                 continue;
             }
@@ -102,7 +106,8 @@ struct UsersCode {
 }
 
 impl UsersCode {
-    fn of(context: &Context<'_>) -> Self {
+    /// `names` are those of all the release's values, as `--set` has them.
+    fn of(context: &Context<'_>, names: &[String]) -> Self {
         let mut users = Self::default();
         let Some((on_disk, generated)) = context.earlier.and_then(|it| it.on_disk.zip(it.block)) else {
             return users;
@@ -110,20 +115,23 @@ impl UsersCode {
         let own_variable = format!("var.{}_", context.label.stem);
         let blocks = outline(on_disk).unwrap_or_default();
         for attribute in blocks.iter().flat_map(|block| &block.children) {
-            let is_sensitive_list = attribute.name == "set_sensitive";
-            let is_users_secret = |entry: &Entry| {
-                let code = &on_disk[entry.span.clone()];
-                let is_added = !generated.contains(code) && !code.contains(&own_variable);
-                context.users_variables.is_read_in(code) || is_sensitive_list && is_added
+            let is_set = attribute.name.starts_with("set");
+            // An entry is an item of a list, or else a line of an expression.
+            let entries: Vec<_> = match attribute.children.is_empty() {
+                true => on_disk[attribute.value.clone()].lines().collect(),
+                false => attribute.children.iter().map(|it| &on_disk[it.span.clone()]).collect(),
             };
-            if !attribute.name.starts_with("set") || attribute.children.is_empty() {
-                let gives_values = attribute.name.starts_with("set") || attribute.name == "values";
-                users.gives_unnamed_values |= gives_values && is_users_secret(attribute);
-                continue;
-            }
-            for entry in attribute.children.iter().filter(|entry| is_users_secret(entry)) {
-                match entry.text("name").filter(|_| attribute.name != "set_list") {
-                    Some(name) => users.names.push(name.into()),
+            for entry in entries.into_iter().filter(|_| is_set || attribute.name == "values") {
+                let is_added = !generated.contains(entry.trim()) && !entry.contains(&own_variable);
+                let is_sensitive = attribute.name == "set_sensitive" && is_added && entry.contains('=');
+                if !is_sensitive && !context.users_variables.is_read_in(entry) {
+                    continue;
+                }
+                let is_named = |name: &&String| {
+                    entry.contains(&quote(name)) || entry.split('=').next().is_some_and(|key| key.trim() == *name)
+                };
+                match names.iter().find(is_named).filter(|_| is_set) {
+                    Some(name) => users.names.push(name.clone()),
                     None => users.gives_unnamed_values = true,
                 }
             }
@@ -132,11 +140,15 @@ impl UsersCode {
     }
 }
 
+/// The values that the files of the last export had in plain text.
 fn file_before(context: &Context<'_>) -> Value {
-    let path = values_path(&context.label.stem);
-    let mut files = context.earlier.iter().flat_map(|earlier| &earlier.files);
-    let text = files.find(|(name, _)| *name == path).map(|(_, text)| text);
-    values_of_resource(&json!({"values": [text]})).unwrap_or_default()
+    let template = template_path(&context.label.stem);
+    let files = context.earlier.iter().flat_map(|earlier| &earlier.files);
+    let plain = |(path, text): &(&str, &str)| match *path == template {
+        true => text.replace("$${", "${").replace("%%{", "%{"),
+        false => text.to_string(),
+    };
+    values_of_resource(&json!({"values": Vec::from_iter(files.map(plain))})).unwrap_or_default()
 }
 
 pub(super) fn variable_name(context: &Context<'_>, field: &FieldPath, all: &Value) -> String {

@@ -15,7 +15,7 @@ use crate::finding::Form;
 use crate::object::{MANIFEST_MANAGER, Manager, Object, Writer, counted, some_of, text_of};
 use crate::source::{Connection, Source};
 use crate::terraform::{State, Terraform, TerraformError};
-use crate::workspace::{Workspace, root_of};
+use crate::workspace::Workspace;
 pub(super) use patch::Holder;
 use patch::patch;
 
@@ -68,7 +68,7 @@ pub async fn hand_over(
         if addresses.is_empty() {
             continue;
         }
-        let state = states.get(&root_of(&object.id, record.settings.layout));
+        let state = states.get(&record.root_of(&object.id));
         let holder = Holder::of(&addresses);
         if !addresses.iter().all(|address| is_applied(object, address, state)) {
             waiting.push(object.id.to_string());

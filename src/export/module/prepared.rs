@@ -9,7 +9,7 @@ use super::reading::refused;
 use crate::export::{Doubt, ExportError, Prepared, next_commands, report};
 use crate::module::{CallContext, Module};
 use crate::object::{counted, file_name};
-use crate::workspace::{Changes, FileChange, ModuleCalls, list, root_of, save_without_trace};
+use crate::workspace::{Changes, FileChange, ModuleCalls, list, save_without_trace};
 
 pub struct PreparedModule {
     pub roots: Vec<Prepared>,
@@ -87,9 +87,13 @@ impl Comparison {
                 )));
             }
             let named = module.named_outside(*environment);
-            let beside = outcome
-                .written()
-                .filter(|unit| root_of(&unit.object.id, settings.layout).is_empty());
+            let beside = outcome.written().filter(|unit| {
+                reading
+                    .request
+                    .job(&reading.gathered.facts)
+                    .root_of(&unit.object.id)
+                    .is_empty()
+            });
             let awaited = beside.filter(|unit| named.contains(&unit.object.id));
             let context = CallContext {
                 name,

@@ -29,7 +29,7 @@ use crate::schema::Kind;
 use crate::source::{Cluster, Connection, Discovery, DryRunClient, Source};
 use crate::terraform::{Action, Plan, ResourceChange, SharedDownloads, Terraform, yaml_body};
 use crate::upgrade::{UpgradeError, as_the_provider};
-use crate::workspace::{Evidence, StatePlace, Workspace, expand_home, root_of, state_place};
+use crate::workspace::{Evidence, StatePlace, Workspace, expand_home, refuse_faulty_helm_provider, state_place};
 use foresee::{Subject, foresee};
 use server::Server;
 use trouble::{Trouble, TroubleCode};
@@ -111,6 +111,7 @@ impl Verifier<'_> {
         for (done, root) in roots.iter().enumerate() {
             show("init", root, done);
             downloads.init(terraform, &folder.join(root)).await?;
+            refuse_faulty_helm_provider(&folder.join(root))?;
         }
 
         let plans = roots.iter().enumerate().map(|(position, root)| async move {
@@ -175,11 +176,7 @@ impl Verifier<'_> {
     pub(super) fn recorded_in(&self, root: &str) -> HashMap<Address, &ObjectId> {
         let (workspace, record) = (self.workspace, &self.workspace.record);
         let mut recorded = HashMap::new();
-        for id in record
-            .resources
-            .keys()
-            .filter(|id| root_of(id, record.settings.layout) == root)
-        {
+        for id in record.resources.keys().filter(|id| record.root_of(id) == root) {
             // A block that people have made their own is found where it is now, if that is one instance.
             let addresses = match workspace.users_claim(id) {
                 None => workspace.addresses(id),

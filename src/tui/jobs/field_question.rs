@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::convert::{Conversion, Facts, is_required};
+use crate::convert::{CHART_FIELD, Conversion, Facts, is_required};
 use crate::export::secret_fields;
 use crate::finding::{Choice, Code, FieldDecision, Finding, Level};
 use crate::object::{FieldPath, Object, VALUES};
@@ -30,6 +30,11 @@ pub fn about_field(
             ),
             false => Err(format!("{} cannot be put back; it is {why}", omission.field)),
         };
+    }
+    if object.id.is_release() && FieldPath::from(CHART_FIELD).covers(&field) {
+        let chart = facts.study(&object.id).and_then(|study| study.chart.as_ref().ok());
+        let source = chart.map_or("not known".into(), |chart| chart.recorded.to_string());
+        return Ok(offer(CHART_FIELD.into(), format!("its source is {source}")).offering([Choice::NameChart]));
     }
     if object.id.is_release() {
         let is_text = FieldPath::from(VALUES).covers(&field) && field.get(&object.body).is_some_and(Value::is_string);

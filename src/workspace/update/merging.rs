@@ -6,7 +6,7 @@ use crate::convert::{Address, Unit};
 use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, merge_blocks, references};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::root::Root;
-use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError, root_of};
+use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError};
 
 impl Updater<'_> {
     pub(super) fn conflict(&mut self, subject: &str, clash: Clash) -> Option<Side> {
@@ -82,7 +82,7 @@ impl Updater<'_> {
                 "{id}: {reason}; if it does not, restore the block, or a plan destroys the object"
             ));
         }
-        let path = root_of(id, workspace.record.settings.layout);
+        let path = workspace.record.root_of(id);
         let is_accepted = self.update.picks.side(&id.to_string(), WHOLE) == Some(Side::Disk);
         let mut fields = Vec::new();
         for (address, new) in conversion.blocks() {

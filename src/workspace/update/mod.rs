@@ -22,7 +22,7 @@ use super::providers::{ProviderNeeds, ignored_kubeconfigs};
 use super::reasons::{self, Reason};
 use super::root::Root;
 use super::{BASE, Changes, ClusterAccess, Departure, FileChange, Picks, RECORD, Record, Workspace, WorkspaceError};
-use super::{backend, kubeconfig, pins, record, root_of, scaffold};
+use super::{backend, kubeconfig, pins, scaffold};
 use crate::convert::{Address, Unit};
 use crate::object::ObjectId;
 use crate::provider::Provider;
@@ -47,19 +47,16 @@ pub struct Update<'a> {
 
 impl Workspace {
     pub fn update(&self, update: Update<'_>) -> Result<Changes, WorkspaceError> {
-        let (old_layout, layout) = (self.record.settings.layout, update.record.settings.layout);
+        let root_of = |id: &ObjectId| update.record.root_of(id);
         if self
             .record
             .resources
             .keys()
-            .any(|id| root_of(id, old_layout) != root_of(id, layout))
+            .any(|id| self.record.root_of(id) != root_of(id))
         {
             return Err(WorkspaceError::LayoutMovesRoots);
         }
-        let record = Record {
-            version: record::VERSION,
-            ..update.record.clone()
-        };
+        let record = update.record.clone();
         let changes = Changes {
             folder: self.folder.clone(),
             record,
@@ -84,18 +81,14 @@ impl Workspace {
 
         let mut by_root: BTreeMap<String, RootWork<'_>> = BTreeMap::new();
         for id in self.record.resources.keys() {
-            by_root.entry(root_of(id, layout)).or_default().recorded.push(id);
+            by_root.entry(root_of(id)).or_default().recorded.push(id);
         }
         for unit in &update.written {
-            by_root
-                .entry(root_of(&unit.object.id, layout))
-                .or_default()
-                .written
-                .push(unit);
+            by_root.entry(root_of(&unit.object.id)).or_default().written.push(unit);
         }
         for departure in update.departures {
             by_root
-                .entry(root_of(&departure.id, layout))
+                .entry(root_of(&departure.id))
                 .or_default()
                 .departures
                 .push(departure);
@@ -112,6 +105,9 @@ impl Workspace {
                 work,
             )?;
         }
+        let record = &mut updater.changes.record;
+        record.applied_first.retain(|id| record.resources.contains_key(id));
+        record.settle_version();
         updater.add_own_files()?;
 
         let Updater { mut changes, base, .. } = updater;

@@ -209,10 +209,34 @@ impl Updater<'_> {
             return;
         }
         let address_had_import = self.base.set(&root.path, &key, "").is_some();
+        if self.is_made_by_an_earlier_root(&unit.object.id) {
+            return self.lasting_import(root, edits, &unit.object.id, address, import_id);
+        }
         // For a new object, that import was another object's.
         let has_served = address_had_import && self.workspace.record.resources.contains_key(&unit.object.id);
         if !has_served && root.block(&key).is_none() {
             edits.append(root, "imports.tf", &blocks::import(address, import_id));
+        }
+    }
+
+    /// Whether it is the namespace of a release that is applied first, and that has Helm create it.
+    fn is_made_by_an_earlier_root(&self, id: &ObjectId) -> bool {
+        let mut first = self.changes.record.applied_first.iter();
+        id.is("", "Namespace") && first.any(|release| release.namespace == id.name)
+    }
+
+    /// An empty cluster needs this import too, so it goes beside the resource and not into `imports.tf`.
+    fn lasting_import(&self, root: &Root, edits: &mut PendingEdits, id: &ObjectId, address: &Address, import_id: &str) {
+        let key = BlockKey::import(address);
+        if root
+            .file_holding(&key)
+            .is_none_or(|file| file == root.file_standing_for("imports.tf"))
+        {
+            let reason =
+                "# Keep this import. On an empty cluster, a release in the root of the CRDs creates the namespace.\n";
+            let file = file_of(id, self.changes.record.settings.layout);
+            edits.remove(root, &key);
+            edits.append(root, &file, &(reason.to_owned() + &blocks::import(address, import_id)));
         }
     }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Updater;
 use crate::config::SecretMode;
-use crate::convert::{Unit, Variable, chart_folder, values_path};
+use crate::convert::{Unit, Variable, chart_folder, template_path, values_path};
 use crate::hcl::{Clash, Side, WHOLE, merge_text};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::disk::read;
@@ -48,9 +48,10 @@ impl Updater<'_> {
         let mut has_values = false;
         if self.changes.record.settings.secrets != SecretMode::Variables {
             let (folder, subject) = (&self.workspace.folder, format!("{}{}", root.path, secrets::FILE));
-            let mut overwrite = |name: &str| {
+            let mut overwrite = |name: &str, is_edited: bool| {
                 let masked = Some("(a secret value)".to_owned());
-                self.conflict(&subject, Clash::between(name, masked.clone(), masked)) == Some(Side::Cluster)
+                !is_edited
+                    || self.conflict(&subject, Clash::between(name, masked.clone(), masked)) == Some(Side::Cluster)
             };
             let sensitive: Vec<_> = variables.iter().copied().filter(|it| it.is_sensitive).collect();
             let change = secrets::update(folder, &root.path, &sensitive, &retired, &mut overwrite)?;
@@ -79,11 +80,13 @@ impl Updater<'_> {
         // Helm would go on installing a template that a new version of the chart no longer has.
         if object.id.is_release() {
             let written: HashSet<_> = conversion.files.iter().map(|(path, _)| in_folder(path)).collect();
-            let earlier = self.base.files_in(&in_folder(&chart_folder(&conversion.stem)));
-            Vec::from_iter(earlier.map(|(path, _)| path.to_owned()))
-                .into_iter()
-                .filter(|path| !written.contains(path))
-                .try_for_each(|path| self.retire_file(path))?;
+            let of_chart = self.base.files_in(&in_folder(&chart_folder(&conversion.stem)));
+            let earlier = of_chart.chain(self.base.file(&in_folder(&template_path(&conversion.stem))));
+            let retired: Vec<_> = earlier
+                .map(|(path, _)| path.to_owned())
+                .filter(|it| !written.contains(it))
+                .collect();
+            retired.into_iter().try_for_each(|path| self.retire_file(path))?;
         }
         Ok(())
     }

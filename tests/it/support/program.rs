@@ -123,6 +123,16 @@ pub fn edit(file: &Path, old: &str, new: &str) {
     std::fs::write(file, text.replacen(old, new, 1)).expect("a writable file");
 }
 
+/// A chart of version 1.0.0, with these files beside its `Chart.yaml`.
+pub fn write_chart(folder: &Path, name: &str, files: &[(&str, &str)]) {
+    let metadata = format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n");
+    for (path, text) in files.iter().chain(&[("Chart.yaml", metadata.as_str())]) {
+        let file = folder.join(path);
+        std::fs::create_dir_all(file.parent().expect("a folder")).expect("a writable folder");
+        std::fs::write(file, text).expect("a writable file");
+    }
+}
+
 /// The manifests in `tests/cases`, by name.
 pub fn cases() -> BTreeMap<String, String> {
     files_in(&super::project_file("tests/cases"))

@@ -17,16 +17,11 @@ impl Tools {
     /// Installs them at the first call. Without them the calling test is reported as skipped, or fails in CI.
     pub fn find() -> Option<&'static Self> {
         static FOUND: OnceLock<Result<Tools, String>> = OnceLock::new();
-        let report = |reason: &&String| {
-            assert!(
-                env::var_os("CI").is_none(),
-                "CI skips no test, and this one lacks its tools. {reason}"
-            );
-            let test = std::thread::current();
-            // Unlike eprintln, this is not captured by the test runner.
-            writeln!(io::stderr(), "SKIPPED {}. {reason}", test.name().unwrap_or("a test")).ok();
-        };
-        FOUND.get_or_init(Self::install).as_ref().inspect_err(report).ok()
+        FOUND
+            .get_or_init(Self::install)
+            .as_ref()
+            .inspect_err(|reason| report_skip(reason))
+            .ok()
     }
 
     fn install() -> Result<Self, String> {
@@ -59,6 +54,27 @@ impl Tools {
         }
         command
     }
+}
+
+/// For a program that conda-forge lacks. Without it the calling test is reported as skipped, or fails in CI.
+pub fn has_program(name: &str) -> bool {
+    let is_there = which::which(name).is_ok();
+    if !is_there {
+        report_skip(&format!(
+            "Not on the PATH: {name}. Install it with the system's package manager."
+        ));
+    }
+    is_there
+}
+
+fn report_skip(reason: &str) {
+    assert!(
+        env::var_os("CI").is_none(),
+        "CI skips no test, and this one lacks its tools. {reason}"
+    );
+    let test = std::thread::current();
+    // Unlike eprintln, this is not captured by the test runner.
+    writeln!(io::stderr(), "SKIPPED {}. {reason}", test.name().unwrap_or("a test")).ok();
 }
 
 /// A command that sees no kubeconfig, no in-cluster settings, and none of the user's Terraform or Helm variables.
