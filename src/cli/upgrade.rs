@@ -13,7 +13,7 @@ use crate::source::Connection;
 use crate::tui::{self, UpgradeLaunch};
 use crate::upgrade::{Estate, Options, Upgrade, Way};
 
-/// Move a root module to the current resource types, replacing nothing. In a pipe it prints the diff, and exits 3 if there is one
+/// Move a root module to the current resource types, replacing nothing. In a pipe it prints the diff. It exits 3 if something is left to upgrade
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  landfall upgrade platform\n  landfall upgrade platform --write --all")]
 pub(super) struct Args {
@@ -53,11 +53,9 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
             config,
             connection: connection.clone(),
         };
-        tui::run_upgrade(launch)
-            .map_err(terminal_failed)?
-            .iter()
-            .for_each(output::say);
-        return Ok(Status::Done);
+        let (last_words, saved) = tui::run_upgrade(launch).map_err(terminal_failed)?;
+        last_words.iter().for_each(output::say);
+        return Ok(saved.as_ref().map_or(Status::Done, status_of));
     }
 
     if !args.write {
@@ -75,9 +73,14 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
         output::say("--all upgrades what is kept too, and `landfall adopt` then renames it in the state.");
     }
     let (files, folder) = (counted(upgrade.files.len(), "file"), folder_name(&args.folder));
+    let status = status_of(&upgrade);
     if upgrade.files.is_empty() {
         output::say(format_args!("Nothing changes in {folder}."));
-        return Ok(Status::Done);
+        if upgrade.needs_adoption() {
+            output::say("Next:");
+            say_next_steps(&upgrade);
+        }
+        return Ok(status);
     }
     if !args.write {
         output::say(format_args!("--write would change {files}."));
@@ -85,8 +88,19 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
     }
     upgrade.save()?;
     output::say(format_args!("Wrote {files} in {folder}. Next:"));
-    steps_after_upgrade(&upgrade)
-        .iter()
-        .for_each(|step| output::say(format_args!("  {step}")));
-    Ok(Status::Done)
+    say_next_steps(&upgrade);
+    Ok(status)
+}
+
+fn status_of(upgrade: &Upgrade) -> Status {
+    match upgrade.is_complete() {
+        true => Status::Done,
+        false => Status::FoundSomething,
+    }
+}
+
+fn say_next_steps(upgrade: &Upgrade) {
+    for step in steps_after_upgrade(upgrade) {
+        output::say(format_args!("  {step}"));
+    }
 }

@@ -39,7 +39,7 @@ impl CarryOver {
         releases.retain(|release| is_raised && release.is_of_old_helm_provider());
         let carry_over = Self {
             root: root.into(),
-            renames: pending_renames(&code, &before),
+            renames: pending_renames(&code, &before)?,
             releases: releases.into_iter().map(|release| release.address).collect(),
             before,
         };

@@ -40,12 +40,7 @@ pub fn steps_after_upgrade(upgrade: &Upgrade) -> Vec<String> {
         .temporary_files()
         .map(|path| folder_word(&upgrade.folder.join(path)))
         .collect();
-    commands.extend((!passing.is_empty()).then(|| {
-        format!(
-            "rm {}  # once every state that uses the code is applied",
-            passing.join(" ")
-        )
-    }));
+    commands.extend((!passing.is_empty()).then(|| format!("rm {}", passing.join(" "))));
     commands
 }
 

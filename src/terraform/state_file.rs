@@ -42,6 +42,18 @@ struct ResourceHead {
 }
 
 impl Instance {
+    pub fn id(&self) -> &str {
+        self.attributes["id"].as_str().unwrap_or_default()
+    }
+
+    /// Its address with its modules' keys, and without its own.
+    pub fn resource(&self) -> Address {
+        Address {
+            key: None,
+            ..self.address.clone()
+        }
+    }
+
     pub fn is_of_old_helm_provider(&self) -> bool {
         // A refresh by the new provider raises the version, and leaves this empty post-renderer behind.
         let is_half_upgraded = self.attributes["postrender"]["binary_path"] == "";

@@ -26,6 +26,7 @@ pub use upgrade::{UpgradeLaunch, UpgradeScreen};
 use crate::config::{Config, Overrides};
 use crate::export::{ModuleRequest, StateSource};
 use crate::source::{Connection, Memory};
+use crate::upgrade::Upgrade;
 
 /// What the command line says about the screen.
 pub struct Launch {
@@ -65,13 +66,16 @@ pub fn run(launch: Launch) -> std::io::Result<Vec<String>> {
 }
 
 /// As `run`, for the screen of `landfall upgrade`.
-pub fn run_upgrade(launch: UpgradeLaunch) -> std::io::Result<Vec<String>> {
-    in_a_runtime(terminal::run_alone(UpgradeScreen::new(launch)))
+/// It also gives the upgrade, if that was saved.
+pub fn run_upgrade(launch: UpgradeLaunch) -> std::io::Result<(Vec<String>, Option<Upgrade>)> {
+    let mut screen = UpgradeScreen::new(launch);
+    let last_words = in_a_runtime(terminal::run_alone(&mut screen))?;
+    Ok((last_words, screen.into_saved()))
 }
 
 /// As `run`, for the screen of `landfall module`.
 pub fn run_module(request: ModuleRequest, config: Config) -> std::io::Result<Vec<String>> {
-    in_a_runtime(terminal::run_alone(ModuleScreen::new(request, config)))
+    in_a_runtime(terminal::run_alone(&mut ModuleScreen::new(request, config)))
 }
 
 fn in_a_runtime(screen: impl Future<Output = std::io::Result<Vec<String>>>) -> std::io::Result<Vec<String>> {

@@ -134,8 +134,8 @@ async fn attend_alone(screen: &mut impl Standalone, held: &mut Held) -> io::Resu
     Ok(())
 }
 
-pub async fn run_alone(mut screen: impl Standalone) -> io::Result<Vec<String>> {
-    until_told_to_stop(async { attend_alone(&mut screen, &mut Held::take(false)?).await }).await?;
+pub async fn run_alone(screen: &mut impl Standalone) -> io::Result<Vec<String>> {
+    until_told_to_stop(async { attend_alone(screen, &mut Held::take(false)?).await }).await?;
     Ok(screen.farewell())
 }
 

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::json::JsonFile;
 use super::{Place, UpgradeError};
 use crate::convert::Address;
 use crate::hcl::{Entry, Reference, Selector, outline_with_references};
-use crate::workspace::{WorkspaceError, list, normalised, read, stem_of};
+use crate::workspace::{WorkspaceError, declares_blocks, list, normalised, read, stem_of};
 
 /// The position of the root among the modules.
 pub(super) const ROOT: usize = 0;
+/// It holds the blocks that are for one state only.
+pub(super) const TEMPORARY_FILE: &str = "landfall-upgrade.tf";
 
 pub struct Code {
     /// As the user named it.
@@ -27,8 +30,7 @@ pub(super) struct Module {
     pub path: String,
     /// With its test files.
     pub files: Vec<CodeFile>,
-    /// The path and the text of each `.tf.json` file, which Landfall does not rewrite.
-    pub json_files: Vec<(String, String)>,
+    pub json_files: Vec<JsonFile>,
     /// The position of the local module behind each call's name.
     pub calls: BTreeMap<String, usize>,
     /// The source of each other call.
@@ -42,6 +44,7 @@ pub(super) struct CodeFile {
     /// With Unix line ends. All positions are in this.
     pub text: String,
     pub blocks: Vec<Entry>,
+    /// In the order of the text.
     pub references: Vec<Reference>,
     pub is_link: bool,
 }
@@ -188,7 +191,7 @@ impl Code {
 
 impl Module {
     /// `named` is the root as the user named it, for messages.
-    fn read(named: &Path, root: &Path, folder: &Path) -> Result<Self, WorkspaceError> {
+    fn read(named: &Path, root: &Path, folder: &Path) -> Result<Self, UpgradeError> {
         let way = pathdiff::diff_paths(folder, root).unwrap_or_else(|| folder.into());
         let path: String = way.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
         let mut names = list(folder)?;
@@ -205,7 +208,8 @@ impl Module {
         let mut json_files = Vec::new();
         let is_json_code = |name: &&String| name.strip_suffix(".json").and_then(stem_of).is_some();
         for name in names.iter().filter(is_json_code) {
-            json_files.push((format!("{path}{name}"), read(&folder.join(name))?.unwrap_or_default()));
+            let (path, text) = (format!("{path}{name}"), read(&folder.join(name))?.unwrap_or_default());
+            json_files.push(JsonFile::parse(path.clone(), text).map_err(|source| UpgradeError::Json { path, source })?);
         }
         Ok(Self {
             folder: folder.into(),
@@ -227,7 +231,12 @@ impl Module {
                 block.text("source")?.into(),
             ))
         };
-        calls.filter_map(source).collect()
+        let mut sources: Vec<_> = calls.filter_map(source).collect();
+        for file in &self.json_files {
+            let calls = file.calls().into_iter();
+            sources.extend(calls.map(|(name, source)| (file.path.clone(), name, source)));
+        }
+        sources
     }
 
     /// The top-level blocks of all its files.
@@ -235,6 +244,11 @@ impl Module {
         self.files
             .iter()
             .flat_map(|file| file.blocks.iter().map(move |block| (file, block)))
+    }
+
+    /// The path of its temporary file, which need not exist.
+    pub fn temporary_file(&self) -> String {
+        format!("{}{TEMPORARY_FILE}", self.path)
     }
 
     pub fn is_outside_the_root(&self) -> bool {
@@ -257,8 +271,9 @@ impl CodeFile {
         let on_disk = root.join(&path);
         let raw = read(&on_disk)?.unwrap_or_default();
         let text = normalised(&raw);
-        let (blocks, references) =
+        let (blocks, mut references) =
             outline_with_references(&text).map_err(|error| WorkspaceError::syntax(&on_disk, &error))?;
+        references.sort_by_key(|reference| reference.start);
         Ok(Self {
             is_link: on_disk.is_symlink(),
             path,
@@ -267,6 +282,24 @@ impl CodeFile {
             blocks,
             references,
         })
+    }
+
+    fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Whether its blocks only amend others, which stand elsewhere.
+    pub fn is_override(&self) -> bool {
+        !declares_blocks(self.name())
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.name() == TEMPORARY_FILE
+    }
+
+    pub fn references_in(&self, entry: &Entry) -> &[Reference] {
+        let before = |position: usize| self.references.partition_point(|it| it.start < position);
+        &self.references[before(entry.span.start)..before(entry.span.end)]
     }
 
     /// Such as `main.tf:12`.

@@ -16,11 +16,6 @@ pub(super) const PROVIDER: Need = Need {
     lowest: [3, 0, 0],
     written: "3.1",
 };
-/// For `removed` blocks.
-pub(super) const TO_FORGET: Need = Need {
-    lowest: [1, 7, 0],
-    written: "1.7",
-};
 /// For a `moved` block between two types.
 pub(super) const TO_MOVE: Need = Need {
     lowest: [1, 8, 0],

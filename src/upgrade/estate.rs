@@ -8,6 +8,7 @@ use futures::{StreamExt, stream};
 use super::UpgradeError;
 use super::code::{Code, CodeFile};
 use super::constraints::old_lock_removals;
+use super::hidden_keys::HiddenKeys;
 use super::imports::needs_object;
 use super::remote::{RemoteModule, remote_modules};
 use super::secrets::sensitive_values;
@@ -22,15 +23,24 @@ use crate::workspace::{LOCK_FILE, StatePlace, WorkspaceError, recover, state_pla
 
 const REQUESTS_AT_ONCE: usize = 16;
 
+/// Why a root has no state at hand.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum NoState {
+    NothingApplied,
+    /// It may have one.
+    BackendNotInitialised,
+}
+
 pub struct Estate {
     pub code: Code,
     pub sensitive: SensitiveValues,
     /// The instances of the two providers' resources, or why there is no state at hand.
-    pub(super) state: Result<Vec<Instance>, &'static str>,
+    pub(super) state: Result<Vec<Instance>, NoState>,
     /// For each module that others use too, a phrase that names them.
     pub(super) sharers: BTreeMap<usize, String>,
     pub(super) remote: Vec<RemoteModule>,
     pub(super) lock: CodeFile,
+    pub(super) hidden_keys: HiddenKeys,
     /// By UID.
     pub(super) objects: HashMap<String, Object>,
 }
@@ -50,9 +60,10 @@ impl Estate {
         let is_ours = |resource_type: &str| resource_type.starts_with("kubernetes_") || resource_type == HELM_RELEASE;
         let state = read_state(folder).await?.map(|state| state.instances(is_ours));
         let instances = state.as_deref().unwrap_or_default();
+        let hidden_keys = HiddenKeys::in_code(&code);
         let doubtful = instances
             .iter()
-            .filter(|it| is_old(&it.address.resource_type) && needs_object(it));
+            .filter(|it| is_old(&it.address.resource_type) && needs_object(it, &hidden_keys));
         let doubtful = doubtful.filter_map(|it| typed_object(&it.address.resource_type, &it.attributes));
         Ok(Self {
             objects: read_objects(connection, doubtful.collect()).await,
@@ -60,6 +71,7 @@ impl Estate {
             sharers: sharers(&code, &workspaces(folder).await),
             remote: remote_modules(&code),
             lock: CodeFile::read(folder, LOCK_FILE.into())?,
+            hidden_keys,
             state,
             code,
         })
@@ -67,7 +79,7 @@ impl Estate {
 }
 
 /// The inner error says why the root has none at hand.
-pub async fn read_state(root: &Path) -> Result<Result<StateFile, &'static str>, UpgradeError> {
+pub async fn read_state(root: &Path) -> Result<Result<StateFile, NoState>, UpgradeError> {
     let fault = |problem: String| UpgradeError::State {
         root: root.into(),
         problem,
@@ -78,7 +90,7 @@ pub async fn read_state(root: &Path) -> Result<Result<StateFile, &'static str>, 
             .map_err(|error| fault(format!("cannot be pulled: {error}")))
     };
     let mut json = match state_place(root) {
-        StatePlace::Backend { is_initialised: false } => return Ok(Err("its backend is not initialised")),
+        StatePlace::Backend { is_initialised: false } => return Ok(Err(NoState::BackendNotInitialised)),
         StatePlace::Backend { is_initialised: true } => pull().await?,
         StatePlace::File(path) if path.exists() => {
             std::fs::read(&path).map_err(|source| WorkspaceError::Read { path, source })?
@@ -89,7 +101,7 @@ pub async fn read_state(root: &Path) -> Result<Result<StateFile, &'static str>, 
         json = pull().await?;
     }
     if json.trim_ascii().is_empty() {
-        return Ok(Err("nothing has been applied here"));
+        return Ok(Err(NoState::NothingApplied));
     }
     let Some(state) = StateFile::read(&json, "") else {
         let problem = Holdings::parse(&json).err().unwrap_or(StateFault::NoState);

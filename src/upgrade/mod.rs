@@ -6,20 +6,26 @@ mod blocks;
 mod code;
 mod constraints;
 mod estate;
+mod files;
+mod guards;
 mod helm;
+mod hidden_keys;
 mod imports;
 mod ingress;
+mod json;
 mod moves;
 mod outcome;
 mod planner;
 mod reactions;
 mod remote;
+mod renames;
 mod rewrite;
 mod secrets;
 mod sharing;
 mod state_blocks;
 mod subjects;
 mod types;
+mod waiting;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -28,7 +34,7 @@ pub use code::{Code, Name};
 pub use estate::{Estate, as_the_provider, locks_current_helm, read_state};
 pub use imports::keys_lost_by_update;
 pub use outcome::{Item, Upgrade};
-pub use state_blocks::{Rename, pending_renames};
+pub use renames::{Rename, pending_renames};
 pub use subjects::Way;
 
 use crate::workspace::WorkspaceError;
@@ -56,6 +62,11 @@ pub enum UpgradeError {
     NoModule { caller: String, folder: PathBuf },
     #[error("the state of {root} {problem}")]
     State { root: PathBuf, problem: String },
-    #[error("{place} moves {address}, and that is not applied yet; apply it, then upgrade")]
+    #[error("{path} is no JSON ({source}); correct it")]
+    Json { path: String, source: serde_json::Error },
+    #[error(
+        "{place} moves {address}, and that is not applied yet; apply it, then upgrade. \
+         If the code is upgraded already, make the move with `terraform state mv`"
+    )]
     PendingMove { place: String, address: String },
 }

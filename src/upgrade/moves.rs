@@ -1,6 +1,6 @@
 //! The `moved`, `removed` and `import` blocks that the code has already.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::code::{Code, CodeFile, ROOT};
 use super::types::{is_old, successors};
@@ -20,14 +20,29 @@ pub(super) fn place_of(code: &Code, module: usize, selectors: &[Selector]) -> Op
     code.place_of(module, &address)
 }
 
+/// Where an instance is moved to be forgotten. It always has a key, which makes the move one of a single instance.
+pub(super) fn aside(address: &Address) -> Address {
+    Address {
+        label: format!("{}_before_upgrade", address.label),
+        key: address.key.clone().or(Some(Selector::Index(0))),
+        ..address.clone()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Moves {
     /// Where each resource was moved to, under the same type.
-    pub later: HashMap<Place, Place>,
-    /// The resources that an earlier upgrade has dealt with, or that someone has told Terraform to forget.
-    pub leaving: HashSet<Place>,
+    later: HashMap<Place, Place>,
+    /// The new type of each resource that has a guard.
+    pub guarded: HashMap<Place, String>,
+    /// The resources that a `removed` block names, and whether that is in a temporary file.
+    pub removed: HashMap<Place, bool>,
+    /// The instances that an earlier upgrade moves aside.
+    pub set_aside: HashSet<Address>,
     /// The targets of import blocks.
     pub imported: HashSet<Address>,
+    /// The id for each of those that an earlier upgrade wrote.
+    pub imported_ids: BTreeMap<Address, String>,
     /// The resources that an import block with `for_each` may cover.
     pub imported_by_expression: HashSet<Place>,
 }
@@ -43,14 +58,18 @@ impl Moves {
 
     fn learn(&mut self, code: &Code, module: usize, file: &CodeFile, block: &Entry) -> Option<()> {
         let place = |name| place_of(code, module, &endpoint(block, name, file)?);
+        let address = |name| Some(Address::at_start_of(&endpoint(block, name, file)?)?.0);
         match block.name.as_str() {
             "removed" => {
-                self.leaving.insert(place("from")?);
+                self.removed.insert(place("from")?, file.is_temporary());
             }
             "moved" => {
                 let (from, to) = (place("from")?, place("to")?);
-                if successors(&from.1.resource_type).contains(&to.1.resource_type) {
-                    self.leaving.insert(from);
+                let has_new_type = successors(&from.1.resource_type).contains(&to.1.resource_type);
+                if has_new_type && from.0 == to.0 && from.1.label == to.1.label {
+                    self.guarded.insert(from, to.1.resource_type);
+                } else if file.is_temporary() {
+                    self.set_aside.insert(address("from")?);
                 } else if from != to {
                     self.later.insert(from, to);
                 }
@@ -59,8 +78,10 @@ impl Moves {
                 self.imported_by_expression.insert(place("to")?);
             }
             "import" => {
-                let (target, _) = Address::at_start_of(&endpoint(block, "to", file)?)?;
-                self.imported.insert(target);
+                self.imported.insert(address("to")?);
+                if file.is_temporary() {
+                    self.imported_ids.insert(address("to")?, block.text("id")?.into());
+                }
             }
             _ => {}
         }
@@ -83,6 +104,7 @@ pub(super) fn refuse_pending(code: &Code, instances: &[Instance]) -> Result<(), 
         if let Some(from) = endpoint(block, "from", file)
             && let Some(to) = endpoint(block, "to", file)
             && from.len() > 1
+            && !file.is_temporary()
         {
             let start = (module, from[..2].to_vec());
             moves.entry(start).or_default().push((from, to, file, block));

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Place;
+use super::code::TEMPORARY_FILE;
 use super::estate::Estate;
-use super::state_blocks::FILE;
 use super::subjects::Way;
 use crate::hcl::{Entry, outline};
 use crate::object::counted;
@@ -19,6 +19,8 @@ pub struct Upgrade {
     pub items: Vec<Item>,
     /// A sentence each.
     pub warnings: Vec<String>,
+    /// Whether something besides the items was not read, or stays old. A warning says what.
+    pub(super) has_gaps: bool,
 }
 
 /// A block that has an old type, or a release of the old Helm provider.
@@ -40,6 +42,11 @@ impl Upgrade {
 
     pub fn needs_adoption(&self) -> bool {
         self.count(Way::InState) > 0
+    }
+
+    /// Whether all was read, and nothing stays old once it is saved.
+    pub fn is_complete(&self) -> bool {
+        !self.has_gaps && self.items.iter().all(|item| item.way.upgrades())
     }
 
     pub fn summary(&self) -> String {
@@ -65,7 +72,7 @@ impl Upgrade {
         self.files
             .iter()
             .map(|file| file.path.as_str())
-            .filter(|path| path.ends_with(FILE))
+            .filter(|path| path.ends_with(TEMPORARY_FILE))
     }
 
     /// The text of each item's block, before and after.

@@ -1,21 +1,20 @@
-//! Working out an upgrade: which providers can be raised, what to warn of, and the new text of each file.
+//! Working out an upgrade: which providers can be raised, and what to warn of.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::code::{CodeFile, Module, Name, ROOT};
-use super::constraints::{self, Need, PROVIDER, TO_FORGET, TO_MOVE};
-use super::estate::Estate;
+use super::constraints::{self, PROVIDER, TO_MOVE};
+use super::estate::{Estate, NoState};
+use super::files::Writer;
 use super::moves::{Moves, refuse_pending};
 use super::outcome::{Item, Upgrade};
-use super::rewrite::Rewriter;
-use super::state_blocks::{self, FILE, HEADER};
+use super::reactions::Reactions;
 use super::subjects::{Subject, Subjects, Way, decide, may_change};
 use super::types::{is_gone, is_old};
 use super::{Options, Place, UpgradeError, helm};
-use crate::hcl::{Edit, Entry, splice};
+use crate::hcl::Entry;
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
-use crate::workspace::{FileChange, WorkspaceError, restored};
 
 struct Planner<'a> {
     estate: &'a Estate,
@@ -35,10 +34,10 @@ impl Upgrade {
             moves,
         };
 
-        let (mut warnings, mut raised) = (planner.warnings(), Vec::new());
+        let (mut gaps, mut raised) = (planner.gaps(), Vec::new());
         for provider in std::iter::once(Provider::Kubernetes).chain(options.helm.then_some(Provider::Helm)) {
             match planner.why_not_raised(provider) {
-                Some(why) => warnings.push(format!(
+                Some(why) => gaps.push(format!(
                     "the {} provider stays at its version, because {why}",
                     provider.name()
                 )),
@@ -54,11 +53,22 @@ impl Upgrade {
             items.extend(planner.releases());
         }
         items.sort_by_key(|item| item.way);
+        let writer = Writer {
+            estate,
+            subjects: &planner.subjects,
+            moves: &planner.moves,
+            raised: &raised,
+            may_change: planner
+                .modules()
+                .map(|(position, _)| planner.may_change(position))
+                .collect(),
+        };
         Ok(Self {
             folder: estate.code.folder.clone(),
-            files: planner.files(&raised)?,
+            files: writer.files()?,
             items,
-            warnings,
+            has_gaps: !gaps.is_empty(),
+            warnings: [gaps, planner.notes()].concat(),
         })
     }
 }
@@ -90,14 +100,31 @@ impl Planner<'_> {
         })
     }
 
+    fn old_releases_in_state(&self) -> BTreeSet<Place> {
+        let instances = self.estate.state.iter().flatten();
+        instances
+            .filter(|instance| instance.is_of_old_helm_provider())
+            .filter_map(|instance| self.estate.code.place_of(ROOT, &instance.address))
+            .collect()
+    }
+
+    /// No block can stop an apply that comes before `landfall adopt`, so its update of a release must set nothing off.
+    fn why_releases_must_wait(&self) -> Option<String> {
+        let reactions = Reactions::in_code(&self.estate.code, &self.estate.remote);
+        let updated = ["id", "manifest", "metadata"].map(String::from);
+        self.old_releases_in_state().iter().find_map(|place| {
+            let effect = reactions.to_update(place, &updated)?;
+            Some(format!(
+                "an apply before `landfall adopt` would update {}, which would {effect}; --all raises it anyway",
+                place.1
+            ))
+        })
+    }
+
     /// The releases whose block or whose state is of the old Helm provider.
     fn releases(&self) -> Vec<Item> {
         let code = &self.estate.code;
-        let instances = self.estate.state.iter().flatten();
-        let in_state: BTreeSet<_> = instances
-            .filter(|instance| instance.is_of_old_helm_provider())
-            .filter_map(|instance| code.place_of(ROOT, &instance.address))
-            .collect();
+        let in_state = self.old_releases_in_state();
         let mut items = Vec::new();
         for (place, file, block) in code.declarations() {
             let (_, name) = &place;
@@ -139,6 +166,12 @@ impl Planner<'_> {
             ));
         }
         for (position, module) in self.modules() {
+            if let Some(file) = module.files.iter().find(|file| file.is_link && needs_old(file)) {
+                return Some(format!(
+                    "{} needs the old one, and is a link; upgrade the folder that has the file first",
+                    file.path
+                ));
+            }
             if let Some(file) = module.files.iter().find(|file| needs_old(file))
                 && !self.may_change(position)
             {
@@ -159,28 +192,44 @@ impl Planner<'_> {
                 ));
             }
         }
+        if is_helm && !self.options.all {
+            return self.why_releases_must_wait();
+        }
         None
     }
 
-    fn warnings(&self) -> Vec<String> {
-        let (estate, mut warnings) = (self.estate, Vec::new());
-        let is_unguarded = |((_, name), subject): (&Place, &Subject<'_>)| subject.way == Way::CodeOnly && !name.is_data;
-        if let Err(why) = estate.state
-            && self.subjects.iter().any(is_unguarded)
-        {
-            warnings.push(format!(
-                "there is no state at hand, since {why}. An apply on a state that has the old types would DESTROY their \
-                 objects. If there is such a state, run init and then `landfall upgrade` again before any apply"
-            ));
+    /// What to know of other states, although the upgrade is complete.
+    fn notes(&self) -> Vec<String> {
+        let (estate, mut notes) = (self.estate, Vec::new());
+        let is_renamed = |((_, name), subject): (&Place, &Subject<'_>)| subject.way.upgrades() && !name.is_data;
+        if matches!(estate.state, Err(NoState::NothingApplied)) && self.subjects.iter().any(is_renamed) {
+            notes.push(
+                "there is no state at hand, since nothing has been applied here. The plans of any state that has the \
+                 old types fail until `landfall upgrade` has run where that state is"
+                    .into(),
+            );
         }
         let shared = estate
             .sharers
             .iter()
             .filter(|(module, _)| self.has(**module, Way::InState));
         for phrase in shared.map(|(_, phrase)| phrase).collect::<BTreeSet<_>>() {
-            warnings.push(format!(
+            notes.push(format!(
                 "{phrase}. Every user must be upgraded: its plans fail until `landfall adopt` has run in it"
             ));
+        }
+        notes
+    }
+
+    /// What was not read, and what stays old without being an item.
+    fn gaps(&self) -> Vec<String> {
+        let (estate, mut gaps) = (self.estate, Vec::new());
+        if matches!(estate.state, Err(NoState::BackendNotInitialised)) {
+            gaps.push(
+                "the state was not read, since its backend is not initialised. Its plans fail while it has a type that \
+                 is renamed here; run init, and then `landfall upgrade` again"
+                    .into(),
+            );
         }
         for remote in &estate.remote {
             let blocks = remote
@@ -193,90 +242,36 @@ impl Planner<'_> {
                 0 => continue,
                 count => format!("has {} of an old type", counted(count, "block")),
             };
-            warnings.push(format!(
+            gaps.push(format!(
                 "{} {has}, and is not changed, since it comes from {}",
                 remote.name, remote.source
             ));
         }
-        for (path, text) in self.modules().flat_map(|(_, module)| &module.json_files) {
-            if text.split('"').any(is_old) {
-                warnings.push(format!("{path} has old types, and is not changed, since it is JSON"));
+        for file in self.modules().flat_map(|(_, module)| &module.json_files) {
+            if file.text.split('"').any(is_old) {
+                gaps.push(format!(
+                    "{} has old types, and is not changed, since it is JSON",
+                    file.path
+                ));
             }
         }
-        warnings
-    }
-
-    fn files(&self, raised: &[Provider]) -> Result<Vec<FileChange>, WorkspaceError> {
-        let (code, lock) = (&self.estate.code, &self.estate.lock);
-        let rewriter = Rewriter {
-            code,
-            subjects: &self.subjects,
-            moves: &self.moves,
-            raises_helm: raised.contains(&Provider::Helm),
-        };
-        let needs = |way| self.subjects.values().any(|subject| subject.way == way);
-        let need = if needs(Way::InState) {
-            Some(TO_MOVE)
-        } else {
-            needs(Way::Imported).then_some(TO_FORGET)
-        };
-
-        // By path: the text on disk, and the new one with Unix line ends.
-        let mut texts = BTreeMap::new();
-        for (position, module) in self.modules() {
-            let added = state_blocks::of_module(position, &self.subjects, &self.moves);
-            for file in &module.files {
-                let edits = self.constraint_edits(position, file, raised, need.map(|need| (need, !added.is_empty())));
-                let text = rewriter.rewrite(position, file, edits);
-                let text = text.map_err(|error| {
-                    WorkspaceError::Unsound(vec![format!("{} could not be translated ({error})", file.path)])
-                })?;
-                texts.insert(file.path.clone(), (Some(file.raw.clone()), text));
-            }
-            if let Some(need) = need.filter(|_| !added.is_empty()) {
-                let (_, text) = texts
-                    .entry(format!("{}{FILE}", module.path))
-                    .or_insert((None, HEADER.into()));
-                if module.files.iter().flat_map(constraints::of_terraform).next().is_none() {
-                    *text += &format!("\nterraform {{\n  required_version = \">= {}\"\n}}\n", need.written);
-                }
-                *text += &added;
+        let has_guards = self.subjects.values().any(|subject| subject.way.upgrades());
+        let lock = &estate.lock;
+        if lock.is_link && !constraints::old_lock_removals(lock, Provider::Kubernetes).is_empty() {
+            gaps.push(format!(
+                "{} is a link, and is not changed; run init with -upgrade",
+                lock.path
+            ));
+        }
+        let files = self.modules().flat_map(|(_, module)| &module.files);
+        for file in files.filter(|file| file.is_link && has_guards) {
+            if constraints::of_terraform(file).any(|entry| TO_MOVE.is_ruled_out_by(entry)) {
+                gaps.push(format!(
+                    "{} is a link, and is not changed; allow Terraform {} in its required_version",
+                    file.path, TO_MOVE.written
+                ));
             }
         }
-        let unlocked = raised
-            .iter()
-            .flat_map(|provider| constraints::old_lock_removals(lock, *provider))
-            .collect();
-        texts.insert(
-            lock.path.clone(),
-            (Some(lock.raw.clone()), splice(&lock.text, unlocked)),
-        );
-
-        let change = |(path, (before, text)): (String, (Option<String>, String))| {
-            let after = restored(before.as_deref().unwrap_or_default(), &text);
-            FileChange::new(path, before, Some(after))
-        };
-        Ok(texts.into_iter().map(change).filter(FileChange::is_change).collect())
-    }
-
-    /// `terraform` is the version that the new blocks need, and whether this module has any of them.
-    fn constraint_edits(
-        &self,
-        module: usize,
-        file: &CodeFile,
-        raised: &[Provider],
-        terraform: Option<(Need, bool)>,
-    ) -> Vec<Edit> {
-        if !self.may_change(module) {
-            return Vec::new();
-        }
-        let of_providers = raised
-            .iter()
-            .flat_map(|provider| constraints::of_provider(file, *provider));
-        let mut edits: Vec<_> = of_providers.filter_map(|entry| PROVIDER.raise(entry, true)).collect();
-        if let Some((need, has_blocks)) = terraform {
-            edits.extend(constraints::of_terraform(file).filter_map(|entry| need.raise(entry, has_blocks)));
-        }
-        edits
+        gaps
     }
 }

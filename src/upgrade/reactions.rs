@@ -1,16 +1,17 @@
-//! What else a plan does once a resource has an update, even one that leaves its object alone.
+//! What else a plan does once a resource is imported again, even if that leaves its object alone.
 
 use std::collections::HashMap;
 
 use super::Place;
 use super::code::{Code, Name};
+use super::remote::RemoteModule;
+use super::waiting::Waiting;
 use crate::hcl::{Entry, Reference, Selector};
+use crate::provider::HELM_RELEASE;
 
-#[derive(Default)]
 pub(super) struct Reactions {
     of_resources: HashMap<Place, Vec<Reaction>>,
-    /// To an update of anything in a module.
-    of_modules: HashMap<usize, String>,
+    waiting: Waiting,
 }
 
 struct Reaction {
@@ -21,17 +22,20 @@ struct Reaction {
 }
 
 impl Reactions {
-    pub fn in_code(code: &Code) -> Self {
-        let mut reactions = Self::default();
+    pub fn in_code(code: &Code, remote: &[RemoteModule]) -> Self {
+        let mut reactions = Self {
+            of_resources: HashMap::new(),
+            waiting: Waiting::in_code(code, remote),
+        };
         for (position, module) in code.modules.iter().enumerate() {
             for (reference, block) in module.files.iter().flat_map(|file| file.references_in_blocks()) {
-                reactions.learn(code, position, reference, block);
+                reactions.learn(position, reference, block);
             }
         }
         reactions
     }
 
-    fn learn(&mut self, code: &Code, module: usize, reference: &Reference, block: &Entry) {
+    fn learn(&mut self, module: usize, reference: &Reference, block: &Entry) {
         let Some((name, rest)) = Name::at_start_of(&reference.selectors) else {
             return;
         };
@@ -42,17 +46,8 @@ impl Reactions {
                 name.to_string()
             })
         };
-        // Terraform reads a data source only in the apply if it waits for a change, so its users plan with unknown values.
-        let is_put_off = block.name == "data" || is_dependency && has_data_sources(code, module, block);
-        let put_off = || format!("put off the reads of {} until the apply", owner());
-
-        if name.resource_type == "module" && is_dependency && is_put_off {
-            let called = code.modules[module].calls.get(&name.label);
-            for inner in called.into_iter().flat_map(|called| code.with_descendants(*called)) {
-                self.of_modules.insert(inner, put_off());
-            }
-        }
-        if !name.resource_type.starts_with("kubernetes_") {
+        let is_release = name.resource_type == HELM_RELEASE;
+        if !is_release && !name.resource_type.starts_with("kubernetes_") {
             return;
         }
         let attribute = rest.iter().find_map(|selector| match selector {
@@ -64,12 +59,8 @@ impl Reactions {
                 attribute,
                 effect: format!("replace {}", owner()),
             }
-        } else if is_put_off {
-            Reaction {
-                attribute: None,
-                effect: put_off(),
-            }
-        } else if !is_dependency && !is_about_state(block) && attribute.is_none_or(|name| name == "data") {
+        } else if !is_release && !is_dependency && !is_about_state(block) && attribute.is_none_or(|name| name == "data")
+        {
             // An import puts a Secret's binary values among its data.
             Reaction {
                 attribute: Some("data".into()),
@@ -81,32 +72,32 @@ impl Reactions {
         self.of_resources.entry((module, name)).or_default().push(reaction);
     }
 
-    /// What an update of these attributes sets off, if anything.
-    pub fn to(&self, place: &Place, updated: &[String]) -> Option<&str> {
-        if updated.is_empty() {
-            return None;
+    /// What the import sets off, if anything. `updated` are the attributes that the first apply writes.
+    pub fn to_import(&self, place: &Place, updated: &[String]) -> Option<String> {
+        if let Some(first) = updated.first()
+            && let Some(effect) = self.to_update(place, updated)
+        {
+            return Some(format!(
+                "an import is followed by an update of {first}, which would {effect}"
+            ));
         }
-        let is_set_off = |reaction: &&Reaction| reaction.attribute.as_ref().is_none_or(|name| updated.contains(name));
-        let own = self.of_resources.get(place).into_iter().flatten().find(is_set_off);
-        own.map(|reaction| &reaction.effect)
-            .or(self.of_modules.get(&place.0))
-            .map(String::as_str)
+        let waiter = self.waiting.for_forgetting_in(place.0)?;
+        Some(format!("forgetting it for an import would {}", put_off(waiter)))
     }
+
+    /// What an update of these attributes sets off, if anything. It completes "which would".
+    pub fn to_update(&self, place: &Place, updated: &[String]) -> Option<String> {
+        let is_set_off = |reaction: &&Reaction| reaction.attribute.as_ref().is_none_or(|it| updated.contains(it));
+        let own = self.of_resources.get(place).into_iter().flatten().find(is_set_off);
+        own.map(|reaction| reaction.effect.clone())
+            .or_else(|| self.waiting.for_update_of(place).map(|waiter| put_off(waiter)))
+    }
+}
+
+fn put_off(waiter: &str) -> String {
+    format!("put off the reads of {waiter} until the apply")
 }
 
 fn is_about_state(block: &Entry) -> bool {
     matches!(block.name.as_str(), "moved" | "removed" | "import")
-}
-
-/// Whether the block calls a module that has a data source, or may have one.
-fn has_data_sources(code: &Code, caller: usize, block: &Entry) -> bool {
-    let Some(name) = block.labels.first().filter(|_| block.name == "module") else {
-        return false;
-    };
-    let has_any = |position: usize| {
-        let module = &code.modules[position];
-        !module.remote_calls.is_empty() || module.blocks().any(|(_, block)| block.name == "data")
-    };
-    let called = code.modules[caller].calls.get(name);
-    called.is_none_or(|called| code.with_descendants(*called).into_iter().any(has_any))
 }

@@ -2,8 +2,8 @@
 
 use super::blocks::first_label;
 use super::code::{Code, CodeFile, Name, with_scoped_blocks};
-use super::moves::{Moves, endpoint, place_of};
-use super::subjects::{Subject, Subjects, Way};
+use super::moves::place_of;
+use super::subjects::{Subject, Subjects};
 use super::types::INGRESS;
 use super::{Place, helm, ingress};
 use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_with_references, selectors_of, splice};
@@ -11,7 +11,6 @@ use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_wi
 pub(super) struct Rewriter<'a> {
     pub code: &'a Code,
     pub subjects: &'a Subjects<'a>,
-    pub moves: &'a Moves,
     pub raises_helm: bool,
 }
 
@@ -67,17 +66,8 @@ impl Rewriter<'_> {
     fn renamed(&self, module: usize, file: &CodeFile, reference: &Reference, block: &Entry) -> Option<Edit> {
         let is_in = |name| block.child(name).is_some_and(|it| it.span.contains(&reference.start));
         let (old_type, subject) = match block.name.as_str() {
-            "removed" => return None,
-            "moved" => {
-                let (_, from) = place_of(self.code, module, &reference.selectors)?;
-                let to = place_of(self.code, module, &endpoint(block, "to", file)?)?;
-                let subject = self.upgraded(self.moves.last_of(&to))?;
-                // The move to the new type goes on from the old one, and two moves must not end at one address.
-                if subject.way == Way::InState || from.resource_type != to.1.resource_type {
-                    return None;
-                }
-                (from.resource_type, subject)
-            }
+            // The user's moves stay on the old type, so that a state which lags behind follows them to the guard.
+            "removed" | "moved" => return None,
             "import" if is_in("to") => {
                 let place = place_of(self.code, module, &reference.selectors)
                     .filter(|(_, name)| name.resource_type.starts_with("kubernetes_"))

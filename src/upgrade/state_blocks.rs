@@ -1,97 +1,118 @@
-//! The blocks that carry a state over to the new types, and the renames that wait for `landfall adopt`.
+//! The blocks that take one state past the guards in a plain apply.
 //!
-//! The provider refuses a `moved` block between two types. So such a block stops every plan while a state has the old
-//! address, and does nothing once it has not. That is what makes forgetting `adopt` harmless, for every user of a module.
+//! Terraform moves single instances before whole resources. So each instance of this state is moved aside, where the
+//! guard of its resource does not find it. It is forgotten there, and imported under the new type. Any instance that
+//! is not listed still meets the guard.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::code::{Code, ROOT};
-use super::moves::{Moves, endpoint, place_of};
+use super::guards::{moved, removed};
+use super::moves::{Moves, aside};
 use super::subjects::{Subjects, Way};
-use super::types::{is_old, new_schema_version, successors};
 use crate::convert::Address;
-use crate::hcl::quote;
-use crate::object::text_of;
-use crate::terraform::{Instance, StateFile};
+use crate::hcl::{Entry, Selector, quote};
 
-pub(super) const FILE: &str = "landfall-upgrade.tf";
-pub(super) const HEADER: &str = "# Carries the state over to the current resource types. Delete this file once every state that uses the code is applied.\n";
+pub(super) const HEADER: &str =
+    "# Carries one state over to the current resource types. Delete this file once that state is applied.\n";
+const CHECK_LABEL: &str = "landfall_upgrade";
 
-/// The blocks for one module's file. Imports are all in the root's.
-pub(super) fn of_module(module: usize, subjects: &Subjects<'_>, moves: &Moves) -> String {
-    let mut text = String::new();
-    let to_rename = subjects
-        .iter()
-        .filter(|((at, _), subject)| *at == module && subject.way == Way::InState);
-    for ((_, name), subject) in to_rename {
-        let new = name.with_type(&subject.new_type);
-        text += "\n# Plans fail on this until `landfall adopt` has renamed the resource in the state.\n";
-        text += &format!("moved {{\n  from = {name}\n  to   = {new}\n}}\n");
-    }
-    if module != ROOT {
-        return text;
-    }
-    for subject in subjects.values().filter(|subject| subject.way == Way::Imported) {
-        // A module that is called twice gives a block two addresses.
-        let blocks: BTreeSet<_> = subject
-            .instances
-            .iter()
-            .map(|instance| instance.address.block())
-            .collect();
-        for block in blocks {
-            text += &format!("\nremoved {{\n  from = {block}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n");
-        }
-        for instance in &subject.instances {
-            let to = subject.new_address(instance);
-            let id = quote(text_of(&instance.attributes["id"]));
-            let has_import = moves.imported.contains(&to) || moves.imported.contains(&instance.address);
-            if !has_import {
-                text += &format!("\nimport {{\n  to = {to}\n  id = {id}\n}}\n");
+/// What the root's temporary file lacks.
+#[derive(Default)]
+pub(super) struct Imports {
+    pub blocks: String,
+    /// The id for each new `import` block's target.
+    ids: BTreeMap<Address, String>,
+}
+
+impl Imports {
+    pub fn missing(subjects: &Subjects<'_>, moves: &Moves) -> Self {
+        let mut imports = Self::default();
+        let mut forgotten: BTreeSet<_> = moves.set_aside.iter().map(|old| aside(old).block()).collect();
+        for subject in subjects.values().filter(|subject| subject.way == Way::Imported) {
+            for instance in &subject.instances {
+                let (old, new) = (&instance.address, subject.new_address(instance));
+                if !moves.set_aside.contains(old) {
+                    imports.blocks += &moved(old, &aside(old));
+                }
+                // One block forgets all instances, in all instances of a module.
+                if forgotten.insert(aside(old).block()) {
+                    imports.blocks += &removed(&aside(old).block());
+                }
+                if !moves.imported.contains(&new) && !moves.imported.contains(old) {
+                    imports.blocks += &format!("\nimport {{\n  to = {new}\n  id = {}\n}}\n", quote(instance.id()));
+                    imports.ids.insert(new, instance.id().into());
+                }
             }
         }
+        imports
     }
-    text
-}
 
-/// One resource that a state has under its old type, and the code under the new one.
-pub struct Rename {
-    /// With its modules' keys, and without its own.
-    pub from: Address,
-    pub new_type: String,
-}
-
-pub fn pending_renames(code: &Code, state: &StateFile) -> Vec<Rename> {
-    let mut new_types = HashMap::new();
-    for (module, file, block) in code.blocks().filter(|(.., block)| block.name == "moved") {
-        let place = |name| place_of(code, module, &endpoint(block, name, file)?);
-        if let Some((from_module, from)) = place("from")
-            && let Some((to_module, to)) = place("to")
-            && successors(&from.resource_type).contains(&to.resource_type)
-            && from_module == to_module
-            && from.label == to.label
-        {
-            new_types.insert((from_module, from), to.resource_type);
+    /// By module, the conditions under which each import, old or new, brings in the object that its block names.
+    ///
+    /// Another state of the same root gets these imports too. If its objects have other names, it would import this
+    /// state's objects and then replace them.
+    pub fn conditions(&self, code: &Code, moves: &Moves) -> BTreeMap<usize, Vec<String>> {
+        let mut targets = BTreeMap::<_, Vec<_>>::new();
+        for (address, id) in moves.imported_ids.iter().chain(&self.ids) {
+            let in_module = Address {
+                modules: Vec::new(),
+                ..address.clone()
+            };
+            if let Some(module) = code.module_of(ROOT, address) {
+                targets.entry((module, in_module)).or_default().push((address, id));
+            }
         }
+        let mut conditions = BTreeMap::<_, Vec<_>>::new();
+        for ((module, resource), imports) in targets {
+            conditions
+                .entry(module)
+                .or_default()
+                .push(condition(&resource, &imports));
+        }
+        conditions
     }
-    let of_resource = |instance: Instance| Address {
-        key: None,
-        ..instance.address
-    };
-    let resources: BTreeSet<_> = state.instances(is_old).into_iter().map(of_resource).collect();
-    let rename = |from: Address| {
-        let new_type = new_types.get(&code.place_of(ROOT, &from)?)?.clone();
-        Some(Rename { from, new_type })
-    };
-    resources.into_iter().filter_map(rename).collect()
 }
 
-impl Rename {
-    pub fn apply_to(renames: &[Self], state: &mut StateFile) -> Result<(), serde_json::Error> {
-        let mut types = HashMap::new();
-        for Self { from, new_type } in renames {
-            let schema_version = new_schema_version(&from.resource_type);
-            types.insert(from.clone(), (new_type.clone(), schema_version));
-        }
-        state.retype(&types)
-    }
+/// A module cannot tell which of its instances it is, so it takes the object of any of them.
+fn condition(resource: &Address, imports: &[(&Address, &String)]) -> String {
+    let ids: BTreeSet<_> = imports.iter().map(|(_, id)| quote(id)).collect();
+    let is_counted = |address: &Address| {
+        let mut keys = address.modules.iter().map(|(_, key)| key);
+        keys.any(|key| matches!(key, Some(Selector::Index(_))))
+    };
+    let planned = if ids.len() > 1 && imports.iter().any(|(address, _)| is_counted(address)) {
+        // Another state may have the same names in another order. The id of a replacement is unknown, which fails too.
+        format!("{resource}.id")
+    } else if imports.iter().any(|(_, id)| id.contains('/')) {
+        format!("\"${{{resource}.metadata[0].namespace}}/${{{resource}.metadata[0].name}}\"")
+    } else {
+        format!("{resource}.metadata[0].name")
+    };
+    format!("try(contains([{}], {planned}), true)", Vec::from_iter(ids).join(", "))
+}
+
+pub(super) const CHECK_COMMENT: &str =
+    "# Stops a plan that this file was not written for. It has no instance, and changes nothing.\n";
+
+/// A block that fails the plan unless all conditions are known and true. A precondition alone would let unknown ones pass.
+pub(super) fn check(conditions: &[String]) -> String {
+    let lines: String = conditions.iter().map(|line| format!("    {line},\n")).collect();
+    format!(
+        r#"resource "terraform_data" "{CHECK_LABEL}" {{
+  count = alltrue([ # If this fails, run `landfall adopt` on this state. Delete this file once its own state is applied.
+{lines}  ]) ? 0 : 1
+
+  lifecycle {{
+    precondition {{
+      condition     = count.index != 0
+      error_message = "landfall-upgrade.tf imports other objects than this plan names. Delete it once its own state is applied, and run `landfall adopt` on any other."
+    }}
+  }}
+}}"#
+    )
+}
+
+pub(super) fn is_check(block: &Entry) -> bool {
+    block.name == "resource" && block.labels == ["terraform_data", CHECK_LABEL]
 }

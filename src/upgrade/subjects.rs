@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::code::{CodeFile, ROOT};
+use super::code::{CodeFile, Name, ROOT, TEMPORARY_FILE};
 use super::estate::Estate;
 use super::imports::after_import;
 use super::ingress;
@@ -66,8 +66,9 @@ pub(super) fn decide<'a>(estate: &'a Estate, moves: &Moves, options: &Options) -
         estate,
         moves,
         options,
-        reactions: Reactions::in_code(code),
+        reactions: Reactions::in_code(code, &estate.remote),
         declared: &declared,
+        held: &held,
     };
     let places: HashSet<_> = declared
         .keys()
@@ -78,11 +79,22 @@ pub(super) fn decide<'a>(estate: &'a Estate, moves: &Moves, options: &Options) -
         let instances = held.get(place).cloned().unwrap_or_default();
         let subject = match declared.get(place) {
             Some(blocks) => judge.of_old_block(place, blocks, instances),
-            None => judge.of_rewritten_block(place, instances, |new| held.contains_key(new))?,
+            None => judge.of_rewritten_block(place, instances)?,
         };
         Some((place.clone(), subject))
     };
-    places.into_iter().filter_map(subject).collect()
+    let mut subjects = places.into_iter().filter_map(subject).collect();
+    rename_all_together(&mut subjects);
+    subjects
+}
+
+/// Where this state needs `landfall adopt` anyway, that renames all its resources, which is more exact than an import.
+fn rename_all_together(subjects: &mut Subjects<'_>) {
+    let is_renamed = |subject: &Subject<'_>| subject.way == Way::InState && !subject.instances.is_empty();
+    if subjects.values().any(is_renamed) {
+        let imported = subjects.values_mut().filter(|subject| subject.way == Way::Imported);
+        imported.for_each(|subject| subject.way = Way::InState);
+    }
 }
 
 /// Whether the code of a module may change although no block of it was chosen.
@@ -98,6 +110,7 @@ struct Judge<'a, 'b> {
     options: &'b Options,
     reactions: Reactions,
     declared: &'b Declared<'a>,
+    held: &'b HashMap<Place, Vec<&'a Instance>>,
 }
 
 impl<'a> Judge<'a, '_> {
@@ -120,7 +133,7 @@ impl<'a> Judge<'a, '_> {
                 };
             }
         };
-        let inexact = self.why_inexact(place, place, &instances);
+        let inexact = self.why_inexact(place, &instances);
         let is_chosen = self.options.all || self.options.chosen.contains(place);
         let is_kept = !is_chosen && (inexact.is_some() || !may_change(self.estate, place.0, self.options));
         let reason = self.estate.sharers.get(&place.0).cloned().or(inexact);
@@ -140,32 +153,59 @@ impl<'a> Judge<'a, '_> {
         }
     }
 
-    /// The code was upgraded with no state at hand, and this state still has the old type.
-    fn of_rewritten_block(
-        &self,
-        place: &Place,
-        instances: Vec<&'a Instance>,
-        is_held: impl Fn(&Place) -> bool,
-    ) -> Option<Subject<'a>> {
-        if self.moves.leaving.contains(place) {
+    /// The code was upgraded without this state, which still has the old type.
+    fn of_rewritten_block(&self, place: &Place, instances: Vec<&'a Instance>) -> Option<Subject<'a>> {
+        let is_guarded = self.moves.guarded.contains_key(place);
+        let is_forgotten_by_user = !is_guarded && self.moves.removed.get(place) == Some(&false);
+        if is_forgotten_by_user {
             return None;
         }
         let (module, name) = place;
         let mut candidates = successors(&name.resource_type)
             .into_iter()
             .map(|new_type| (*module, name.with_type(&new_type)));
-        let new = candidates.find(|new| self.declared.contains_key(new) && !is_held(new))?;
-        let shared = self.estate.sharers.get(module).cloned();
-        let reason = shared.or_else(|| self.why_inexact(place, &new, &instances));
-        let way = if reason.is_some() { Way::InState } else { Way::Imported };
-        let blocks = self.declared[&new].clone();
-        Some(Subject {
-            blocks,
+        let new = candidates.find(|new| self.declared.contains_key(new))?;
+        let mut subject = Subject {
+            blocks: self.declared[&new].clone(),
             instances,
-            new_type: new.1.resource_type,
-            way,
-            reason,
-        })
+            new_type: new.1.resource_type.clone(),
+            way: Way::Imported,
+            reason: None,
+        };
+
+        let mut held_as_new = self.held.get(&new).into_iter().flatten();
+        let is_beside_old = |new: &&&Instance| {
+            let mut old = subject.instances.iter();
+            old.any(|old| old.address.modules == new.address.modules)
+        };
+        if let Some(instance) = held_as_new.find(is_beside_old) {
+            let why = format!(
+                "the state has {} too; take one of them out with `terraform state rm`",
+                instance.resource()
+            );
+            (subject.way, subject.reason) = (Way::Stuck, Some(why));
+            return Some(subject);
+        }
+
+        let imports_another = |instance: &&Instance| {
+            let id = self.moves.imported_ids.get(&subject.new_address(instance));
+            id.is_some_and(|id| id != instance.id())
+        };
+        let is_set_aside = |instance: &&Instance| self.moves.set_aside.contains(&instance.address);
+        subject.reason = if subject.instances.iter().any(imports_another) {
+            Some(format!(
+                "{TEMPORARY_FILE} imports another state's object at its address"
+            ))
+        } else if is_guarded && subject.instances.iter().all(is_set_aside) {
+            return None;
+        } else {
+            let shared = self.estate.sharers.get(module).cloned();
+            shared.or_else(|| self.why_inexact(&new, &subject.instances))
+        };
+        if subject.reason.is_some() {
+            subject.way = Way::InState;
+        }
+        Some(subject)
     }
 
     fn new_type(&self, place: &Place, blocks: &[(&CodeFile, &Entry)]) -> Result<String, String> {
@@ -180,15 +220,22 @@ impl<'a> Judge<'a, '_> {
         }
         if let Some((file, _)) = blocks.iter().find(|(file, _)| file.is_link) {
             return Err(format!(
-                "{} is a link, and other roots may have the same file; make it a copy first",
+                "{} is a link, which Landfall does not write through; upgrade the folder that has the file first",
+                file.path
+            ));
+        }
+        if let Some(file) = module.files.iter().find(|file| file.is_link && refers_to(file, name)) {
+            return Err(format!(
+                "{} refers to it and is a link, which Landfall does not write through; make it a copy first",
                 file.path
             ));
         }
         let mentions = [name.to_string(), format!("\"{}\"", name.resource_type)];
         let is_mentioned_in = |text: &str| mentions.iter().any(|mention| text.contains(mention));
-        if let Some((path, _)) = module.json_files.iter().find(|(_, text)| is_mentioned_in(text)) {
+        if let Some(file) = module.json_files.iter().find(|file| is_mentioned_in(&file.text)) {
             return Err(format!(
-                "{path} mentions it, and Landfall does not rewrite JSON; write that file as HCL first"
+                "{} mentions it, and Landfall does not rewrite JSON; write that file as HCL first",
+                file.path
             ));
         }
         if name.resource_type == INGRESS {
@@ -198,11 +245,21 @@ impl<'a> Judge<'a, '_> {
     }
 
     /// `in_code` is the place under the type that the code has for it.
-    fn why_inexact(&self, place: &Place, in_code: &Place, instances: &[&Instance]) -> Option<String> {
+    fn why_inexact(&self, in_code: &Place, instances: &[&Instance]) -> Option<String> {
         if !instances.is_empty() && self.moves.imported_by_expression.contains(in_code) {
             return Some(
                 "an import block with for_each names it, and would clash with a second; delete that if it is applied"
                     .into(),
+            );
+        }
+        // Another state of this root gets the same imports, and may have other values for these.
+        let may_be_frozen = |(file, block): &(&CodeFile, &Entry)| {
+            block.child("binary_data").is_some() && block.code("immutable", &file.text).is_some_and(|it| it != "false")
+        };
+        let is_secret = in_code.1.resource_type.starts_with("kubernetes_secret");
+        if is_secret && !instances.is_empty() && self.declared[in_code].iter().any(may_be_frozen) {
+            return Some(
+                "an import reads its binary_data as data, and where it is immutable the plan would replace it".into(),
             );
         }
         let sets_data = self.declared[in_code]
@@ -211,22 +268,21 @@ impl<'a> Judge<'a, '_> {
         instances.iter().find_map(|instance| {
             let uid = text_of(&instance.attributes["metadata"][0]["uid"]);
             let object = self.estate.objects.get(uid);
-            let mut updated = match after_import(instance, object) {
+            let mut updated = match after_import(instance, object, &self.estate.hidden_keys) {
                 Ok(updated) => updated,
                 Err(why) => return Some(why),
             };
             // What the block sets is planned as it was.
             updated.retain(|name| name != "data" || !sets_data);
-            let effect = self
-                .reactions
-                .to(in_code, &updated)
-                .or(self.reactions.to(place, &updated))?;
-            Some(format!(
-                "an import is followed by an update of {}, which would {effect}",
-                updated[0]
-            ))
+            self.reactions.to_import(in_code, &updated)
         })
     }
+}
+
+fn refers_to(file: &CodeFile, name: &Name) -> bool {
+    let is_its = |selectors| Name::at_start_of(selectors).is_some_and(|(read, _)| read == *name);
+    let mut references = file.references.iter();
+    references.any(|it| it.block_type != "moved" && is_its(&it.selectors)) || file.text.contains(&format!("\"{name}\""))
 }
 
 impl Subject<'_> {

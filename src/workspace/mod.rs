@@ -47,7 +47,7 @@ pub use layout::{file_order, root_of};
 pub use line_ends::{normalised, restored};
 pub use pins::{LOCK_FILE, constraints_in, is_source_of};
 pub use record::{ClusterMark, Record};
-pub use root::stem_of;
+pub use root::{declares_blocks, stem_of};
 pub use save::{FileChange, create_file, recover, save_without_trace};
 pub use scaffold::versions_block;
 pub use update::{AppliedAttributes, ModuleCalls, Update};

@@ -45,7 +45,7 @@ pub fn stem_of(name: &str) -> Option<&str> {
 }
 
 /// Whether Terraform reads the file, and not as an override of blocks that stand elsewhere.
-pub(super) fn declares_blocks(name: &str) -> bool {
+pub fn declares_blocks(name: &str) -> bool {
     stem_of(name).is_some_and(|stem| stem != "override" && !stem.ends_with("_override"))
 }
 

@@ -37,4 +37,6 @@ pub mod support;
 mod surprises;
 mod team_series;
 mod upgrade;
+mod upgrade_guards;
+mod upgrade_series;
 mod workspace;

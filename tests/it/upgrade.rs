@@ -13,24 +13,24 @@ use tempfile::{TempDir, tempdir};
 use crate::support::keys::typed;
 use crate::support::{ControlPlane, connection, copy_of, files_in, forget_bookkeeping, landfall, succeeded};
 
-const NOTES: &str = r#"resource "kubernetes_config_map" "notes" {
+pub const NOTES: &str = r#"resource "kubernetes_config_map" "notes" {
   metadata { name = "notes" }
 }
 
 output "id" { value = kubernetes_config_map.notes.id }
 "#;
 
-fn write(folder: &Path, path: &str, text: &str) {
+pub fn write(folder: &Path, path: &str, text: &str) {
     let file = folder.join(path);
     fs::create_dir_all(file.parent().expect("a folder")).expect("a writable folder");
     fs::write(file, text).expect("a writable file");
 }
 
-fn read(folder: &Path, path: &str) -> String {
+pub fn read(folder: &Path, path: &str) -> String {
     fs::read_to_string(folder.join(path)).expect("a file")
 }
 
-fn root_with(main: &str) -> TempDir {
+pub fn root_with(main: &str) -> TempDir {
     let folder = tempdir().expect("a temporary folder");
     // The search for other users of a module ends at the repository.
     fs::create_dir(folder.path().join(".git")).expect("a writable folder");
@@ -38,7 +38,7 @@ fn root_with(main: &str) -> TempDir {
     folder
 }
 
-fn applied(resource_type: &str, name: &str, mut attributes: Value) -> Value {
+pub fn applied(resource_type: &str, name: &str, mut attributes: Value) -> Value {
     attributes["id"] = format!("default/{name}").into();
     attributes["metadata"] = json!([{ "name": name, "namespace": "default" }]);
     json!({
@@ -47,16 +47,21 @@ fn applied(resource_type: &str, name: &str, mut attributes: Value) -> Value {
     })
 }
 
-fn state_of(resources: &[Value]) -> String {
+pub fn state_of(resources: &[Value]) -> String {
     json!({ "version": 4, "serial": 1, "lineage": "test", "resources": resources }).to_string()
 }
 
-fn state_of_notes(module: Option<&str>) -> String {
+pub fn state_of_notes(module: Option<&str>) -> String {
     let mut notes = applied("kubernetes_config_map", "notes", json!({}));
     if let Some(module) = module {
         notes["module"] = module.into();
     }
     state_of(&[notes])
+}
+
+/// The guards need Terraform 1.8, and `tests/versions` has an older one too.
+pub fn moves_between_types(plane: &ControlPlane) -> bool {
+    !succeeded(plane.terraform(Path::new("."), &["version"])).contains(" v1.7.")
 }
 
 #[test]
@@ -69,7 +74,7 @@ fn every_spelling_of_a_reference_is_rewritten_and_nothing_else() {
 
     landfall("upgrade {} --helm --write", root.path(), "")
         .exits(0)
-        .says("would DESTROY");
+        .says("no state at hand");
     insta::assert_snapshot!(read(root.path(), "main.tf"));
     let again = landfall("upgrade {} --helm", root.path(), "").exits(0);
     assert_eq!(again.stdout, "");
@@ -80,10 +85,9 @@ fn line_ends_and_a_byte_order_mark_stay() {
     let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let root = root_with(&as_on_windows(NOTES));
     landfall("upgrade {} --write", root.path(), "").exits(0);
-    assert_eq!(
-        read(root.path(), "main.tf"),
-        as_on_windows(&NOTES.replace("config_map", "config_map_v1"))
-    );
+    let upgraded = read(root.path(), "main.tf");
+    assert!(upgraded.starts_with(&as_on_windows(&NOTES.replace("config_map", "config_map_v1"))));
+    assert_eq!(upgraded.matches('\n').count(), upgraded.matches("\r\n").count());
 }
 
 #[test]
@@ -123,7 +127,16 @@ fn shared_code_changes_only_with_all_and_then_guards_every_state() {
             "prod/notes",
             "./notes",
             Some(("dev/main.tf", call("../prod/notes"))),
-            "also called from ../dev/main.tf",
+            "also used by ../dev/main.tf",
+        ),
+        (
+            "prod/notes",
+            "./notes",
+            Some((
+                "dev/main.tf.json",
+                json!({ "module": { "notes": { "source": "../prod/notes" } } }).to_string(),
+            )),
+            "also used by ../dev/main.tf.json",
         ),
         (
             "prod/notes",
@@ -140,13 +153,13 @@ fn shared_code_changes_only_with_all_and_then_guards_every_state() {
         if let Some((path, text)) = other_user {
             write(folder, path, &text);
         }
-        landfall("upgrade {}/prod --write", folder, "").exits(0).says(why);
+        landfall("upgrade {}/prod --write", folder, "").exits(3).says(why);
         assert_eq!(read(folder, &format!("{module}/main.tf")), NOTES);
 
         landfall("upgrade {}/prod --write --all", folder, "")
             .exits(0)
             .says("Every user must be upgraded");
-        let guard = read(folder, &format!("{module}/landfall-upgrade.tf"));
+        let guard = read(folder, &format!("{module}/main.tf"));
         assert!(
             guard.contains("moved {\n  from = kubernetes_config_map.notes\n"),
             "{guard}"
@@ -163,7 +176,7 @@ fn a_fetched_module_is_named_and_not_changed() {
     write(root.path(), ".terraform/modules/modules.json", &fetched.to_string());
     write(root.path(), ".terraform/modules/notes/main.tf", NOTES);
     landfall("upgrade {} --write --all", root.path(), "")
-        .exits(0)
+        .exits(3)
         .says("module.notes has 1 block of an old type");
     assert_eq!(read(root.path(), ".terraform/modules/notes/main.tf"), NOTES);
 }
@@ -222,19 +235,20 @@ async fn the_screen_shows_both_sides_and_saves_what_was_chosen() {
         chosen.contains("\"kubernetes_job\"") && chosen.contains("\"kubernetes_job_v1\""),
         "{chosen}"
     );
-    assert!(after("w").contains("landfall-upgrade.tf"));
+    assert!(after("w").contains("Review"));
     assert!(!read(root.path(), "main.tf").contains("_v1"));
     assert!(after("\n").contains("landfall adopt"));
     assert!(read(root.path(), "main.tf").contains("kubernetes_job_v1"));
 }
 
-/// Provider 3 still has the old types, so one version can apply the estate both before and after.
 #[test]
-fn an_applied_estate_is_upgraded_and_no_object_changes() {
+fn an_estate_that_provider_2_applied_is_upgraded_and_no_object_changes() {
     let Some(plane) = ControlPlane::start() else { return };
     let root = copy_of("tests/estates/legacy");
     let root = root.path();
-    crate::support::edit(&root.join("main.tf"), "~> 2.38", ">= 2.38");
+    if !moves_between_types(&plane) {
+        return;
+    }
     // No pod runs on this control plane, so nothing may wait for one.
     for (resource, no_wait) in [
         (r#""kubernetes_deployment" "this" {"#, "wait_for_rollout"),
@@ -256,11 +270,12 @@ fn an_applied_estate_is_upgraded_and_no_object_changes() {
     };
     succeeded(terraform("init"));
     succeeded(terraform("apply -auto-approve"));
+    assert!(read(root, ".terraform.lock.hcl").contains("\"2.38.0\""));
     let before = objects();
 
     plane
         .landfall("upgrade {} --write", root)
-        .exits(0)
+        .exits(3)
         .says("kubernetes_secret.frozen keeps its old type")
         .says("kubernetes_service.this keeps its old type");
     succeeded(terraform("init"));
@@ -268,10 +283,6 @@ fn an_applied_estate_is_upgraded_and_no_object_changes() {
     succeeded(terraform("apply -auto-approve"));
     assert_eq!(objects(), before);
 
-    // The rest needs a `moved` block between two types.
-    if succeeded(terraform("version")).contains(" v1.7.") {
-        return;
-    }
     plane.landfall("upgrade {} --write --all", root).exits(0);
     assert!(
         !terraform("apply -auto-approve").status.success(),

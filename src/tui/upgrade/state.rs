@@ -314,6 +314,10 @@ impl UpgradeScreen {
         )
     }
 
+    pub fn into_saved(self) -> Option<Upgrade> {
+        (self.page == Page::Saved).then_some(self.upgrade)
+    }
+
     /// What to print once the screen is gone.
     pub(super) fn last_words(&self) -> Vec<String> {
         if self.page != Page::Saved {

@@ -166,6 +166,10 @@ fn explanation(item: &Item) -> String {
             "Terraform imports it again as {}, and its object stays as it is.",
             item.new_type
         ),
+        Way::InState => format!(
+            "`landfall adopt` renames it to {}, along with the others.",
+            item.new_type
+        ),
         _ => "The state has nothing of it, so only the code changes.".into(),
     };
     item.finding()

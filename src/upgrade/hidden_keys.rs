@@ -1,0 +1,41 @@
+//! The labels and annotations that the provider reads only where the state has them, and so not in an import.
+
+use regex::Regex;
+
+use super::code::Code;
+use crate::hcl::{Entry, Shape};
+use crate::provider::is_hidden_key;
+
+pub(super) const MAPS: [&str; 2] = ["labels", "annotations"];
+
+/// The patterns of `ignore_labels` and `ignore_annotations` in all provider blocks, each with its map.
+/// `None` stands for one that only Terraform can work out, and that may match any key.
+pub(super) struct HiddenKeys(Vec<(&'static str, Option<Regex>)>);
+
+impl HiddenKeys {
+    pub fn in_code(code: &Code) -> Self {
+        let pattern = |item: &Entry| match &item.shape {
+            Shape::Text(text) => Regex::new(text).ok(),
+            _ => None,
+        };
+        let mut patterns = Vec::new();
+        let blocks = code.blocks().map(|(.., block)| block);
+        for provider in blocks.filter(|block| block.name == "provider" && block.labels == ["kubernetes"]) {
+            for map in MAPS {
+                match provider.child(&format!("ignore_{map}")) {
+                    Some(list) if list.shape == Shape::List => {
+                        patterns.extend(list.children.iter().map(|item| (map, pattern(item))));
+                    }
+                    Some(_) => patterns.push((map, None)),
+                    None => {}
+                }
+            }
+        }
+        Self(patterns)
+    }
+
+    pub fn has(&self, map: &str, key: &str) -> bool {
+        let mut patterns = self.0.iter().filter(|(of, _)| *of == map);
+        is_hidden_key(key) || patterns.any(|(_, pattern)| pattern.as_ref().is_none_or(|it| it.is_match(key)))
+    }
+}
