@@ -19,7 +19,9 @@ pub use merge::{
 };
 pub use outline::{ParseError, lines_with_heredocs, outline};
 pub use print::{Printed, print};
-pub use references::{Reference, Selector, outline_with_references, references, selectors_of, variables_in};
+pub use references::{
+    Reference, Selector, outline_with_references, references, selectors_of, syntax_tree, variables_in,
+};
 pub use splice::{Edit, line_end, line_start, splice};
 pub use strings::{escape_template, fill_placeholders, is_identifier, placeholder, quote};
 

@@ -44,6 +44,11 @@ pub fn outline_with_references(text: &str) -> Result<(Vec<Entry>, Vec<Reference>
     Ok((parsed.into_outline(text), references))
 }
 
+/// A file as the parser gives it, to walk its expressions. A long map may lack entries that refer to nothing.
+pub fn syntax_tree(text: &str) -> Result<Body, ParseError> {
+    Ok(parse(text)?.body)
+}
+
 fn references_in(body: &Body) -> Vec<Reference> {
     let mut finder = Finder::default();
     for structure in body {

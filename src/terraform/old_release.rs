@@ -58,6 +58,11 @@ fn meaning(attributes: &Value) -> Value {
     };
     let mut meaning = without_empty(attributes);
     meaning["postrender"] = without_empty(&attributes["postrender"]);
+    // Version 2 stores the chart's own spelling of its version, and no `devel` beside one, which Helm then ignores.
+    if let Some(version) = attributes["version"].as_str() {
+        meaning["version"] = version.trim_start_matches('v').into();
+        meaning["devel"] = Value::Null;
+    }
     for name in ["set", "set_sensitive"] {
         let mut settings: Vec<_> = items(&attributes[name]).iter().map(without_empty).collect();
         // The sort is stable, so two settings of one name must agree in their order.

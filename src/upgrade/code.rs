@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::json::JsonFile;
 use super::{Place, UpgradeError};
 use crate::convert::Address;
-use crate::hcl::{Entry, Reference, Selector, outline_with_references};
+use crate::hcl::{Entry, Reference, Selector, lines_with_heredocs, outline_with_references};
 use crate::workspace::{WorkspaceError, declares_blocks, list, normalised, read, stem_of};
 
 /// The position of the root among the modules.
@@ -41,7 +41,7 @@ pub(super) struct CodeFile {
     /// From the root.
     pub path: String,
     pub raw: String,
-    /// With Unix line ends. All positions are in this.
+    /// With Unix line ends, but for the lines of heredocs. All positions are in this.
     pub text: String,
     pub blocks: Vec<Entry>,
     /// In the order of the text.
@@ -262,6 +262,15 @@ pub(super) fn with_scoped_blocks(top: &Entry) -> impl Iterator<Item = &Entry> {
     std::iter::once(top).chain(scoped)
 }
 
+/// In a heredoc a carriage return is part of the value, so it stays with its line wherever that is changed or moved.
+fn normalised_outside_heredocs(raw: &str) -> String {
+    let line = |(line, heredoc): (&str, Option<&str>)| match heredoc {
+        Some(_) => line.to_owned(),
+        None => normalised(line),
+    };
+    lines_with_heredocs(raw).map(line).collect()
+}
+
 fn is_test(name: &str) -> bool {
     name.ends_with(".tftest.hcl") || name.ends_with(".tofutest.hcl")
 }
@@ -270,7 +279,7 @@ impl CodeFile {
     pub fn read(root: &Path, path: String) -> Result<Self, WorkspaceError> {
         let on_disk = root.join(&path);
         let raw = read(&on_disk)?.unwrap_or_default();
-        let text = normalised(&raw);
+        let text = normalised_outside_heredocs(&raw);
         let (blocks, mut references) =
             outline_with_references(&text).map_err(|error| WorkspaceError::syntax(&on_disk, &error))?;
         references.sort_by_key(|reference| reference.start);

@@ -16,6 +16,10 @@ pub(super) const PROVIDER: Need = Need {
     lowest: [3, 0, 0],
     written: "3.1",
 };
+pub(super) const SECOND_VERSION: Need = Need {
+    lowest: [2, 0, 0],
+    written: "2.0",
+};
 /// For a `moved` block between two types.
 pub(super) const TO_MOVE: Need = Need {
     lowest: [1, 8, 0],
@@ -29,6 +33,11 @@ impl Need {
         let is_due = constraint.rules_out(self.lowest) || is_strict && constraint.allows_older_than(self.lowest);
         let operator = if constraint.has_upper_bound() { "~>" } else { ">=" };
         is_due.then(|| (entry.value.clone(), quote(&format!("{operator} {}", self.written))))
+    }
+
+    /// Whether the constraint allows nothing older.
+    pub fn is_met_by(self, entry: &Entry) -> bool {
+        constraint_of(entry).is_some_and(|constraint| !constraint.allows_older_than(self.lowest))
     }
 
     pub fn is_ruled_out_by(self, entry: &Entry) -> bool {
@@ -56,19 +65,20 @@ pub(super) fn of_terraform(file: &CodeFile) -> impl Iterator<Item = &Entry> {
         .filter_map(|block| block.child("required_version"))
 }
 
-/// With its entry gone, a plain `init` picks a new version of this provider, and of no other.
-pub(super) fn old_lock_removals(lock: &CodeFile, provider: Provider) -> Vec<Edit> {
-    let is_its = |block: &&Entry| {
+/// The provider's blocks in a lock file.
+pub(super) fn locked(lock: &CodeFile, provider: Provider) -> impl Iterator<Item = &Entry> {
+    let is_its = move |block: &&Entry| {
         block
             .labels
             .first()
             .is_some_and(|source| is_source_of(provider, source))
     };
-    let old = lock
-        .blocks
-        .iter()
-        .filter(is_its)
-        .filter(|block| block.text("version").and_then(is_too_old) == Some(true));
+    lock.blocks.iter().filter(is_its)
+}
+
+/// With its entry gone, a plain `init` picks a new version of this provider, and of no other.
+pub(super) fn old_lock_removals(lock: &CodeFile, provider: Provider) -> Vec<Edit> {
+    let old = locked(lock, provider).filter(|block| block.text("version").and_then(is_too_old) == Some(true));
     let removal = |block: &Entry| {
         let start = line_start(&lock.text, block.span.start);
         let blank_line = usize::from(lock.text[..start].ends_with("\n\n"));

@@ -6,6 +6,7 @@ use super::code::{CodeFile, ROOT};
 use super::constraints::{self, PROVIDER, TO_MOVE};
 use super::estate::Estate;
 use super::guards;
+use super::helm_values::Translation;
 use super::moves::Moves;
 use super::rewrite::Rewriter;
 use super::state_blocks::{self, CHECK_COMMENT, HEADER, Imports};
@@ -19,6 +20,8 @@ pub(super) struct Writer<'a> {
     pub subjects: &'a Subjects<'a>,
     pub moves: &'a Moves,
     pub raised: &'a [Provider],
+    /// `None` where the Helm provider is not raised.
+    pub helm: Option<&'a Translation>,
     /// For each module, whether its constraints may be raised.
     pub may_change: Vec<bool>,
 }
@@ -52,7 +55,7 @@ impl Writer<'_> {
         let rewriter = Rewriter {
             code,
             subjects: self.subjects,
-            raises_helm: self.raised.contains(&Provider::Helm),
+            helm: self.helm,
         };
         let guards = guards::by_file(code, self.subjects, self.moves);
         let imports = Imports::missing(self.subjects, self.moves);

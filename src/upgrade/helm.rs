@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::blocks::{Nested, indent_of, nested};
-use super::code::Name;
-use crate::hcl::{Edit, Entry, Reference, Selector, line_end, line_start, lines_with_heredocs, splice};
+use super::code::{CodeFile, Name};
+use crate::hcl::{Edit, Entry, Reference, Selector, Shape, line_end, line_start, lines_with_heredocs, splice};
 use crate::provider::HELM_RELEASE;
 
 /// A nested block's name, that of the attribute that it becomes, and whether that is a list.
@@ -37,17 +37,60 @@ pub(super) fn is_old(block: &Entry) -> bool {
         .any(|(name, ..)| !nested(block, name).is_empty())
 }
 
-pub(super) fn is_untranslatable(block: &Entry) -> bool {
-    !changes_of(block).is_empty() && !nested(block, "set_string").is_empty()
+/// Whether version 2 would.
+pub(super) fn is_current(block: &Entry) -> bool {
+    let is_attribute = |name| block.child(name).is_some_and(|entry| entry.shape != Shape::Block);
+    changes_of(block)
+        .iter()
+        .any(|(_, attribute, _)| is_attribute(attribute))
 }
 
-/// A release's `metadata` is an object now, and no list of one.
-pub(super) fn without_metadata_index(reference: &Reference) -> Option<Edit> {
-    let (_, rest) = Name::at_start_of(&reference.selectors).filter(|(name, _)| name.resource_type == HELM_RELEASE)?;
-    let metadata = rest.iter().position(|selector| matches!(selector, Selector::Name(_)))?;
-    let is_indexed = rest[metadata..].starts_with(&[Selector::Name("metadata".into()), Selector::Index(0)]);
-    let at = reference.selectors.len() - rest.len() + metadata;
-    is_indexed.then(|| (reference.ends[at]..reference.ends[at + 1], String::new()))
+pub(super) fn is_release(block: &Entry) -> bool {
+    Name::of_block(block).is_some_and(|name| name.resource_type == HELM_RELEASE)
+}
+
+/// What version 3 has no spelling for.
+pub(super) fn why_refused(file: &CodeFile, block: &Entry) -> Option<String> {
+    if !changes_of(block).is_empty() && !nested(block, "set_string").is_empty() {
+        let place = file.file_and_line(block.span.start);
+        return Some(format!(
+            "version 3 has nothing for the set_string block of {place}; take that out first"
+        ));
+    }
+    let keyring = keyring_of(block, &file.text)?;
+    block
+        .code("verify", &file.text)
+        .is_none_or(|verify| verify == "false")
+        .then(|| {
+            let place = file.file_and_line(keyring.span.start);
+            format!("version 3 refuses the keyring at {place}, which does nothing without verify; take it out first")
+        })
+}
+
+fn keyring_of<'a>(block: &'a Entry, text: &str) -> Option<&'a Entry> {
+    let is_set = |keyring: &&Entry| !matches!(&text[keyring.value.clone()], "null" | "\"\"");
+    block.child("keyring").filter(is_set).filter(|_| is_release(block))
+}
+
+/// Version 3 refuses a keyring where `verify` turns out false, so the one must depend on the other.
+pub(super) fn keyring_only_to_verify(block: &Entry, text: &str) -> Option<Edit> {
+    let (keyring, verify) = (keyring_of(block, text)?, block.code("verify", text)?);
+    let path = &text[keyring.value.clone()];
+    let is_safe = verify == "true" || path.contains(verify) && path.ends_with(": null");
+    (!is_safe).then(|| {
+        (
+            keyring.value.clone(),
+            format!("coalesce({verify}, false) ? {path} : null"),
+        )
+    })
+}
+
+/// Whether a reference takes the first item of a release's `metadata`, as only version 2 allows.
+pub(super) fn indexes_metadata(reference: &Reference) -> bool {
+    let is_of_release =
+        Name::at_start_of(&reference.selectors).is_some_and(|(name, _)| name.resource_type == HELM_RELEASE);
+    let indexed = [Selector::Name("metadata".into()), Selector::Index(0)];
+    is_of_release && reference.selectors.windows(2).any(|pair| pair == indexed)
 }
 
 pub(super) struct Translator<'a> {

@@ -1,26 +1,34 @@
 //! Translating the backends of the old Ingress, which its successor spells otherwise.
 
 use super::blocks::{Nested, first_label, indent_of, nested};
-use super::code::{CodeFile, Module, Name};
+use super::code::CodeFile;
+use super::uses::Follower;
+use super::{Place, shape};
 use crate::hcl::{Edit, Entry, Selector, Shape, line_end, line_start};
 
+/// Where an Ingress's attributes have its backends.
+fn backends_in_value() -> shape::Shape {
+    let blocks = |name, inside| (name, shape::Shape::many(shape::Shape::object(inside)));
+    let backend = || ("backend", shape::Shape::Changed);
+    let rules = blocks("rule", vec![blocks("http", vec![blocks("path", vec![backend()])])]);
+    shape::Shape::object([blocks("spec", vec![backend(), rules])])
+}
+
 /// Fails with what would be left wrong.
-pub(super) fn check(module: &Module, name: &Name, blocks: &[(&CodeFile, &Entry)]) -> Result<(), String> {
-    let reads_a_backend = |selectors: &[Selector]| selectors.contains(&Selector::Name("backend".into()));
-    for file in &module.files {
-        for (reference, block) in file.references_in_blocks() {
-            if !reads_a_backend(&reference.selectors[1..]) {
-                continue;
-            }
-            let is_ignored =
-                Name::of_block(block).as_ref() == Some(name) && reference.selectors[0] == Selector::Name("spec".into());
-            if is_ignored || Name::at_start_of(&reference.selectors).is_some_and(|(read, _)| read == *name) {
-                let place = file.file_and_line(reference.start);
-                return Err(format!(
-                    "{place} names a backend of it, which the current type spells otherwise; take that out first"
-                ));
-            }
-        }
+pub(super) fn check(follower: &Follower<'_>, place: &Place, blocks: &[(&CodeFile, &Entry)]) -> Result<(), String> {
+    let uses = follower.uses(|followed| followed == place, &backends_in_value());
+    let mut lines = Vec::from_iter(uses.iter().map(|(_, file, found)| file.file_and_line(found.position)));
+    for (file, block) in blocks {
+        let ignored = block.child("lifecycle").and_then(|it| it.child("ignore_changes"));
+        let references = ignored.into_iter().flat_map(|list| file.references_in(list));
+        let of_backends = references.filter(|it| it.selectors.contains(&Selector::Name("backend".into())));
+        lines.extend(of_backends.map(|reference| file.file_and_line(reference.start)));
+    }
+    if let Some(line) = lines.first() {
+        return Err(format!(
+            "{line} reads or passes on a backend of it, such as its service_name, which the current type spells \
+             otherwise; take that out first"
+        ));
     }
     for (file, block) in blocks {
         for Nested { body, .. } in backends(block) {

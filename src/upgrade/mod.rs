@@ -6,9 +6,12 @@ mod blocks;
 mod code;
 mod constraints;
 mod estate;
+mod evaluate;
 mod files;
+mod first_version;
 mod guards;
 mod helm;
+mod helm_values;
 mod hidden_keys;
 mod imports;
 mod ingress;
@@ -21,10 +24,12 @@ mod remote;
 mod renames;
 mod rewrite;
 mod secrets;
+mod shape;
 mod sharing;
 mod state_blocks;
 mod subjects;
 mod types;
+mod uses;
 mod waiting;
 
 use std::collections::BTreeSet;
@@ -62,6 +67,8 @@ pub enum UpgradeError {
     NoModule { caller: String, folder: PathBuf },
     #[error("the state of {root} {problem}")]
     State { root: PathBuf, problem: String },
+    #[error("{0}")]
+    FirstVersion(String),
     #[error("{path} is no JSON ({source}); correct it")]
     Json { path: String, source: serde_json::Error },
     #[error(

@@ -78,7 +78,7 @@ impl Upgrade {
     /// The text of each item's block, before and after.
     pub fn blocks(&self, estate: &Estate) -> Vec<[String; 2]> {
         let texts = |text: &str, blocks: &[Entry]| {
-            Vec::from_iter(blocks.iter().map(|block| text[block.span.clone()].to_owned()))
+            Vec::from_iter(blocks.iter().map(|block| normalised(&text[block.span.clone()])))
         };
         let files = estate.code.modules.iter().flat_map(|module| &module.files);
         let before: HashMap<_, _> = files

@@ -1,30 +1,36 @@
 //! Working out an upgrade: which providers can be raised, and what to warn of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::code::{CodeFile, Module, Name, ROOT};
 use super::constraints::{self, PROVIDER, TO_MOVE};
 use super::estate::{Estate, NoState};
 use super::files::Writer;
+use super::helm_values::Translation;
 use super::moves::{Moves, refuse_pending};
 use super::outcome::{Item, Upgrade};
 use super::reactions::Reactions;
 use super::subjects::{Subject, Subjects, Way, decide, may_change};
 use super::types::{is_gone, is_old};
-use super::{Options, Place, UpgradeError, helm};
-use crate::hcl::Entry;
+use super::{Options, Place, UpgradeError, first_version, helm};
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
+use crate::workspace::FileChange;
 
 struct Planner<'a> {
     estate: &'a Estate,
     options: &'a Options,
     subjects: Subjects<'a>,
     moves: Moves,
+    /// `None` unless the Helm provider is to be raised. The error says what cannot be translated.
+    helm: Option<Result<Translation, String>>,
 }
 
 impl Upgrade {
     pub fn of(estate: &Estate, options: &Options) -> Result<Self, UpgradeError> {
+        if let Some(sign) = first_version::sign_of(&estate.code, &estate.lock, Provider::Kubernetes) {
+            return Err(UpgradeError::FirstVersion(sign));
+        }
         refuse_pending(&estate.code, estate.state.as_deref().unwrap_or_default())?;
         let moves = Moves::in_code(&estate.code);
         let planner = Planner {
@@ -32,6 +38,12 @@ impl Upgrade {
             options,
             subjects: decide(estate, &moves, options),
             moves,
+            helm: options.helm.then(
+                || match first_version::sign_of(&estate.code, &estate.lock, Provider::Helm) {
+                    Some(sign) => Err(sign),
+                    None => Translation::of(estate),
+                },
+            ),
         };
 
         let (mut gaps, mut raised) = (planner.gaps(), Vec::new());
@@ -58,17 +70,19 @@ impl Upgrade {
             subjects: &planner.subjects,
             moves: &planner.moves,
             raised: &raised,
+            helm: planner.helm.iter().flatten().find(|_| raised.contains(&Provider::Helm)),
             may_change: planner
                 .modules()
                 .map(|(position, _)| planner.may_change(position))
                 .collect(),
         };
+        let files = writer.files()?;
         Ok(Self {
             folder: estate.code.folder.clone(),
-            files: writer.files()?,
             items,
             has_gaps: !gaps.is_empty(),
-            warnings: [gaps, planner.notes()].concat(),
+            warnings: [gaps, planner.notes(&files)].concat(),
+            files,
         })
     }
 }
@@ -154,9 +168,18 @@ impl Planner<'_> {
     /// Why version 3 of a provider could not load the code.
     fn why_not_raised(&self, provider: Provider) -> Option<String> {
         let is_helm = provider == Provider::Helm;
+        if is_helm && let Some(Err(why)) = &self.helm {
+            return Some(why.clone());
+        }
+        let uses_old_helm = |file: &CodeFile| {
+            let mut translations = self.helm.iter().flatten();
+            file.blocks.iter().any(helm::is_old)
+                || file.references.iter().any(helm::indexes_metadata)
+                || translations.any(|translation| translation.edits.contains_key(&file.path))
+        };
         let needs_old = |file: &CodeFile| {
             constraints::of_provider(file, provider).any(|entry| PROVIDER.is_ruled_out_by(entry))
-                || is_helm && file.blocks.iter().any(helm::is_old)
+                || is_helm && uses_old_helm(file)
         };
         let mut remotes = self.estate.remote.iter();
         if let Some(remote) = remotes.find(|remote| remote.files.iter().any(needs_old)) {
@@ -180,14 +203,11 @@ impl Planner<'_> {
                     file.path
                 ));
             }
-            let has_no_successor = |block: &Entry| match is_helm {
-                true => helm::is_untranslatable(block),
-                false => Name::of_block(block).is_some_and(|name| is_gone(&name.resource_type)),
-            };
-            if let Some((file, block)) = module.blocks().find(|(_, block)| has_no_successor(block)) {
-                let what = if is_helm { "set_string block" } else { "resource" };
+            let mut blocks = module.blocks().filter(|_| !is_helm);
+            let gone = blocks.find(|(_, block)| Name::of_block(block).is_some_and(|name| is_gone(&name.resource_type)));
+            if let Some((file, block)) = gone {
                 return Some(format!(
-                    "version 3 has nothing for the {what} of {}; take that out first",
+                    "version 3 has nothing for the resource of {}; take that out first",
                     file.file_and_line(block.span.start)
                 ));
             }
@@ -199,7 +219,7 @@ impl Planner<'_> {
     }
 
     /// What to know of other states, although the upgrade is complete.
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self, changes: &[FileChange]) -> Vec<String> {
         let (estate, mut notes) = (self.estate, Vec::new());
         let is_renamed = |((_, name), subject): (&Place, &Subject<'_>)| subject.way.upgrades() && !name.is_data;
         if matches!(estate.state, Err(NoState::NothingApplied)) && self.subjects.iter().any(is_renamed) {
@@ -209,14 +229,21 @@ impl Planner<'_> {
                     .into(),
             );
         }
-        let shared = estate
-            .sharers
-            .iter()
-            .filter(|(module, _)| self.has(**module, Way::InState));
-        for phrase in shared.map(|(_, phrase)| phrase).collect::<BTreeSet<_>>() {
-            notes.push(format!(
-                "{phrase}. Every user must be upgraded: its plans fail until `landfall adopt` has run in it"
-            ));
+        // By phrase, whether any of its modules renames a resource.
+        let mut shared = BTreeMap::<_, bool>::new();
+        for (module, phrase) in &estate.sharers {
+            let mut files = estate.code.modules[*module].files.iter();
+            let is_changed = files.any(|file| changes.iter().any(|change| change.path == file.path));
+            if is_changed || self.has(*module, Way::InState) {
+                *shared.entry(phrase).or_default() |= self.has(*module, Way::InState);
+            }
+        }
+        for (phrase, renames) in shared {
+            let step = match renames {
+                true => "its plans fail until `landfall adopt` has run in it",
+                false => "run `landfall upgrade` there with the same flags, so that it takes the new providers",
+            };
+            notes.push(format!("{phrase}. Every user must be upgraded: {step}"));
         }
         notes
     }

@@ -2,6 +2,7 @@
 
 use super::blocks::first_label;
 use super::code::{Code, CodeFile, Name, with_scoped_blocks};
+use super::helm_values::Translation;
 use super::moves::place_of;
 use super::subjects::{Subject, Subjects};
 use super::types::INGRESS;
@@ -11,7 +12,8 @@ use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_wi
 pub(super) struct Rewriter<'a> {
     pub code: &'a Code,
     pub subjects: &'a Subjects<'a>,
-    pub raises_helm: bool,
+    /// `None` where the Helm provider is not raised.
+    pub helm: Option<&'a Translation>,
 }
 
 impl Rewriter<'_> {
@@ -33,12 +35,16 @@ impl Rewriter<'_> {
         }
         for (reference, block) in file.references_in_blocks() {
             edits.extend(self.renamed(module, file, reference, block));
-            if self.raises_helm {
-                edits.extend(helm::without_metadata_index(reference));
-            }
         }
+        edits.extend(
+            self.helm
+                .and_then(|helm| helm.edits.get(&file.path))
+                .cloned()
+                .unwrap_or_default(),
+        );
         let text = splice(&file.text, edits);
-        if ingresses.is_empty() && !(self.raises_helm && file.blocks.iter().any(helm::is_old)) {
+        let translates_helm = self.helm.is_some_and(|helm| !helm.current.contains(&module));
+        if ingresses.is_empty() && !translates_helm {
             return Ok(text);
         }
 
@@ -52,7 +58,12 @@ impl Rewriter<'_> {
             .iter()
             .flat_map(|position| ingress::translate(&blocks[*position], &text))
             .collect();
-        if self.raises_helm {
+        if translates_helm {
+            edits.extend(
+                blocks
+                    .iter()
+                    .filter_map(|block| helm::keyring_only_to_verify(block, &text)),
+            );
             edits.extend(blocks.iter().flat_map(|block| translator.translate(block)));
         }
         let translated = splice(&text, edits);

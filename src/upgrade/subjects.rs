@@ -1,5 +1,6 @@
 //! Deciding the way that each block of an old type takes.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::code::{CodeFile, Name, ROOT, TEMPORARY_FILE};
@@ -9,6 +10,7 @@ use super::ingress;
 use super::moves::Moves;
 use super::reactions::Reactions;
 use super::types::{INGRESS, is_old, successor_of, successors};
+use super::uses::Follower;
 use super::{Options, Place};
 use crate::convert::Address;
 use crate::hcl::Entry;
@@ -67,6 +69,7 @@ pub(super) fn decide<'a>(estate: &'a Estate, moves: &Moves, options: &Options) -
         moves,
         options,
         reactions: Reactions::in_code(code, &estate.remote),
+        follower: OnceCell::new(),
         declared: &declared,
         held: &held,
     };
@@ -109,6 +112,8 @@ struct Judge<'a, 'b> {
     moves: &'b Moves,
     options: &'b Options,
     reactions: Reactions,
+    /// It parses all files again, which only an Ingress needs.
+    follower: OnceCell<Follower<'a>>,
     declared: &'b Declared<'a>,
     held: &'b HashMap<Place, Vec<&'a Instance>>,
 }
@@ -239,7 +244,8 @@ impl<'a> Judge<'a, '_> {
             ));
         }
         if name.resource_type == INGRESS {
-            ingress::check(module, name, blocks)?;
+            let follower = || Follower::new(&self.estate.code, &self.estate.sharers);
+            ingress::check(self.follower.get_or_init(follower), place, blocks)?;
         }
         Ok(new_type)
     }

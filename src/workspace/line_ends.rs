@@ -15,7 +15,7 @@ pub fn normalised(raw: &str) -> String {
     raw.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n")
 }
 
-/// The edited text, in which each line that stayed ends as it does in `raw`. A new line ends as most do, except in a
+/// The edited text, in which each line that stayed or changed ends as it does in `raw`. A new line ends as most do, except in a
 /// heredoc, where a carriage return would become part of the value.
 pub fn restored(raw: &str, edited: &str) -> String {
     let mark = if raw.starts_with(BYTE_ORDER_MARK) {
@@ -38,8 +38,13 @@ pub fn restored(raw: &str, edited: &str) -> String {
             text.extend(raw_lines[change.old_range()].iter().copied());
             continue;
         }
-        for line in change.new_range() {
-            match is_mostly_crlf && heredocs[line].is_none() {
+        let replaced = &raw_lines[change.old_range()];
+        for (offset, line) in change.new_range().enumerate() {
+            let is_crlf = match replaced.get(offset).filter(|old| old.ends_with('\n')) {
+                Some(old) if replaced.len() == change.new_range().len() => old.ends_with("\r\n"),
+                _ => is_mostly_crlf,
+            };
+            match is_crlf && heredocs[line].is_none() {
                 true => text.push_str(&new[line].replace('\n', "\r\n")),
                 false => text.push_str(new[line]),
             }

@@ -39,4 +39,5 @@ mod team_series;
 mod upgrade;
 mod upgrade_guards;
 mod upgrade_series;
+mod upgrade_values;
 mod workspace;
