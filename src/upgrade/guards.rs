@@ -24,7 +24,9 @@ pub(super) fn by_file(code: &Code, subjects: &Subjects<'_>, moves: &Moves) -> BT
         if old.is_data || !subject.way.upgrades() || moves.guarded.contains_key(place) {
             continue;
         }
-        let mut guard = moved(old, &old.with_type(&subject.new_type));
+        // Two moves must not end at one address, and code that was renamed earlier may have one to the new address.
+        let new = (*module, old.with_type(&subject.new_type));
+        let mut guard = moved(old, &moves.first_of(&new).1);
         if !moves.removed.contains_key(place) {
             guard += &removed(old);
         }

@@ -33,6 +33,10 @@ pub(super) fn aside(address: &Address) -> Address {
 pub(super) struct Moves {
     /// Where each resource was moved to, under the same type.
     later: HashMap<Place, Place>,
+    /// Where each whole resource was moved from, within its module.
+    earlier: HashMap<Place, Place>,
+    /// The moves from an old type to its successor.
+    between_types: Vec<(Place, Place)>,
     /// The new type of each resource that has a guard.
     pub guarded: HashMap<Place, String>,
     /// The resources that a `removed` block names, and whether that is in a temporary file.
@@ -53,6 +57,12 @@ impl Moves {
         for (module, file, block) in code.blocks() {
             moves.learn(code, module, file, block);
         }
+        for (from, to) in std::mem::take(&mut moves.between_types) {
+            let renamed = (from.0, from.1.with_type(&to.1.resource_type));
+            if chain(&moves.later, &to).any(|place| *place == renamed) {
+                moves.guarded.insert(from, to.1.resource_type);
+            }
+        }
         moves
     }
 
@@ -65,12 +75,14 @@ impl Moves {
             }
             "moved" => {
                 let (from, to) = (place("from")?, place("to")?);
-                let has_new_type = successors(&from.1.resource_type).contains(&to.1.resource_type);
-                if has_new_type && from.0 == to.0 && from.1.label == to.1.label {
-                    self.guarded.insert(from, to.1.resource_type);
+                if successors(&from.1.resource_type).contains(&to.1.resource_type) {
+                    self.between_types.push((from, to));
                 } else if file.is_temporary() {
                     self.set_aside.insert(address("from")?);
                 } else if from != to {
+                    if from.0 == to.0 && address("from")?.is_plain() && address("to")?.is_plain() {
+                        self.earlier.insert(to.clone(), from.clone());
+                    }
                     self.later.insert(from, to);
                 }
             }
@@ -90,10 +102,18 @@ impl Moves {
 
     /// The end of the chain of moves that starts at a place.
     pub fn last_of<'a>(&'a self, place: &'a Place) -> &'a Place {
-        let chain = std::iter::successors(Some(place), |place| self.later.get(*place));
-        // A circle is an error for Terraform to report.
-        chain.take(self.later.len() + 1).last().unwrap_or(place)
+        chain(&self.later, place).last().unwrap_or(place)
     }
+
+    /// The start of the chain of moves that ends at a place.
+    pub fn first_of<'a>(&'a self, place: &'a Place) -> &'a Place {
+        chain(&self.earlier, place).last().unwrap_or(place)
+    }
+}
+
+fn chain<'a>(steps: &'a HashMap<Place, Place>, start: &'a Place) -> impl Iterator<Item = &'a Place> {
+    // A circle is an error for Terraform to report.
+    std::iter::successors(Some(start), |place| steps.get(*place)).take(steps.len() + 1)
 }
 
 /// The state's addresses are the code's only once every move is applied.

@@ -169,9 +169,13 @@ impl<'a> Judge<'a, '_> {
         let mut candidates = successors(&name.resource_type)
             .into_iter()
             .map(|new_type| (*module, name.with_type(&new_type)));
-        let new = candidates.find(|new| self.declared.contains_key(new))?;
+        let block_of = |new: &Place| {
+            let moved_on = || self.declared.get(self.moves.last_of(new)).filter(|_| is_guarded);
+            self.declared.get(new).or_else(moved_on)
+        };
+        let (new, blocks) = candidates.find_map(|new| Some((new.clone(), block_of(&new)?)))?;
         let mut subject = Subject {
-            blocks: self.declared[&new].clone(),
+            blocks: blocks.clone(),
             instances,
             new_type: new.1.resource_type.clone(),
             way: Way::Imported,
@@ -201,6 +205,8 @@ impl<'a> Judge<'a, '_> {
             Some(format!(
                 "{TEMPORARY_FILE} imports another state's object at its address"
             ))
+        } else if !self.declared.contains_key(&new) {
+            Some("it was moved after its upgrade, so no import can name it".into())
         } else if is_guarded && subject.instances.iter().all(is_set_aside) {
             return None;
         } else {
@@ -268,6 +274,19 @@ impl<'a> Judge<'a, '_> {
                 "an import reads its binary_data as data, and where it is immutable the plan would replace it".into(),
             );
         }
+        // An import does not read these, so in such a state it may be followed by an update although it is not here.
+        let mut computed = Vec::new();
+        for (file, block) in &self.declared[in_code] {
+            let unread = block
+                .children
+                .iter()
+                .filter(|it| it.name.starts_with("wait_") || it.name == "binary_data");
+            computed.extend(
+                unread
+                    .filter(|it| !file.references_in(it).is_empty())
+                    .map(|it| it.name.clone()),
+            );
+        }
         let sets_data = self.declared[in_code]
             .iter()
             .any(|(_, block)| block.child("data").is_some());
@@ -280,6 +299,7 @@ impl<'a> Judge<'a, '_> {
             };
             // What the block sets is planned as it was.
             updated.retain(|name| name != "data" || !sets_data);
+            updated.extend(computed.clone());
             self.reactions.to_import(in_code, &updated)
         })
     }

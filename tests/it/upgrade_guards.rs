@@ -244,3 +244,34 @@ fn labels_that_the_provider_ignores_are_not_written_again_unseen() {
         assert_eq!(run.stderr.contains("an import hides its labels"), code == 3);
     }
 }
+
+#[test]
+fn a_guard_joins_the_moves_that_the_new_type_has() {
+    let moved =
+        |from, to| format!("moved {{\n  from = kubernetes_config_map{from}\n  to   = kubernetes_config_map{to}\n}}\n");
+    let root = root_with(&(NOTES.replace("config_map", "config_map_v1") + &moved("_v1.first", "_v1.notes")));
+    write(root.path(), "terraform.tfstate", &state_of_notes(None));
+    upgrade(root.path()).exits(0);
+    assert!(read(root.path(), "main.tf").contains(&moved(".notes", "_v1.first")));
+    landfall("upgrade {}", root.path(), "").exits(0);
+
+    let relabelled = NOTES.replace("config_map", "config_map_v1").replace("notes", "later");
+    write(
+        root.path(),
+        "main.tf",
+        &(relabelled + GUARD + &moved("_v1.notes", "_v1.later")),
+    );
+    upgrade(root.path()).says("needs `landfall adopt`: it was moved after its upgrade");
+}
+
+#[test]
+fn an_update_that_only_another_state_would_get_counts_too() {
+    for (wait, code) in [("var.wait", 3), ("false", 0)] {
+        let service = format!("resource \"kubernetes_service\" \"web\" {{ wait_for_load_balancer = {wait} }}\n");
+        let root = root_with(&(service + &app_after("kubernetes_service.web")));
+        write(root.path(), "app/main.tf", READER);
+        let web = applied("kubernetes_service", "web", json!({ "wait_for_load_balancer": false }));
+        write(root.path(), "terraform.tfstate", &state_of(&[web]));
+        upgrade(root.path()).exits(code);
+    }
+}
