@@ -81,7 +81,7 @@ impl Translation {
                 (Manner::Attributes, _) | (_, WrittenFor::Current) => continue,
                 // A splat makes a list of one of an object.
                 (Manner::List { end, old_splat }, WrittenFor::Old) => {
-                    let splats = old_splat.into_iter().chain([end..end]);
+                    let splats = old_splat.into_iter().chain(std::iter::once(end..end));
                     splats.map(|splat| (splat, "[*]".into())).collect()
                 }
                 (Manner::List { .. }, WrittenFor::Unknown) => {

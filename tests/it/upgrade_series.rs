@@ -63,7 +63,7 @@ fn config_map(label: &str, repeat: &str, name: &str) -> String {
 }
 
 /// Blocks whose instances both states have, or only one. With a single block, no other's guard can hide a missing one.
-fn blocks(prefix: &str, random: &mut fastrand::Rng) -> String {
+fn blocks(prefix: &str, has_same_addresses: bool, random: &mut fastrand::Rng) -> String {
     let name = |rest: &str| format!("{prefix}-${{var.stage}}-{rest}");
     let mut blocks = vec![
         config_map("plain", "", &name("plain")),
@@ -78,6 +78,9 @@ fn blocks(prefix: &str, random: &mut fastrand::Rng) -> String {
             + "moved {\n  from = kubernetes_config_map.first\n  to = kubernetes_config_map.counted\n}\n"
             + "moved {\n  from = kubernetes_config_map.counted\n  to = kubernetes_config_map.counted[0]\n}\n",
     ];
+    if has_same_addresses {
+        blocks.retain(|block| !block.contains("var.stage ==") && !block.contains("for_each"));
+    }
     random.shuffle(&mut blocks);
     format!("variable \"stage\" {{}}\n{}", blocks[..random.usize(1..=2)].concat())
 }
@@ -100,8 +103,8 @@ fn write_code(folder: &Path, sharing: Sharing, blocks: &str, is_hidden: bool, in
     };
     match sharing {
         Sharing::LinkedFile => {
-            fs::create_dir(folder.join("prod")).unwrap();
-            symlink("../dev/main.tf", folder.join("prod/main.tf")).unwrap();
+            fs::create_dir(folder.join("prod")).expect("a writable folder");
+            symlink("../dev/main.tf", folder.join("prod/main.tf")).expect("a writable folder");
         }
         Sharing::Call => write(folder, "prod/main.tf", &call("../dev/app")),
         Sharing::CallInJson => {
@@ -119,7 +122,9 @@ fn write_code(folder: &Path, sharing: Sharing, blocks: &str, is_hidden: bool, in
 fn upgrade_one_and_plan_the_other(plane: &ControlPlane, sharing: Sharing, is_hidden: bool, seed: u64) {
     let random = &mut fastrand::Rng::with_seed(seed);
     let program = ["terraform", "tofu"][random.usize(..2)];
-    let blocks = blocks(&format!("s{seed}"), random);
+    // There the imports take the other state past each guard, and only the check of their names can stop it.
+    let has_same_addresses = sharing == Sharing::PartialBackend && is_hidden;
+    let blocks = blocks(&format!("s{seed}"), has_same_addresses, random);
     let in_module = match sharing {
         Sharing::LinkedFile => false,
         Sharing::Call | Sharing::CallInJson => true,
@@ -155,17 +160,20 @@ fn upgrade_one_and_plan_the_other(plane: &ControlPlane, sharing: Sharing, is_hid
     // The search for other users passes over a folder whose name starts with a dot.
     let traces = ["prod", "dev/terraform.tfstate.d"].map(|path| folder.join(path));
     let trace = traces.iter().find(|path| is_hidden && path.exists());
-    trace.inspect(|path| fs::rename(path, folder.join(".hidden")).unwrap());
+    trace.inspect(|path| fs::rename(path, folder.join(".hidden")).expect("a writable folder"));
     let run = dev.landfall(if is_hidden {
         "upgrade . --write"
     } else {
         "upgrade . --write --all"
     });
     let run = run.exits(if sharing == Sharing::NoStateAtHand { 3 } else { 0 });
-    trace.inspect(|path| fs::rename(folder.join(".hidden"), path).unwrap());
+    trace.inspect(|path| fs::rename(folder.join(".hidden"), path).expect("a writable folder"));
 
     let refusal = prod.terraform("plan").exits(1).stderr;
-    let guards = ["Move Resource State Not Supported", "landfall-upgrade.tf"];
+    let guards = match has_same_addresses {
+        true => &["Resource precondition failed"][..],
+        false => &["Move Resource State Not Supported", "landfall-upgrade.tf"],
+    };
     assert!(guards.iter().any(|guard| refusal.contains(guard)), "{refusal}");
 
     if sharing != Sharing::NoStateAtHand {
@@ -214,9 +222,9 @@ fn adopt_waits_for_a_move_that_the_state_lacks(plane: &ControlPlane) {
     let moved = "moved {\n  from = kubernetes_config_map.late[\"a\"]\n  to = kubernetes_config_map.late[\"b\"]\n}\n";
     write(root.path(), "main.tf", &(keyed("b") + moved));
     let [state, elsewhere] = ["terraform.tfstate", "elsewhere"].map(|name| root.path().join(name));
-    fs::rename(&state, &elsewhere).unwrap();
+    fs::rename(&state, &elsewhere).expect("a writable folder");
     stage.landfall("upgrade . --write").exits(0);
-    fs::rename(&elsewhere, &state).unwrap();
+    fs::rename(&elsewhere, &state).expect("a writable folder");
 
     stage
         .terraform("plan")
