@@ -36,8 +36,10 @@ const STATE_NAMES: [&str; 11] = [
     "storage_account_name",
 ];
 
-static LOCAL_SOURCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^[^#/\n]*\bsource\s*=\s*"(\.\.?(/[^"]*)?)""#).expect("the pattern is valid"));
+/// Its word boundary is ASCII's. With Unicode's, a large file that is not all ASCII takes many times as long.
+static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^[^#/\n]*(?-u:\b)source\s*=\s*"(\.\.?(/[^"]*)?)""#).expect("the pattern is valid")
+});
 
 /// For each module that is shared, a phrase that says with whom.
 pub(super) fn sharers(code: &Code, workspaces: &[String]) -> BTreeMap<usize, String> {

@@ -204,6 +204,7 @@ fn applied_root<'a>(plane: &'a ControlPlane, root: &TempDir) -> Stage<'a> {
 /// The import of the Secret is followed by an update, and the data source two modules away would wait for it.
 fn no_read_is_put_off(plane: &ControlPlane) {
     let root = crate::support::copy_of("tests/estates/waiting");
+    fs::create_dir(root.path().join(".git")).expect("a writable folder");
     let stage = applied_root(plane, &root);
     stage.landfall("upgrade . --write").exits(3).says("put off the reads");
     assert!(read(root.path(), "app/main.tf").contains("kubernetes_config_map_v1"));
