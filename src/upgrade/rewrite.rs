@@ -2,8 +2,9 @@
 
 use super::blocks::first_label;
 use super::code::{Code, CodeFile, Name, with_scoped_blocks};
-use super::moves::{Moves, endpoint, place_of};
-use super::subjects::{Subject, Subjects, Way};
+use super::helm_values::Translation;
+use super::moves::place_of;
+use super::subjects::{Subject, Subjects};
 use super::types::INGRESS;
 use super::{Place, helm, ingress};
 use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_with_references, selectors_of, splice};
@@ -11,8 +12,8 @@ use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_wi
 pub(super) struct Rewriter<'a> {
     pub code: &'a Code,
     pub subjects: &'a Subjects<'a>,
-    pub moves: &'a Moves,
-    pub raises_helm: bool,
+    /// `None` where the Helm provider is not raised.
+    pub helm: Option<&'a Translation>,
 }
 
 impl Rewriter<'_> {
@@ -34,12 +35,16 @@ impl Rewriter<'_> {
         }
         for (reference, block) in file.references_in_blocks() {
             edits.extend(self.renamed(module, file, reference, block));
-            if self.raises_helm {
-                edits.extend(helm::without_metadata_index(reference));
-            }
         }
+        edits.extend(
+            self.helm
+                .and_then(|helm| helm.edits.get(&file.path))
+                .cloned()
+                .unwrap_or_default(),
+        );
         let text = splice(&file.text, edits);
-        if ingresses.is_empty() && !(self.raises_helm && file.blocks.iter().any(helm::is_old)) {
+        let translates_helm = self.helm.is_some_and(|helm| !helm.current.contains(&module));
+        if ingresses.is_empty() && !translates_helm {
             return Ok(text);
         }
 
@@ -53,7 +58,12 @@ impl Rewriter<'_> {
             .iter()
             .flat_map(|position| ingress::translate(&blocks[*position], &text))
             .collect();
-        if self.raises_helm {
+        if translates_helm {
+            edits.extend(
+                blocks
+                    .iter()
+                    .filter_map(|block| helm::keyring_only_to_verify(block, &text)),
+            );
             edits.extend(blocks.iter().flat_map(|block| translator.translate(block)));
         }
         let translated = splice(&text, edits);
@@ -67,17 +77,8 @@ impl Rewriter<'_> {
     fn renamed(&self, module: usize, file: &CodeFile, reference: &Reference, block: &Entry) -> Option<Edit> {
         let is_in = |name| block.child(name).is_some_and(|it| it.span.contains(&reference.start));
         let (old_type, subject) = match block.name.as_str() {
-            "removed" => return None,
-            "moved" => {
-                let (_, from) = place_of(self.code, module, &reference.selectors)?;
-                let to = place_of(self.code, module, &endpoint(block, "to", file)?)?;
-                let subject = self.upgraded(self.moves.last_of(&to))?;
-                // The move to the new type goes on from the old one, and two moves must not end at one address.
-                if subject.way == Way::InState || from.resource_type != to.1.resource_type {
-                    return None;
-                }
-                (from.resource_type, subject)
-            }
+            // The user's moves stay on the old type, so that a state which lags behind follows them to the guard.
+            "removed" | "moved" => return None,
             "import" if is_in("to") => {
                 let place = place_of(self.code, module, &reference.selectors)
                     .filter(|(_, name)| name.resource_type.starts_with("kubernetes_"))

@@ -42,4 +42,7 @@ pub mod support;
 mod surprises;
 mod team_series;
 mod upgrade;
+mod upgrade_guards;
+mod upgrade_series;
+mod upgrade_values;
 mod workspace;
