@@ -77,8 +77,11 @@ impl Job<'_> {
         // as soon as they are drafted, since a tree takes far more memory than its text.
         let named = in_parallel(objects.iter().collect(), |object| references(&object.id, &object.body));
         let named: HashSet<_> = named.into_iter().flatten().map(|(_, target)| target).collect();
-        // A pod that names no class gets the default one.
-        let is_named = |id: &ObjectId| named.contains(id) || id.is("scheduling.k8s.io", "PriorityClass");
+        // A pod that names no class gets the default one, and a release may wait for another, or for its CRDs.
+        let has_releases = !self.facts.studies.is_empty();
+        let may_be_awaited = |id: &ObjectId| has_releases && (id.is_release() || id.is_crd());
+        let is_named =
+            |id: &ObjectId| named.contains(id) || id.is("scheduling.k8s.io", "PriorityClass") || may_be_awaited(id);
         let drafts = in_parallel(objects.iter().collect(), |object| {
             (
                 object,

@@ -145,7 +145,7 @@ const NEWCOMER: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: later
 
 #[test]
 fn a_stored_folder_keeps_all_that_it_has_and_its_style_of_labels_when_an_object_is_added() {
-    for (version, label) in [("v1", "later"), ("v2", "qa_later")] {
+    for (version, label, saved_as) in [("v1", "later", 2), ("v2", "qa_later", 2), ("v3", "qa_later", 3)] {
         let folder = stored_folder(version);
         let before = files_in(folder.path());
         landfall("convert -o {}", folder.path(), NEWCOMER).exits(0);
@@ -161,12 +161,24 @@ fn a_stored_folder_keeps_all_that_it_has_and_its_style_of_labels_when_an_object_
             }
         }
         let record = &after["landfall.yaml"];
-        assert!(record.contains("version: 2\n"), "{record}");
+        assert!(record.contains(&format!("version: {saved_as}\n")), "{record}");
         assert!(
             record.contains(&format!("qa/later: kubernetes_config_map_v1.{label}\n")),
             "{record}"
         );
     }
+}
+
+#[test]
+fn a_release_in_the_first_root_is_found_again_where_the_record_is_lost() {
+    let folder = stored_folder("v3");
+    fs::remove_file(folder.path().join("landfall.yaml")).unwrap();
+    landfall("convert -o {}", folder.path(), NEWCOMER).exits(0);
+    let record = &files_in(folder.path())["landfall.yaml"];
+    assert!(
+        record.contains("applied-first:\n- Release.helm.sh/ops/op\n"),
+        "{record}"
+    );
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn a_value_stays_with_its_item_when_another_is_inserted() {
     succeeded(plane.terraform(folder, &["fmt", "-check", "-diff"]));
     plane.landfall("export -o {}", folder).exits(0).says("Nothing changed");
 
-    let insert = |file: &str, before: &str, item: &str| edit(&folder.join(file), before, &format!("{item}\n{before}"));
+    let insert =
+        |file: &str, before: &str, item: &str| edit(&folder.join(file), before, &format!("{item}\n  {before}"));
     insert(
         "values/lists.template.yaml",
         "- name: BANNER",
