@@ -53,9 +53,10 @@ impl CredentialSearch<'_> {
             if !(self.enters)(&field) {
                 continue;
             }
+            let names_a_key = (lists_keys && reads_as_words(text_of(child))) || is_key_of_a_copy(key, value);
             if value["kind"] == "Secret" && matches!(key.as_str(), "data" | "stringData") && child.is_object() {
                 found.extend(of_embedded_secret(child, &field));
-            } else if !(lists_keys && reads_as_words(text_of(child))) && !is_key_of_a_copy(key, value) {
+            } else if !names_a_key {
                 let name = if key == "value" { text_of(&value["name"]) } else { key };
                 found.extend(self.visit(name, child, field));
             }
