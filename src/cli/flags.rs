@@ -11,7 +11,7 @@ use crate::export::{Exceptions, StateSource};
 use crate::hcl::Side;
 use crate::select::SkipReason;
 use crate::source::Connection;
-use crate::terraform::{Terraform, TerraformError};
+use crate::terraform::Terraform;
 use crate::workspace::Picks;
 
 #[derive(clap::Args)]
@@ -72,7 +72,7 @@ pub(super) struct ResultFlags {
 
 #[derive(clap::Args)]
 pub(super) struct PlanFlags {
-    /// The program to run [default: terraform, or else tofu]
+    /// The program to run [default: the one that made the lock file, else terraform, else tofu]
     #[arg(long, value_name = "PROGRAM")]
     terraform: Option<PathBuf>,
     /// Let a remote or cloud backend run the plan, which uploads the folder with its secret values
@@ -132,10 +132,10 @@ impl StateFlags {
 }
 
 impl PlanFlags {
-    pub fn terraform(&self) -> Result<Terraform, TerraformError> {
-        let mut terraform = Terraform::find(self.terraform.as_deref())?;
+    pub fn terraform(&self) -> Terraform {
+        let mut terraform = Terraform::new(self.terraform.as_deref());
         terraform.may_upload = self.allow_upload;
-        Ok(terraform)
+        terraform
     }
 }
 

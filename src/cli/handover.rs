@@ -20,20 +20,20 @@ pub(super) struct Args {
     /// Also take the claims of this field manager, such as a pipeline's; may be repeated
     #[arg(long, value_name = "NAME")]
     manager: Vec<String>,
-    /// The program that reads the state [default: terraform, or else tofu]
+    /// The program that reads the state [default: the one that made the lock file, else terraform, else tofu]
     #[arg(long, value_name = "PROGRAM")]
     terraform: Option<PathBuf>,
 }
 
 pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
-    let terraform = Terraform::find(args.terraform.as_deref());
+    let terraform = Terraform::new(args.terraform.as_deref());
     let handover = block_on(async {
         let bar = Bar::new();
         let progress = |doing: &str, done, total| bar.show(doing, done, total);
         Ok(hand_over(
             &workspace,
-            terraform,
+            &terraform,
             connection,
             &config.tools,
             &args.manager,

@@ -27,7 +27,6 @@ pub struct Adoption {
 
 struct RootAdoption {
     root: String,
-    terraform_version: String,
     before: StateFile,
     after: StateFile,
     releases: Vec<Adopted>,
@@ -45,7 +44,7 @@ impl Adoption {
     pub async fn prepare(verifier: &Verifier<'_>, progress: Progress<'_>) -> Result<Self, ExportError> {
         let workspace = verifier.workspace;
         let record = &workspace.record;
-        let terraform = verifier.terraform.hiding(&workspace.sensitive);
+        let terraform = verifier.runner();
         let mut adoption = Self {
             folder: workspace.folder.clone(),
             carry_over: CarryOver::prepare(&workspace.folder, &terraform, progress).await?,
@@ -76,9 +75,9 @@ impl Adoption {
         self.terraform.init(&path).await?;
         refuse_faulty_helm_provider(&path)?;
         // Before the plan, so that an apply which comes after this makes the push fail.
-        let pulled = self.terraform.pull(&path).await?;
+        let state = self.terraform.state(&path).await?;
         let plan = self.terraform.plan(&path).await?;
-        let before = StateFile::read(&pulled, &plan.terraform_version).ok_or_else(unreadable)?;
+        let before = StateFile::or_first(state.ok(), &plan.terraform_version).map_err(|_| unreadable())?;
         let source = Source::Cluster(verifier.cluster_of(&plan).await?);
 
         let (recorded, mut after, mut releases) = (verifier.recorded_in(root), before.clone(), Vec::new());
@@ -100,10 +99,8 @@ impl Adoption {
             }
         }
         if !releases.is_empty() {
-            let (root, terraform_version) = (root.to_owned(), plan.terraform_version);
             self.roots.push(RootAdoption {
-                root,
-                terraform_version,
+                root: root.into(),
                 before,
                 after,
                 releases,
@@ -172,22 +169,20 @@ impl Adoption {
         let pushed = self.terraform.push(&root, json(&adoption.after, 1)?).await;
         pushed.map_err(|error| not_adopted(error.to_string()))?;
 
-        let seeded = self.terraform.pull(&root).await;
+        let seeded = self.terraform.state(&root).await;
         let why = match self.terraform.plan(&root).await {
             Ok(plan) => adoption.releases.iter().find_map(|release| release.fault_in(&plan)),
             Err(error) => Some(error.to_string()),
         };
         let Some(why) = why else { return Ok(backup) };
         // Terraform may have raised the serial again as it stored the push.
-        let seeded = seeded
-            .ok()
-            .and_then(|json| StateFile::read(&json, &adoption.terraform_version));
+        let seeded = seeded.ok().and_then(Result::ok);
         let writes = seeded.map_or(1, |seeded| adoption.before.serials_until(&seeded));
         Err(
             match self.terraform.push(&root, json(&adoption.before, writes + 1)?).await {
                 Ok(()) => not_adopted(why),
                 Err(error) => ExportError::NotRestored {
-                    command: restoring_command(&self.terraform, &backup),
+                    command: restoring_command(&self.terraform, &root, &backup),
                     restoring: error.to_string(),
                     root,
                     why,

@@ -36,7 +36,7 @@ pub(super) async fn back_up(
     }
     // OpenTofu keeps the mode of a state file that is there.
     write_private(&copy.join("terraform.tfstate"), b"")?;
-    if let Err(error) = terraform.push_to_copy(&copy, state).await {
+    if let Err(error) = terraform.push_to_copy(&folder.join(root), &copy, state).await {
         let _ = std::fs::remove_dir_all(&copy);
         return Err(ExportError::NotAdopted {
             root: folder.join(root),
@@ -47,8 +47,8 @@ pub(super) async fn back_up(
 }
 
 /// The command that puts a copy back, when it is run in the state's root module.
-pub(super) fn restoring_command(terraform: &Terraform, copy: &Path) -> String {
-    let program = terraform.name();
+pub(super) fn restoring_command(terraform: &Terraform, root: &Path, copy: &Path) -> String {
+    let program = terraform.name(root);
     let path = folder_word(&std::path::absolute(copy).unwrap_or(copy.into()));
     match copy.is_dir() {
         true => format!("{program} -chdir={path} state pull | {program} state push -force -"),

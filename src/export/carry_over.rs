@@ -8,7 +8,7 @@ use crate::convert::Address;
 use crate::object::{counted, some_of};
 use crate::provider::HELM_RELEASE;
 use crate::terraform::{Action, StateFile, Terraform, TerraformError};
-use crate::upgrade::{Code, Rename, UpgradeError, locks_current_helm, pending_renames, read_state};
+use crate::upgrade::{Code, Rename, UpgradeError, locks_current_helm, pending_renames};
 
 pub(super) struct CarryOver {
     root: PathBuf,
@@ -29,9 +29,9 @@ impl CarryOver {
             Err(UpgradeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => return Ok(None),
             code => code?,
         };
-        progress(&format!("{} init in {}", terraform.name(), root.display()), 0, 1);
+        progress(&format!("{} init in {}", terraform.name(root), root.display()), 0, 1);
         terraform.init(root).await?;
-        let Ok(before) = read_state(root).await? else {
+        let Ok(before) = terraform.state(root).await? else {
             return Ok(None);
         };
         let mut releases = before.instances(|resource_type| resource_type == HELM_RELEASE);
@@ -101,8 +101,8 @@ impl CarryOver {
     /// All of them or none. A state that said otherwise than the cluster would swallow an edit.
     async fn respell_releases(&self, terraform: &Terraform) -> Result<(), String> {
         // Before the plan, so that an apply which comes after this makes the push fail.
-        let pulled = terraform.pull(&self.root).await.map_err(|error| error.to_string())?;
-        let mut state = StateFile::read(&pulled, "").ok_or_else(|| self.unreadable().to_string())?;
+        let state = terraform.state(&self.root).await.map_err(|error| error.to_string())?;
+        let mut state = state.map_err(|_| self.unreadable().to_string())?;
         let plan = terraform.plan(&self.root).await.map_err(|error| error.to_string())?;
         let changes = plan
             .resources

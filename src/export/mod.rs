@@ -83,7 +83,9 @@ pub enum ExportError {
         "this folder was exported from {recorded}, and {current} is another cluster; choose the right --context, or confirm with --switch-cluster"
     )]
     OtherCluster { recorded: String, current: String },
-    #[error("this folder was exported from {recorded}, and {current} is another cluster; choose the right --context")]
+    #[error(
+        "this folder was exported from {recorded}, and {current} is another cluster; choose the right --context, or have the folder follow this cluster with `landfall export --switch-cluster`"
+    )]
     WrongCluster { recorded: String, current: String },
     #[error("{0} holds no export; run `landfall export -o` with it first")]
     NoExport(std::path::PathBuf),

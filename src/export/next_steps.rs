@@ -23,13 +23,8 @@ pub fn folder_name(path: &Path) -> String {
     }
 }
 
-/// `tofu` where only that is installed.
-fn program() -> String {
-    Terraform::find(None).map_or("terraform".into(), |terraform| terraform.name())
-}
-
 pub fn steps_after_upgrade(upgrade: &Upgrade) -> Vec<String> {
-    let (program, folder) = (program(), folder_word(&upgrade.folder));
+    let (program, folder) = (Terraform::default().name(&upgrade.folder), folder_word(&upgrade.folder));
     let mut commands = vec![format!("{program} -chdir={folder} init")];
     commands.extend(upgrade.needs_adoption().then(|| format!("landfall adopt {folder}")));
     commands.extend([
@@ -52,8 +47,8 @@ pub fn next_commands(
         ..
     }: &Changes,
 ) -> Vec<String> {
-    let program = program();
     let roots = record.root_order();
+    let program = Terraform::default().name(&folder.join(roots.first().map_or("", String::as_str)));
     let releases = record.releases().count();
     let mut commands = Vec::from_iter((releases > 0).then(|| format!("landfall adopt {}", folder_word(folder))));
     commands.push(format!("landfall verify {}", folder_word(folder)));

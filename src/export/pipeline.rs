@@ -21,7 +21,7 @@ use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::{Patterns, Query, Selection};
 use crate::source::{Discovery, Files, Presence, Source};
-use crate::terraform::Terraform;
+use crate::terraform::{State, Terraform};
 use crate::workspace::{AppliedAttributes, Changes, ClusterAccess, ModuleCalls, Record, Update, Workspace, file_order};
 
 /// A request with its objects, before any is converted.
@@ -333,12 +333,9 @@ impl Request {
 /// The state of each root that can be read as it is. Without one, an applied edit cannot be told from a new one.
 async fn read_states(workspace: &Workspace) -> AppliedAttributes {
     let mut states = HashMap::new();
-    let Ok(terraform) = Terraform::find(None) else {
-        return states;
-    };
     for root in workspace.record.root_order() {
-        if let Ok(state) = terraform.state(&workspace.folder.join(&root)).await {
-            states.insert(root, state.into_attributes());
+        if let Ok(Ok(state)) = Terraform::default().state(&workspace.folder.join(&root)).await {
+            states.insert(root, State::of(&state).into_attributes());
         }
     }
     states

@@ -6,6 +6,7 @@ mod merge;
 mod outline;
 mod print;
 mod references;
+mod repeated_keys;
 mod splice;
 mod strings;
 #[cfg(test)]

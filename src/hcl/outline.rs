@@ -5,6 +5,7 @@ use hcl_edit::structure::Body;
 use super::entry::{Entry, entries_of};
 use super::is_identifier;
 use super::long_maps::SetAside;
+use super::repeated_keys::RepeatedKeys;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
@@ -23,12 +24,14 @@ pub(super) struct Parsed {
     /// It has every reference, but may lack plain entries of long maps.
     pub body: Body,
     set_aside: SetAside,
+    repeated: RepeatedKeys,
 }
 
 impl Parsed {
     pub fn into_outline(mut self, text: &str) -> Vec<Entry> {
         let mut entries = entries_of(&self.body, text);
         self.set_aside.put_back(&mut entries);
+        self.repeated.settle(&mut entries, text);
         entries
     }
 }
@@ -36,12 +39,26 @@ impl Parsed {
 pub(super) fn parse(text: &str) -> Result<Parsed, ParseError> {
     let mut masked = mask_false_end_markers(text);
     let set_aside = SetAside::take_from(&mut masked);
-    let body = hcl_edit::parser::parse_body(&masked).map_err(|error| ParseError {
-        line: error.location().line(),
-        column: error.location().column(),
-        problem: error.message().to_owned(),
-    })?;
-    Ok(Parsed { body, set_aside })
+    let mut repeated = RepeatedKeys::default();
+    loop {
+        match hcl_edit::parser::parse_body(&masked) {
+            Ok(body) => {
+                return Ok(Parsed {
+                    body,
+                    set_aside,
+                    repeated,
+                });
+            }
+            Err(error) if repeated.disguise(&error, &mut masked) => {}
+            Err(error) => {
+                return Err(ParseError {
+                    line: error.location().line(),
+                    column: error.location().column(),
+                    problem: error.message().to_owned(),
+                });
+            }
+        }
+    }
 }
 
 /// Each line with its line end, and the end marker of the heredoc whose text it is, if any.

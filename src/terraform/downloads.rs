@@ -45,7 +45,7 @@ impl SharedDownloads {
     }
 
     async fn run_init(&self, terraform: &Terraform, root: &Path) -> Result<(), TerraformError> {
-        let mut command = terraform.init_command(root);
+        let mut command = terraform.init_command(root).await?;
         command.envs(self.cache.iter().map(|cache| (CACHE_VARIABLE, cache)));
         terraform.finish(command, root, "init").await.map(drop)
     }

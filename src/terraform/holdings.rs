@@ -1,19 +1,11 @@
 //! Which objects a state holds, and at which addresses. Only names are read out of it, never a value.
 
-use std::io::Read;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value;
-use serde_json::value::RawValue;
-
 use super::held::{Held, held_by};
+use super::state_format::StoredResource;
+use super::{StateFault, StateFile};
 use crate::convert::Address;
-use crate::hcl::Selector;
-
-pub(super) const FORMAT_VERSION: u64 = 4;
-const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Holdings {
@@ -32,241 +24,34 @@ pub struct Holding {
     pub held: Held,
 }
 
-/// Each completes a sentence that starts with the state's name. None quotes the state.
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum StateFault {
-    #[error("cannot be read ({0}); check the path, and that you may read it")]
-    Unreadable(std::io::ErrorKind),
-    #[error("is larger than 1 GiB, which is the most that Landfall reads; split it")]
-    TooLarge,
-    #[error("is empty; check the command that wrote it")]
-    Empty,
-    #[error(
-        "is broken or encrypted: it is no state's JSON at line {line}, column {column}; fetch it again with `terraform state pull`"
-    )]
-    Broken { line: usize, column: usize },
-    #[error("is encrypted; name its root folder instead, or pipe the decrypted state to --state -")]
-    Encrypted,
-    #[error("has format version {0}, and this Landfall reads version {FORMAT_VERSION}; upgrade Landfall")]
-    Newer(u64),
-    #[error("has format version {0}, from before Terraform 0.12; name its root folder instead")]
-    Older(u64),
-    #[error("only points to a backend; name the root folder that holds .terraform instead")]
-    OnlyBackend,
-    #[error("is no state; give what `terraform state pull` prints, and not a plan or `terraform show`")]
-    NoState,
-    #[error("does not tell which object {0} holds; refresh it with a current provider")]
-    UnknownShape(String),
-}
-
-#[derive(Deserialize)]
-struct Envelope<'a> {
-    version: Option<u64>,
-    #[serde(default)]
-    lineage: String,
-    #[serde(default)]
-    serial: u64,
-    #[serde(borrow)]
-    resources: Option<Vec<Resource<'a>>>,
-    /// OpenTofu's encryption, and that of SOPS.
-    #[serde(alias = "sops")]
-    encrypted_data: Option<IgnoredAny>,
-    backend: Option<IgnoredAny>,
-}
-
-/// All that a state in another format is sure to have.
-#[derive(Deserialize)]
-struct Outline {
-    version: Option<Value>,
-    sops: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Resource<'a> {
-    module: Option<String>,
-    mode: String,
-    r#type: String,
-    name: String,
-    #[serde(default)]
-    provider: String,
-    #[serde(borrow, default)]
-    instances: Vec<Instance<'a>>,
-}
-
-#[derive(Deserialize)]
-struct Instance<'a> {
-    #[serde(default)]
-    index_key: Value,
-    /// Set on a leftover that the next apply destroys.
-    deposed: Option<IgnoredAny>,
-    /// OpenTofu can give each instance a provider of its own.
-    provider: Option<String>,
-    #[serde(borrow)]
-    attributes: Option<&'a RawValue>,
-}
-
 impl Holdings {
-    pub fn read(reader: impl Read) -> Result<Self, StateFault> {
-        let mut bytes = Vec::new();
-        let read = reader.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-        match read.map_err(|error| StateFault::Unreadable(error.kind()))? {
-            size if size as u64 > MAX_BYTES => Err(StateFault::TooLarge),
-            _ => Self::parse(&bytes),
-        }
-    }
-
-    pub fn parse(bytes: &[u8]) -> Result<Self, StateFault> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        if text.trim().is_empty() {
-            return Err(StateFault::Empty);
-        }
-        let state: Envelope<'_> = serde_json::from_str(&text).map_err(|error| why_unreadable(&text, &error))?;
-        match state.version {
-            _ if state.encrypted_data.is_some() => return Err(StateFault::Encrypted),
-            Some(FORMAT_VERSION) => {}
-            Some(version) if version > FORMAT_VERSION => return Err(StateFault::Newer(version)),
-            Some(_) if state.backend.is_some() => return Err(StateFault::OnlyBackend),
-            Some(version) => return Err(StateFault::Older(version)),
-            None => return Err(StateFault::NoState),
-        }
+    pub fn of(state: &StateFile) -> Result<Self, StateFault> {
         let mut instances = Vec::new();
-        for resource in state.resources.iter().flatten().filter(|it| it.mode == "managed") {
-            instances.extend(resource.holdings()?);
+        for resource in state.managed() {
+            instances.extend(holdings_of(&resource)?);
         }
         Ok(Self {
-            lineage: state.lineage,
+            lineage: state.lineage.clone(),
             serial: state.serial,
             instances,
         })
     }
 }
 
-/// The parser's own message may quote a value, so only its place is kept.
-fn why_unreadable(text: &str, error: &serde_json::Error) -> StateFault {
-    let outline: Option<Outline> = serde_json::from_str(text).ok();
-    let version = outline.as_ref().and_then(|outline| outline.version.as_ref()?.as_u64());
-    match version {
-        _ if outline.is_some_and(|outline| outline.sops.is_some()) => StateFault::Encrypted,
-        Some(version) if version > FORMAT_VERSION => StateFault::Newer(version),
-        _ => StateFault::Broken {
-            line: error.line(),
-            column: error.column(),
-        },
-    }
-}
-
-impl Resource<'_> {
-    fn holdings(&self) -> Result<Vec<Holding>, StateFault> {
-        let block = resource_address(self.module.as_deref(), &self.r#type, &self.name);
-        let unknown = || StateFault::UnknownShape(block.clone());
-        let mut held = Vec::new();
-        for instance in self.instances.iter().filter(|instance| instance.deposed.is_none()) {
-            let attributes = instance.attributes.map_or("{}", RawValue::get);
-            if let Some(found) = held_by(&self.r#type, attributes).map_err(|_| unknown())? {
-                held.push((instance, found));
-            }
-        }
-        if held.is_empty() {
-            return Ok(Vec::new());
-        }
-
-        let address: Address = block.parse().map_err(|_| unknown())?;
-        let shared_provider = Arc::from(self.provider.as_str());
-        let holding = |(instance, held): (&Instance<'_>, Held)| Holding {
-            address: Address {
-                key: instance_key(&instance.index_key),
-                ..address.clone()
-            },
-            provider: instance
-                .provider
-                .as_deref()
-                .map_or_else(|| Arc::clone(&shared_provider), Arc::from),
-            held,
+fn holdings_of(resource: &StoredResource<'_>) -> Result<Vec<Holding>, StateFault> {
+    let unknown = || StateFault::UnknownShape(resource.name());
+    let (address, shared_provider) = (resource.address(), Arc::from(resource.provider.as_str()));
+    let mut holdings = Vec::new();
+    for instance in resource.instances.iter().filter(|instance| instance.deposed.is_none()) {
+        let Some(held) = held_by(&resource.r#type, instance.attributes()).map_err(|_| unknown())? else {
+            continue;
         };
-        Ok(held.into_iter().map(holding).collect())
+        let own_provider = instance.provider.as_deref().map(Arc::from);
+        holdings.push(Holding {
+            address: instance.address_in(address.as_ref().ok_or_else(unknown)?),
+            provider: own_provider.unwrap_or_else(|| Arc::clone(&shared_provider)),
+            held,
+        });
     }
-}
-
-/// A state has the parts of an address apart.
-pub(super) fn resource_address(module: Option<&str>, resource_type: &str, name: &str) -> String {
-    match module {
-        Some(module) => format!("{module}.{resource_type}.{name}"),
-        None => format!("{resource_type}.{name}"),
-    }
-}
-
-pub(super) fn instance_key(index_key: &Value) -> Option<Selector> {
-    match index_key {
-        Value::String(key) => Some(Selector::Key(key.clone())),
-        other => other.as_u64().map(Selector::Index),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn fault(text: &str) -> String {
-        Holdings::parse(text.as_bytes()).expect_err("a fault").to_string()
-    }
-
-    fn state() -> String {
-        let secret = |name: &str| json!({"metadata": [{"name": name, "namespace": "a"}], "data": {"k": "hunter2"}});
-        let instances = json!([
-            {"index_key": "x.\"y\"", "attributes": secret("keyed")},
-            {"index_key": 2, "attributes": secret("counted")},
-            {"index_key": 2, "deposed": "0a", "attributes": secret("old")},
-        ]);
-        let resources = json!([
-            {"module": "module.a[\"b\"].module.c[0]", "mode": "managed", "type": "kubernetes_secret", "name": "s", "instances": instances},
-            {"mode": "data", "type": "kubernetes_secret", "name": "s", "instances": instances},
-            {"mode": "managed", "type": "aws_instance", "name": "s", "instances": [{"attributes": {"metadata": 1}}]},
-        ]);
-        json!({"version": 4, "resources": resources}).to_string()
-    }
-
-    #[test]
-    fn addresses_go_through_modules_and_keys_and_no_value_is_kept() {
-        let holdings = Holdings::parse(state().as_bytes()).expect("a state");
-        let addresses: Vec<_> = holdings.instances.iter().map(|it| it.address.to_string()).collect();
-        let block = r#"module.a["b"].module.c[0].kubernetes_secret.s"#;
-        assert_eq!(addresses, [format!(r#"{block}["x.\"y\""]"#), format!("{block}[2]")]);
-        assert!(!format!("{holdings:?}").contains("hunter2"));
-    }
-
-    #[test]
-    fn a_state_reads_the_same_as_windows_saves_it() {
-        let marked = format!("\u{feff}{}\r\n", state());
-        let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let clean = Holdings::parse(state().as_bytes()).expect("a state");
-        for bytes in [marked.as_bytes(), &utf16] {
-            assert_eq!(Holdings::parse(bytes).expect("a state"), clean);
-        }
-    }
-
-    #[test]
-    fn each_fault_is_named_and_quotes_nothing() {
-        let cut = &state()[..200];
-        let other_shape = state().replace(r#""name":"keyed""#, r#""name":["hunter2"]"#);
-        for (text, words) in [
-            (cut, "is broken"),
-            (r#"{"version": 4, "resources": "hunter2"}"#, "is broken"),
-            (
-                r#"{"serial": 1, "encrypted_data": "hunter2", "encryption_version": "v0"}"#,
-                "is encrypted",
-            ),
-            (r#"{"version": "ENC[hunter2]", "sops": {}}"#, "is encrypted"),
-            (r#"{"version": 5, "resources": {"a": 1}}"#, "format version 5"),
-            (r#"{"version": 3, "modules": []}"#, "before Terraform 0.12"),
-            (r#"{"version": 3, "backend": {"type": "s3"}}"#, "points to a backend"),
-            (r#"{"format_version": "1.0", "values": {}}"#, "is no state"),
-            (&other_shape, "kubernetes_secret.s holds"),
-            (" \n", "is empty"),
-        ] {
-            let said = fault(text);
-            assert!(said.contains(words) && !said.contains("hunter2"), "{said}");
-        }
-    }
+    Ok(holdings)
 }

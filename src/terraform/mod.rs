@@ -1,39 +1,48 @@
 //! Running `terraform` or `tofu`, reading its plan and its state, and pushing a state. Nothing here applies.
 
+mod attributes;
 mod downloads;
 mod encryption;
+mod fetch;
+mod flavour;
 mod held;
 mod holdings;
 mod old_release;
 mod plan;
-mod plan_file;
 mod seed;
-mod state;
 mod state_file;
+mod state_format;
+mod unnamed_file;
 
-use std::io::{self, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use plan_file::PlanFile;
+use flavour::Flavour;
 use tokio::process::Command;
+use unnamed_file::UnnamedFile;
 
+pub use attributes::State;
 pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
+pub use fetch::{NoState, read_state_file};
 pub use held::{Extent, Held, typed_object};
-pub use holdings::{Holding, Holdings, StateFault};
+pub use holdings::{Holding, Holdings};
 pub use plan::{Action, Plan, ResourceChange, yaml_body};
-pub use state::State;
 pub use state_file::{Instance, StateFile};
+pub use state_format::StateFault;
 
 use crate::object::{SensitiveValues, printable};
-use crate::workspace::plans_remotely;
+use crate::workspace::{PlanTarget, backend_without_settings, plans_remotely};
 
 const ERROR_LINES: usize = 30;
 
-#[derive(Debug, Clone)]
+/// The one place that starts either program. By default each root gets the one that suits it.
+#[derive(Debug, Clone, Default)]
 pub struct Terraform {
-    program: PathBuf,
+    /// What `--terraform` names.
+    named: Option<PathBuf>,
+    target: PlanTarget,
     /// What must not be relayed from its output.
     sensitive: SensitiveValues,
     /// Whether a plan may run on a remote backend, which gets a copy of the folder for that.
@@ -44,6 +53,16 @@ pub struct Terraform {
 pub enum TerraformError {
     #[error("neither terraform nor tofu is on the PATH; install one, or name it with --terraform")]
     NotFound,
+    #[error(
+        "the lock file in {root} was made by {maker}, and the other program would rewrite it; use {maker}, or run the other's `init` there yourself to switch"
+    )]
+    OtherProgram { root: PathBuf, maker: &'static str },
+    #[error(
+        "the {backend} backend of {root} is not initialised, and its block does not say where the state is; run `init` there with your -backend-config"
+    )]
+    BackendLacksSettings { root: PathBuf, backend: String },
+    #[error("the state of {root} {fault}")]
+    State { root: PathBuf, fault: StateFault },
     #[error("cannot run {program} ({}); check the path that --terraform gives", .source.kind())]
     Start { program: String, source: io::Error },
     #[error("`{command}` failed in {root}; correct what it reports, then try again:\n{output}")]
@@ -63,50 +82,65 @@ pub enum TerraformError {
 }
 
 impl Terraform {
-    pub fn find(program: Option<&Path>) -> Result<Self, TerraformError> {
-        match program {
-            Some(program) => Ok(Self::at(which::which(program).unwrap_or_else(|_| program.into()))),
-            None => Self::installed().into_iter().next().ok_or(TerraformError::NotFound),
+    pub fn new(program: Option<&Path>) -> Self {
+        // It is started in another folder.
+        let absolute = |program: &Path| {
+            let found = which::which(program).unwrap_or_else(|_| program.into());
+            std::path::absolute(&found).unwrap_or(found)
+        };
+        Self {
+            named: program.map(absolute),
+            ..Self::default()
         }
     }
 
-    /// Those of `terraform` and `tofu` that are on the PATH, in that order.
-    fn installed() -> Vec<Self> {
-        let programs = ["terraform", "tofu"]
-            .into_iter()
-            .filter_map(|name| which::which(name).ok());
-        programs.map(Self::at).collect()
-    }
-
-    fn at(program: PathBuf) -> Self {
+    /// For plans of a folder: it relays none of the sensitive values, and leads them to the target.
+    pub fn for_plans(&self, sensitive: &SensitiveValues, target: PlanTarget) -> Self {
         Self {
-            program: std::path::absolute(&program).unwrap_or(program),
-            sensitive: SensitiveValues::default(),
-            may_upload: false,
-        }
-    }
-
-    pub fn hiding(&self, sensitive: &SensitiveValues) -> Self {
-        Self {
-            program: self.program.clone(),
+            named: self.named.clone(),
+            target,
             sensitive: sensitive.clone(),
             may_upload: self.may_upload,
         }
     }
 
-    /// `terraform` or `tofu`, as the user would type it.
-    pub fn name(&self) -> String {
-        self.program.file_stem().unwrap_or_default().to_string_lossy().into()
+    fn program(&self, root: &Path) -> Result<PathBuf, TerraformError> {
+        match &self.named {
+            Some(program) => Ok(program.clone()),
+            None => flavour::installed_for(root).map(|found| std::path::absolute(&found).unwrap_or(found)),
+        }
+    }
+
+    /// `terraform` or `tofu`, as the user would type it in this root.
+    pub fn name(&self, root: &Path) -> String {
+        match self.program(root) {
+            Ok(program) => program.file_stem().unwrap_or_default().to_string_lossy().into(),
+            Err(_) => Flavour::of_lock_in(root).unwrap_or(Flavour::Terraform).command().into(),
+        }
     }
 
     pub async fn init(&self, root: &Path) -> Result<(), TerraformError> {
-        self.finish(self.init_command(root), root, "init").await.map(drop)
+        let command = self.init_command(root).await?;
+        self.finish(command, root, "init").await.map(drop)
     }
 
-    fn init_command(&self, root: &Path) -> Command {
-        let mut command = self.command(root, &["init", "-no-color", "-input=false"]);
-        command.stdin(Stdio::null()).kill_on_drop(true);
-        command
+    /// Refuses an `init` that would choose another state than the team's, or rewrite the lock file for another program.
+    async fn init_command(&self, root: &Path) -> Result<Command, TerraformError> {
+        if let Some(backend) = backend_without_settings(root) {
+            let root = root.into();
+            return Err(TerraformError::BackendLacksSettings { root, backend });
+        }
+        // A name does not tell which of the two a program is.
+        if let Some(maker) = Flavour::of_lock_in(root).filter(|_| self.named.is_some()) {
+            let mut version = self.command(root, &["version"])?;
+            version.env("CHECKPOINT_DISABLE", "1");
+            let printed = self.finish(version, root, "version").await?;
+            if Flavour::of_version(&String::from_utf8_lossy(&printed)).is_some_and(|named| named != maker) {
+                let (root, maker) = (root.into(), maker.command());
+                return Err(TerraformError::OtherProgram { root, maker });
+            }
+        }
+        self.command(root, &["init", "-no-color", "-input=false"])
     }
 
     pub fn check_may_plan(&self, root: &Path) -> Result<(), TerraformError> {
@@ -118,19 +152,22 @@ impl Terraform {
 
     pub async fn plan(&self, root: &Path) -> Result<Plan, TerraformError> {
         self.check_may_plan(root)?;
-        let file = PlanFile::new().map_err(|source| TerraformError::Start {
-            program: self.name(),
-            source,
-        })?;
-        let out = format!("-out={}", file.path());
-        self.run_with(
-            root,
-            &["plan", "-no-color", "-input=false", "-lock=false", &out],
-            Some(&file),
-        )
-        .await?;
-        let json = self
-            .run_with(root, &["show", "-json", &file.path()], Some(&file))
+        let cannot_start = |source| self.cannot_start(root, source);
+        let plan_and_show = async |file: &UnnamedFile| {
+            let mut plan = self.command(root, &["plan", "-no-color", "-input=false", "-lock=false"])?;
+            let path = file.path_for(&mut plan).map_err(cannot_start)?;
+            let (options, environment) = self.target.settings_for(root);
+            plan.arg(format!("-out={path}")).args(options).envs(environment);
+            self.finish(plan, root, "plan").await?;
+
+            let mut show = self.command(root, &["show", "-json", "-no-color"])?;
+            let path = file.path_for(&mut show).map_err(cannot_start)?;
+            show.arg(path);
+            self.finish(show, root, "show").await
+        };
+        let json = UnnamedFile::with(b"")
+            .map_err(cannot_start)?
+            .lend(plan_and_show)
             .await?;
         let plan = serde_json::from_slice(&json).map_err(|_| TerraformError::Unreadable(root.into()))?;
         Plan::read(&plan).map_err(|problem| TerraformError::Unknown {
@@ -139,116 +176,71 @@ impl Terraform {
         })
     }
 
-    /// The root's state as JSON, or nothing if it has none. It takes no lock, and changes nothing.
-    pub async fn pull(&self, root: &Path) -> Result<Vec<u8>, TerraformError> {
-        self.run(root, &["state", "pull"]).await
-    }
-
-    /// As `pull`, by whichever program can.
-    pub async fn pull_with_either(root: &Path) -> Result<Vec<u8>, TerraformError> {
-        Self::run_either(root, &["state", "pull"]).await
-    }
-
-    /// Empty where the backend has none, or does not tell.
-    pub async fn workspaces_with_either(root: &Path) -> Vec<String> {
-        let listed = Self::run_either(root, &["workspace", "list"]).await.unwrap_or_default();
-        let listed = String::from_utf8_lossy(&listed);
-        listed
-            .split_whitespace()
-            .filter(|word| *word != "*")
-            .map(Into::into)
-            .collect()
-    }
-
-    /// A root that one of the two programs initialised may be refused by the other.
-    async fn run_either(root: &Path, arguments: &[&str]) -> Result<Vec<u8>, TerraformError> {
-        let mut first_error = None;
-        for terraform in Self::installed() {
-            match terraform.run(root, arguments).await {
-                Ok(output) => return Ok(output),
-                Err(error) => first_error = first_error.or(Some(error)),
-            }
-        }
-        Err(first_error.unwrap_or(TerraformError::NotFound))
-    }
-
     /// Replaces the root's state, under Terraform's own lock. It runs to its end even if Landfall stops waiting.
     pub async fn push(&self, root: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
-        let command = self.push_command(root, &state)?;
-        self.finish(command, root, "state push").await.map(drop)
+        let command = self.command(root, &["state", "push", "-no-color"])?;
+        self.finish_push(command, root, &state).await
     }
 
-    /// Gives a root with no backend its first state, whatever workspace and data folder the environment selects.
-    pub async fn push_to_copy(&self, root: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
-        let mut command = self.push_command(root, &state)?;
-        command.env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
-        self.finish(command, root, "state push").await.map(drop)
+    /// Gives a copy of the root with no backend its first state, whatever workspace and data folder are selected.
+    pub async fn push_to_copy(&self, root: &Path, copy: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
+        let mut command = self.command(root, &["state", "push", "-no-color"])?;
+        command
+            .current_dir(copy)
+            .env_remove("TF_WORKSPACE")
+            .env_remove("TF_DATA_DIR");
+        self.finish_push(command, root, &state).await
     }
 
-    fn push_command(&self, root: &Path, state: &[u8]) -> Result<Command, TerraformError> {
-        let mut command = self.command(root, &["state", "push", "-no-color", "-"]);
-        let file = tempfile::tempfile().and_then(|mut file| {
-            file.write_all(state)?;
-            file.rewind().map(|()| file)
-        });
-        command.stdin(file.map_err(|source| self.cannot_start(source))?);
-        Ok(command)
-    }
-
-    pub async fn state(&self, root: &Path) -> Result<State, TerraformError> {
-        let json = self.pull(root).await?;
-        if json.trim_ascii().is_empty() {
-            return Ok(State::default());
-        }
-        let state = serde_json::from_slice(&json).map_err(|_| TerraformError::Unreadable(root.into()))?;
-        Ok(State::read(&state))
+    async fn finish_push(&self, mut command: Command, root: &Path, state: &[u8]) -> Result<(), TerraformError> {
+        let cannot_start = |source| self.cannot_start(root, source);
+        let push = async |file: &UnnamedFile| {
+            let path = file.path_for(&mut command).map_err(cannot_start)?;
+            command.arg(path).kill_on_drop(false);
+            self.finish(command, root, "state push").await.map(drop)
+        };
+        UnnamedFile::with(state).map_err(cannot_start)?.lend(push).await
     }
 
     async fn run(&self, root: &Path, arguments: &[&str]) -> Result<Vec<u8>, TerraformError> {
-        self.run_with(root, arguments, None).await
+        self.finish(self.command(root, arguments)?, root, arguments[0]).await
     }
 
-    async fn run_with(
-        &self,
-        root: &Path,
-        arguments: &[&str],
-        plan: Option<&PlanFile>,
-    ) -> Result<Vec<u8>, TerraformError> {
-        let input = plan.map_or(Ok(Stdio::null()), PlanFile::as_input);
-        let mut command = self.command(root, arguments);
-        command
-            .stdin(input.map_err(|source| self.cannot_start(source))?)
-            .kill_on_drop(true);
-        self.finish(command, root, arguments[0]).await
-    }
-
-    fn command(&self, root: &Path, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
+    fn command(&self, root: &Path, arguments: &[&str]) -> Result<Command, TerraformError> {
+        let mut command = Command::new(self.program(root)?);
         command.args(arguments).current_dir(root).env("TF_IN_AUTOMATION", "1");
+        command.stdin(Stdio::null()).kill_on_drop(true);
         // Go's default has a plan spend a quarter of its time collecting garbage. This halves that, for more memory.
         if std::env::var_os("GOGC").is_none() {
             command.env("GOGC", "200");
         }
-        command
+        // The wrapper of GitHub's setup action copies all that is printed, so plans and states, to the step's outputs.
+        if cfg!(unix) && std::env::var_os("GITHUB_OUTPUT").is_some() {
+            command.env("GITHUB_OUTPUT", "/dev/null");
+        }
+        Ok(command)
     }
 
-    fn cannot_start(&self, source: io::Error) -> TerraformError {
+    fn cannot_start(&self, root: &Path, source: io::Error) -> TerraformError {
         TerraformError::Start {
-            program: self.program.display().to_string(),
+            program: self.program(root).unwrap_or_default().display().to_string(),
             source,
         }
     }
 
     /// `what` names the command in messages.
     async fn finish(&self, mut command: Command, root: &Path, what: &str) -> Result<Vec<u8>, TerraformError> {
-        let done = command.output().await.map_err(|source| self.cannot_start(source))?;
-        tracing::debug!(program = self.name(), command = what, root = %root.display(), status = %done.status, "ran");
+        let done = command
+            .output()
+            .await
+            .map_err(|source| self.cannot_start(root, source))?;
+        tracing::debug!(program = self.name(root), command = what, root = %root.display(), status = %done.status, "ran");
         if done.status.success() {
             return Ok(done.stdout);
         }
         let output = relayed(&String::from_utf8_lossy(&done.stderr), &self.sensitive);
         Err(TerraformError::Failed {
-            command: format!("{} {what}", self.name()),
+            command: format!("{} {what}", self.name(root)),
             root: root.into(),
             output,
         })

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::holdings::{FORMAT_VERSION, instance_key, resource_address};
 use super::old_release::{RELEASE_SCHEMA_VERSION, settled_attributes};
 use super::plan::ResourceChange;
 use super::seed::{Seed, sensitive_paths};
+use super::state_format::{FORMAT_VERSION, StoredResource, instance_key};
 use crate::convert::Address;
-use crate::object::{Release, items};
+use crate::object::Release;
 use crate::provider::HELM_RELEASE;
 
 /// A JSON object whose values keep their very text, so that no number loses a digit.
@@ -19,9 +18,10 @@ type Fields = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Clone)]
 pub struct StateFile {
-    serial: u64,
-    resources: Vec<Box<RawValue>>,
-    rest: Fields,
+    pub(super) lineage: String,
+    pub(super) serial: u64,
+    pub(super) resources: Vec<Box<RawValue>>,
+    pub(super) rest: Fields,
 }
 
 pub struct Instance {
@@ -30,15 +30,8 @@ pub struct Instance {
     /// Tainted, or left over from a replacement.
     pub is_unsettled: bool,
     pub has_sensitive_values: bool,
+    pub(super) is_deposed: bool,
     schema_version: u64,
-}
-
-#[derive(Deserialize)]
-struct ResourceHead {
-    module: Option<String>,
-    mode: String,
-    r#type: String,
-    name: String,
 }
 
 impl Instance {
@@ -63,13 +56,7 @@ impl Instance {
 
 /// `None` for a data source.
 fn address_of(resource: &RawValue) -> Option<Address> {
-    let head: ResourceHead = serde_json::from_str(resource.get()).ok()?;
-    if head.mode != "managed" {
-        return None;
-    }
-    resource_address(head.module.as_deref(), &head.r#type, &head.name)
-        .parse()
-        .ok()
+    StoredResource::managed(resource)?.address()
 }
 
 fn edit(
@@ -85,36 +72,28 @@ fn edit(
 }
 
 impl StateFile {
-    /// `pulled` is empty for a root that has no state yet. `None` where it is no state of the known format.
-    pub fn read(pulled: &[u8], terraform_version: &str) -> Option<Self> {
-        let lineage = format!("{:032x}", fastrand::u128(..));
-        let new = json!({
-            "version": FORMAT_VERSION,
-            "terraform_version": terraform_version,
-            "serial": 0,
-            "lineage": lineage,
-            "outputs": {},
-            "resources": [],
+    /// The state that a push builds on: the root's own, or its first.
+    pub fn or_first(state: Option<Self>, terraform_version: &str) -> Result<Self, serde_json::Error> {
+        let head = json!({"version": FORMAT_VERSION, "terraform_version": terraform_version, "outputs": {}});
+        let mut state = state.unwrap_or(Self {
+            lineage: String::new(),
+            serial: 0,
+            resources: Vec::new(),
+            rest: serde_json::from_str(&head.to_string())?,
         });
-        let new = new.to_string();
-        let json = if pulled.trim_ascii().is_empty() {
-            new.as_bytes()
-        } else {
-            pulled
-        };
-        let mut rest: Fields = serde_json::from_slice(json).ok()?;
-        if rest.get("version")?.get() != FORMAT_VERSION.to_string() {
-            return None;
+        // A backend that has no state yet may give one with no lineage, too.
+        if state.lineage.is_empty() {
+            state.lineage = format!("{:032x}", fastrand::u128(..));
         }
-        // A backend that has no state yet may give one with no lineage.
-        if rest.get("lineage").is_none_or(|lineage| lineage.get() == r#""""#) {
-            rest.insert("lineage".into(), to_raw_value(&lineage).ok()?);
-        }
-        Some(Self {
-            serial: rest.remove("serial")?.get().parse().ok()?,
-            resources: serde_json::from_str(rest.remove("resources")?.get()).ok()?,
-            rest,
-        })
+        Ok(state)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.resources.is_empty()
+    }
+
+    pub(super) fn managed(&self) -> impl Iterator<Item = StoredResource<'_>> {
+        self.resources.iter().filter_map(|it| StoredResource::managed(it))
     }
 
     /// Adds the release, in place of any that has its address.
@@ -128,23 +107,16 @@ impl StateFile {
     /// Those of the managed resources whose type passes the test.
     pub fn instances(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Instance> {
         let mut instances = Vec::new();
-        for resource in &self.resources {
-            let Some(address) = address_of(resource).filter(|address| is_wanted(&address.resource_type)) else {
-                continue;
-            };
-            let mut stored: Value = serde_json::from_str(resource.get()).unwrap_or_default();
-            for instance in stored["instances"].as_array_mut().into_iter().flatten() {
-                instances.push(Instance {
-                    address: Address {
-                        key: instance_key(&instance["index_key"]),
-                        ..address.clone()
-                    },
-                    schema_version: instance["schema_version"].as_u64().unwrap_or(0),
-                    is_unsettled: instance["status"] == "tainted" || instance["deposed"].is_string(),
-                    has_sensitive_values: !items(&instance["sensitive_attributes"]).is_empty(),
-                    attributes: instance.get_mut("attributes").map(Value::take).unwrap_or_default(),
-                });
-            }
+        for resource in self.managed().filter(|resource| is_wanted(&resource.r#type)) {
+            let Some(address) = resource.address() else { continue };
+            instances.extend(resource.instances.iter().map(|instance| Instance {
+                address: instance.address_in(&address),
+                attributes: serde_json::from_str(instance.attributes()).unwrap_or_default(),
+                is_unsettled: instance.status.as_deref() == Some("tainted") || instance.deposed.is_some(),
+                has_sensitive_values: instance.sensitive_attributes.as_ref().is_some_and(|it| !it.is_empty()),
+                is_deposed: instance.deposed.is_some(),
+                schema_version: instance.schema_version,
+            }));
         }
         instances
     }
@@ -220,6 +192,7 @@ impl StateFile {
     /// Terraform takes a push only if its serial is past the stored one, which shuts out a write that came between.
     pub fn to_json(&self, serials_later: u64) -> Result<Vec<u8>, serde_json::Error> {
         let mut whole = self.rest.clone();
+        whole.insert("lineage".into(), to_raw_value(&self.lineage)?);
         whole.insert("serial".into(), to_raw_value(&(self.serial + serials_later))?);
         whole.insert("resources".into(), to_raw_value(&self.resources)?);
         serde_json::to_vec(&whole)

@@ -18,18 +18,10 @@ use crate::object::{Object, ObjectId, SensitiveValues};
 use crate::provider::{HELM_RELEASE, Provider};
 use crate::schema::Kind;
 use crate::source::Connection;
-use crate::terraform::{Holdings, Instance, StateFault, StateFile, Terraform, typed_object};
-use crate::workspace::{LOCK_FILE, StatePlace, WorkspaceError, recover, state_place};
+use crate::terraform::{Instance, NoState, Terraform, typed_object};
+use crate::workspace::{LOCK_FILE, recover};
 
 const REQUESTS_AT_ONCE: usize = 16;
-
-/// Why a root has no state at hand.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum NoState {
-    NothingApplied,
-    /// It may have one.
-    BackendNotInitialised,
-}
 
 pub struct Estate {
     pub code: Code,
@@ -58,7 +50,8 @@ impl Estate {
         }
         let code = Code::read(folder)?;
         let is_ours = |resource_type: &str| resource_type.starts_with("kubernetes_") || resource_type == HELM_RELEASE;
-        let state = read_state(folder).await?.map(|state| state.instances(is_ours));
+        let terraform = Terraform::default();
+        let state = terraform.state(folder).await?.map(|state| state.instances(is_ours));
         let instances = state.as_deref().unwrap_or_default();
         let hidden_keys = HiddenKeys::in_code(&code);
         let doubtful = instances
@@ -68,7 +61,7 @@ impl Estate {
         Ok(Self {
             objects: read_objects(connection, doubtful.collect()).await,
             sensitive: sensitive_values(&code, instances),
-            sharers: sharers(&code, &workspaces(folder).await),
+            sharers: sharers(&code, &terraform.workspaces(folder).await),
             remote: remote_modules(&code),
             lock: CodeFile::read(folder, LOCK_FILE.into())?,
             hidden_keys,
@@ -76,59 +69,6 @@ impl Estate {
             code,
         })
     }
-}
-
-/// The inner error says why the root has none at hand.
-pub async fn read_state(root: &Path) -> Result<Result<StateFile, NoState>, UpgradeError> {
-    let fault = |problem: String| UpgradeError::State {
-        root: root.into(),
-        problem,
-    };
-    let pull = || async {
-        Terraform::pull_with_either(root)
-            .await
-            .map_err(|error| fault(format!("cannot be pulled: {error}")))
-    };
-    let mut json = match state_place(root) {
-        StatePlace::Backend { is_initialised: false } => return Ok(Err(NoState::BackendNotInitialised)),
-        StatePlace::Backend { is_initialised: true } => pull().await?,
-        StatePlace::File(path) if path.exists() => {
-            std::fs::read(&path).map_err(|source| WorkspaceError::Read { path, source })?
-        }
-        StatePlace::File(_) | StatePlace::Nowhere => Vec::new(),
-    };
-    if matches!(Holdings::parse(&json), Err(StateFault::Encrypted)) {
-        json = pull().await?;
-    }
-    if json.trim_ascii().is_empty() {
-        return Ok(Err(NoState::NothingApplied));
-    }
-    let Some(state) = StateFile::read(&json, "") else {
-        let problem = Holdings::parse(&json).err().unwrap_or(StateFault::NoState);
-        return Err(fault(problem.to_string()));
-    };
-    Ok(Ok(state))
-}
-
-/// The names of the root's workspaces that have a state, as far as that can be told.
-async fn workspaces(root: &Path) -> Vec<String> {
-    if matches!(state_place(root), StatePlace::Backend { is_initialised: true }) {
-        return Terraform::workspaces_with_either(root).await;
-    }
-    let others = root
-        .join("terraform.tfstate.d")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
-    let others = others.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
-    let all = std::iter::once(("default".to_owned(), root.to_owned())).chain(others);
-    let mut names: Vec<_> = all
-        .filter(|(_, folder)| folder.join("terraform.tfstate").exists())
-        .map(|(name, _)| name)
-        .collect();
-    names.sort();
-    names
 }
 
 /// Where the flags name no cluster, the provider's own variables are a better guess than kubectl's.

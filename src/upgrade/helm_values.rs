@@ -13,7 +13,9 @@ use super::helm;
 use super::shape::Shape;
 use super::uses::Follower;
 use crate::hcl::{self, Edit, Entry, Selector};
+use crate::object::{items, text_of};
 use crate::provider::{HELM_RELEASE, Provider};
+use crate::terraform::Instance;
 
 /// How many variables and locals a chart's version is followed through.
 const MOST_STEPS: usize = 8;
@@ -56,6 +58,9 @@ impl Translation {
             {
                 return Err(why);
             }
+        }
+        if let Some(why) = estate.state.iter().flatten().find_map(why_ambiguous) {
+            return Err(why);
         }
         let mut json_files = code.modules.iter().flat_map(|module| &module.json_files);
         if let Some(file) =
@@ -189,4 +194,20 @@ fn literals(code: &Code, module: usize, file: &CodeFile, entry: &Entry, steps: u
         );
     }
     found
+}
+
+/// Of two settings with one name, version 2 takes either, whatever their order in the code. Version 3 takes the last.
+fn why_ambiguous(release: &Instance) -> Option<String> {
+    let repeated_in = |list: &str| {
+        let mut names = BTreeSet::new();
+        let mut listed = items(&release.attributes[list]).iter().map(|it| text_of(&it["name"]));
+        listed.find(|name| !names.insert(*name))
+    };
+    let lists = release.is_of_old_helm_provider().then_some(["set", "set_sensitive"])?;
+    let name = lists.into_iter().find_map(repeated_in)?;
+    Some(format!(
+        "{} sets {name} twice, and version 3 may take the other value; keep the one that `helm get values` shows, and \
+         apply that first",
+        release.address
+    ))
 }

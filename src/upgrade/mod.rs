@@ -36,7 +36,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use code::{Code, Name};
-pub use estate::{Estate, as_the_provider, locks_current_helm, read_state};
+pub use estate::{Estate, as_the_provider, locks_current_helm};
 pub use imports::keys_lost_by_update;
 pub use outcome::{Item, Upgrade};
 pub use renames::{Rename, pending_renames};
@@ -61,6 +61,8 @@ pub struct Options {
 pub enum UpgradeError {
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
+    #[error(transparent)]
+    Terraform(#[from] crate::terraform::TerraformError),
     #[error("{0} holds no Terraform; name the folder of a root module")]
     NoTerraform(PathBuf),
     #[error("{caller} calls the module {folder}, which is no folder; correct its source")]

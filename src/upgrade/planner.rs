@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::code::{CodeFile, Module, Name, ROOT};
 use super::constraints::{self, PROVIDER, TO_MOVE};
-use super::estate::{Estate, NoState};
+use super::estate::Estate;
 use super::files::Writer;
 use super::helm_values::Translation;
 use super::moves::{Moves, refuse_pending};
@@ -15,6 +15,7 @@ use super::types::{is_gone, is_old};
 use super::{Options, Place, UpgradeError, first_version, helm};
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
+use crate::terraform::NoState;
 use crate::workspace::FileChange;
 
 struct Planner<'a> {
@@ -222,7 +223,9 @@ impl Planner<'_> {
     fn notes(&self, changes: &[FileChange]) -> Vec<String> {
         let (estate, mut notes) = (self.estate, Vec::new());
         let is_renamed = |((_, name), subject): (&Place, &Subject<'_>)| subject.way.upgrades() && !name.is_data;
-        if matches!(estate.state, Err(NoState::NothingApplied)) && self.subjects.iter().any(is_renamed) {
+        if matches!(estate.state, Err(NoState::NothingApplied | NoState::NewWorkspace(_)))
+            && self.subjects.iter().any(is_renamed)
+        {
             notes.push(
                 "there is no state at hand, since nothing has been applied here. The plans of any state that has the \
                  old types fail until `landfall upgrade` has run where that state is"

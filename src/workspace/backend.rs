@@ -9,11 +9,22 @@ use super::root::{Root, stem_of};
 use super::scaffold::with_rules;
 use super::{FileChange, Workspace, WorkspaceError, save};
 use crate::hcl::outline;
+use crate::object::entries;
 
 /// From the folder: where `adopt` keeps each state as it was.
 pub const BACKUPS: &str = ".landfall/backups/";
+pub const DEFAULT_WORKSPACE: &str = "default";
+/// Backends that work without the setting that tells one state from another, each with that setting.
+const OPTIONAL_PLACES: [(&str, &str); 4] = [("local", "path"), ("gcs", "prefix"), ("oss", "key"), ("cos", "key")];
 /// What a remote run leaves out when it uploads a folder. Git's rules do not count there.
 pub(super) const UPLOAD_RULES: &str = ".terraformignore";
+
+struct Backend {
+    /// Its type, or `cloud` for a cloud block.
+    kind: String,
+    /// The names of what its block sets.
+    settings: Vec<String>,
+}
 
 impl Workspace {
     /// Whether the folder has, or may come to have, backups that a remote run would upload.
@@ -29,7 +40,7 @@ impl Workspace {
         let (other, backend) = self
             .roots
             .keys()
-            .find_map(|path| Some((path, backend_of(&self.folder.join(path))?)))?;
+            .find_map(|path| Some((path, backend_of(&self.folder.join(path))?.kind)))?;
         let (new, other) = (self.folder.join(&root.path), self.folder.join(other));
         Some(format!(
             "{} is a new root, and does not share the {backend} backend of {}; give it a backend with a state of its own \
@@ -45,7 +56,7 @@ pub fn plans_remotely(root: &Path) -> bool {
     // A wrapper may have written the backend's block for `init` alone.
     let chosen = read(&data_folder(root).join("terraform.tfstate")).ok().flatten();
     let chosen: Value = serde_json::from_str(&chosen.unwrap_or_default()).unwrap_or_default();
-    let in_code = backend_of(root);
+    let in_code = backend_of(root).map(|backend| backend.kind);
     let backend = in_code.as_deref().or(chosen["backend"]["type"].as_str());
     matches!(backend, Some("remote" | "cloud"))
 }
@@ -82,13 +93,7 @@ pub fn state_place(root: &Path) -> StatePlace {
     if is_initialised || backend_of(root).is_some() {
         return StatePlace::Backend { is_initialised };
     }
-    let selected = std::env::var("TF_WORKSPACE")
-        .ok()
-        .or_else(|| read(&data.join("environment")).ok()?);
-    let file = match selected.as_deref().map(str::trim) {
-        None | Some("" | "default") => root.join("terraform.tfstate"),
-        Some(name) => root.join("terraform.tfstate.d").join(name).join("terraform.tfstate"),
-    };
+    let file = local_state_file(root, chosen_workspace(root).as_deref().unwrap_or(DEFAULT_WORKSPACE));
     if file.exists() || !code_files(root).is_empty() {
         StatePlace::File(file)
     } else {
@@ -96,14 +101,44 @@ pub fn state_place(root: &Path) -> StatePlace {
     }
 }
 
-fn code_files(root: &Path) -> Vec<String> {
+/// `None` where the default workspace is selected only because nobody chose one.
+pub fn chosen_workspace(root: &Path) -> Option<String> {
+    let named = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+    named.or_else(|| {
+        let selected = read(&data_folder(root).join("environment")).ok()??;
+        Some(selected.trim().to_owned()).filter(|name| !name.is_empty() && name != DEFAULT_WORKSPACE)
+    })
+}
+
+pub fn local_state_file(root: &Path, workspace: &str) -> PathBuf {
+    match workspace {
+        DEFAULT_WORKSPACE => root.join("terraform.tfstate"),
+        name => root.join("terraform.tfstate.d").join(name).join("terraform.tfstate"),
+    }
+}
+
+/// The type of a backend that is not initialised, and of which a plain `init` might choose another state than the team's.
+pub fn backend_without_settings(root: &Path) -> Option<String> {
+    let is_given = std::env::var("TF_CLI_ARGS_init").is_ok_and(|arguments| arguments.contains("-backend-config"));
+    if is_given || !matches!(state_place(root), StatePlace::Backend { is_initialised: false }) {
+        return None;
+    }
+    let Backend { kind, settings } = backend_of(root)?;
+    let lacks_place = match OPTIONAL_PLACES.iter().find(|(backend, _)| *backend == kind) {
+        Some((_, place)) => !settings.iter().any(|setting| setting == place),
+        // A cloud block takes its settings from the environment, and fails without them.
+        None => settings.is_empty() && kind != "cloud",
+    };
+    lacks_place.then_some(kind)
+}
+
+pub(super) fn code_files(root: &Path) -> Vec<String> {
     let mut names = list(root).unwrap_or_default();
     names.retain(|name| stem_of(name.strip_suffix(".json").unwrap_or(name)).is_some());
     names
 }
 
-/// The type of the root's backend, `cloud` for a cloud block, and `None` where it names neither.
-fn backend_of(root: &Path) -> Option<String> {
+fn backend_of(root: &Path) -> Option<Backend> {
     let in_file = |name: String| {
         let is_json = name.strip_suffix(".json").and_then(stem_of).is_some();
         let text = read(&root.join(&name)).ok()??;
@@ -118,7 +153,7 @@ fn backend_of(root: &Path) -> Option<String> {
     names.into_iter().find_map(in_file)
 }
 
-fn backend_in_hcl(text: &str) -> Option<String> {
+fn backend_in_hcl(text: &str) -> Option<Backend> {
     // Most files are large, and hold only resources.
     if !text.lines().any(|line| {
         line.trim_start_matches(['\u{feff}', ' ', '\t'])
@@ -131,19 +166,21 @@ fn backend_in_hcl(text: &str) -> Option<String> {
         .iter()
         .filter(|block| block.name == "terraform")
         .flat_map(|block| &block.children);
-    settings.find_map(|setting| match setting.name.as_str() {
-        "backend" => setting.labels.first().cloned(),
-        "cloud" => Some("cloud".into()),
-        _ => None,
+    let block = settings.find(|setting| matches!(setting.name.as_str(), "backend" | "cloud"))?;
+    Some(Backend {
+        kind: block.labels.first().unwrap_or(&block.name).clone(),
+        settings: block.children.iter().map(|setting| setting.name.clone()).collect(),
     })
 }
 
-fn backend_in_json(file: &Value) -> Option<String> {
+fn backend_in_json(file: &Value) -> Option<Backend> {
     // A block may be given as a list of one.
     let block = |value: &Value| value.get(0).unwrap_or(value).clone();
     let settings = block(&file["terraform"]);
-    if !settings["cloud"].is_null() {
-        return Some("cloud".into());
-    }
-    block(&settings["backend"]).as_object()?.keys().next().cloned()
+    let (kind, body) = match &settings["cloud"] {
+        Value::Null => block(&settings["backend"]).as_object()?.clone().into_iter().next()?,
+        cloud => ("cloud".into(), cloud.clone()),
+    };
+    let settings = entries(&block(&body)).map(|(name, _)| name.clone()).collect();
+    Some(Backend { kind, settings })
 }

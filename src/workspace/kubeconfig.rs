@@ -3,13 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::backend::code_files;
 use super::block_key::BlockKey;
 use super::disk::read;
 use super::edits::PendingEdits;
 use super::home::abbreviate_home;
 use super::root::Root;
-use super::{FileChange, WorkspaceError};
-use crate::hcl::{Node, print, quote};
+use super::{FileChange, WorkspaceError, normalised};
+use crate::hcl::{Entry, Node, outline, print, quote};
 
 /// Between the paths of several kubeconfigs, as in `KUBECONFIG`.
 pub(super) const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
@@ -27,6 +28,46 @@ pub struct ClusterAccess {
     /// Empty inside a cluster.
     pub kubeconfigs: Vec<PathBuf>,
     pub context: Option<String>,
+}
+
+/// The kubeconfig and the context that the user has named for one run.
+#[derive(Debug, Clone, Default)]
+pub struct PlanTarget {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    /// Whether the folder is no export, so that its providers take both from their own environment variables.
+    pub is_users_own: bool,
+}
+
+impl PlanTarget {
+    /// The options and the environment variables that lead a plan of the root there.
+    pub fn settings_for(&self, root: &Path) -> (Vec<String>, Vec<(&'static str, String)>) {
+        let kubeconfig = self.kubeconfig.as_ref().and_then(|path| std::path::absolute(path).ok());
+        let kubeconfig = kubeconfig.map(|path| path.display().to_string());
+        let (mut options, mut environment) = (Vec::new(), Vec::new());
+        for (value, variable, of_providers) in [
+            (kubeconfig, PATH_VARIABLE, "KUBE_CONFIG_PATH"),
+            (self.context.clone(), CONTEXT_VARIABLE, "KUBE_CTX"),
+        ] {
+            match value {
+                // An option wins over a tfvars file, but is an error where the variable is not declared.
+                Some(value) if declares_variable(root, variable) => options.push(format!("-var={variable}={value}")),
+                Some(value) if self.is_users_own => environment.push((of_providers, value)),
+                _ => {}
+            }
+        }
+        (options, environment)
+    }
+}
+
+fn declares_variable(root: &Path, name: &str) -> bool {
+    let is_it = |block: &Entry| block.name == "variable" && block.labels == [name];
+    let texts = code_files(root)
+        .into_iter()
+        .filter_map(|file| read(&root.join(file)).ok()?);
+    texts
+        .filter(|text| text.contains(name))
+        .any(|text| outline(&normalised(&text)).unwrap_or_default().iter().any(is_it))
 }
 
 impl Default for ClusterAccess {

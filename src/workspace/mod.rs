@@ -36,13 +36,16 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use backend::{BACKUPS, StatePlace, data_folder, keep_backups_from_uploads, plans_remotely, state_place};
+pub use backend::{
+    BACKUPS, DEFAULT_WORKSPACE, StatePlace, backend_without_settings, chosen_workspace, data_folder,
+    keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
+};
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
 pub use home::expand_home;
 pub use inventory::{Claim, Evidence};
-pub use kubeconfig::ClusterAccess;
+pub use kubeconfig::{ClusterAccess, PlanTarget};
 pub use labels::{Labels, kind_words};
 pub use layout::{file_order, root_of};
 pub use line_ends::{normalised, restored};

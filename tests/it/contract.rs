@@ -65,12 +65,14 @@ const FLAGS: &[(&str, &[&str])] = &[
 #[test]
 fn every_released_flag_is_still_there() {
     for (command, flags) in FLAGS {
-        let help = landfall(&format!("{command} --help"), "".as_ref(), "").exits(0).stdout;
-        let words: Vec<_> = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
-        flags
-            .iter()
-            .flat_map(|flags| flags.split(' '))
-            .for_each(|flag| assert!(words.contains(&flag), "landfall {command} has lost {flag}"));
+        let is_refused = |flag: &str| {
+            let run = landfall(&format!("{command} {flag} --help"), "".as_ref(), "");
+            run.stderr.contains("unexpected argument")
+        };
+        assert!(is_refused("--no-such-flag"));
+        for flag in flags.iter().flat_map(|flags| flags.split(' ')) {
+            assert!(!is_refused(flag), "landfall {command} has lost {flag}");
+        }
     }
     for (words, printed) in [
         ("completions bash", "--allow-restart"),

@@ -26,6 +26,7 @@ mod release_secrets;
 mod release_variety;
 mod releases;
 mod review;
+mod runner;
 mod screen;
 mod screen_cluster;
 mod screen_config;

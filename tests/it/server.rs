@@ -107,9 +107,8 @@ fn install_policies(plane: &ControlPlane) {
 #[test]
 fn a_sidecar_that_came_later_is_found_before_any_apply() {
     let Some(plane) = ControlPlane::start() else { return };
-    // It needs a MutatingAdmissionPolicy.
     if plane.is_older_than(34) {
-        return;
+        return crate::support::say_skipped("It needs a MutatingAdmissionPolicy, so Kubernetes 1.34.");
     }
     plane.apply(OBJECTS);
     let scratch = tempdir().unwrap();
@@ -153,9 +152,8 @@ fn a_sidecar_that_came_later_is_found_before_any_apply() {
 #[test]
 fn edits_are_tried_in_every_way_that_they_can_go_wrong() {
     let Some(plane) = ControlPlane::start() else { return };
-    // It needs a ValidatingAdmissionPolicy.
     if plane.is_older_than(30) {
-        return;
+        return crate::support::say_skipped("It needs a ValidatingAdmissionPolicy, so Kubernetes 1.30.");
     }
     plane.apply(&OBJECTS.replace(", labels: {mesh: member}", ""));
     let scratch = tempdir().unwrap();

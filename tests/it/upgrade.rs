@@ -61,7 +61,11 @@ pub fn state_of_notes(module: Option<&str>) -> String {
 
 /// The guards need Terraform 1.8, and `tests/versions` has an older one too.
 pub fn moves_between_types(plane: &ControlPlane) -> bool {
-    !succeeded(plane.terraform(Path::new("."), &["version"])).contains(" v1.7.")
+    let is_too_old = succeeded(plane.terraform(Path::new("."), &["version"])).contains(" v1.7.");
+    if is_too_old {
+        crate::support::say_skipped("It needs Terraform 1.8.");
+    }
+    !is_too_old
 }
 
 #[test]

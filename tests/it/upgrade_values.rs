@@ -4,7 +4,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::{Run, files_in, landfall};
-use crate::upgrade::{NOTES, read, root_with, write};
+use crate::upgrade::{NOTES, applied, read, root_with, state_of, write};
 
 const OLD_HELM: &str = "terraform {\n  required_providers {\n    helm = { version = \"~> 2.17\" }\n  }\n}\n";
 const RELEASES: &str = r#"resource "helm_release" "one" {}
@@ -123,6 +123,15 @@ fn what_the_new_helm_provider_refuses_stops_before_the_save() {
         ));
         assert_refused(&root, 3, why);
     }
+}
+
+#[test]
+fn a_release_that_sets_one_name_twice_keeps_the_old_provider() {
+    let root = root_with(&format!("{OLD_HELM}resource \"helm_release\" \"one\" {{}}\n"));
+    let set = json!([{ "name": "x", "value": "false" }, { "name": "x", "value": "true" }]);
+    let release = applied("helm_release", "one", json!({ "set": set }));
+    write(root.path(), "terraform.tfstate", &state_of(&[release]));
+    assert_refused(&root, 3, "helm_release.one sets x twice");
 }
 
 #[test]

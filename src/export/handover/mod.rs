@@ -14,7 +14,7 @@ use crate::convert::Address;
 use crate::finding::Form;
 use crate::object::{MANIFEST_MANAGER, Manager, Object, Writer, counted, some_of, text_of};
 use crate::source::{Connection, Source};
-use crate::terraform::{State, Terraform, TerraformError};
+use crate::terraform::{NoState, State, Terraform};
 use crate::workspace::Workspace;
 pub(super) use patch::Holder;
 use patch::patch;
@@ -30,7 +30,7 @@ pub struct Handover {
 /// `also` names further field managers whose claims are to go.
 pub async fn hand_over(
     workspace: &Workspace,
-    terraform: Result<Terraform, TerraformError>,
+    terraform: &Terraform,
     connection: &Connection,
     tools: &Tools,
     also: &[String],
@@ -139,26 +139,20 @@ fn summary(object_count: usize, dissolved: Vec<String>) -> String {
 /// The state of each root that can be read.
 async fn read_states(
     workspace: &Workspace,
-    terraform: Result<Terraform, TerraformError>,
+    terraform: &Terraform,
     warnings: &mut Vec<String>,
 ) -> BTreeMap<String, State> {
     let mut states = BTreeMap::new();
-    let terraform = match terraform {
-        Ok(terraform) => terraform,
-        Err(error) => {
-            warnings.push(format!("no state was read: {error}"));
-            return states;
-        }
-    };
     for root in workspace.record.root_order() {
         let folder = workspace.folder.join(&root);
         match terraform.state(&folder).await {
-            Ok(state) => drop(states.insert(root, state)),
-            Err(_) => warnings.push(format!(
+            Ok(Err(NoState::BackendNotInitialised)) => warnings.push(format!(
                 "cannot read the state in {}; run `{} init` there",
                 folder.display(),
-                terraform.name()
+                terraform.name(&folder)
             )),
+            Ok(state) => drop(states.insert(root, state.as_ref().map(State::of).unwrap_or_default())),
+            Err(error) => warnings.push(error.to_string()),
         }
     }
     states

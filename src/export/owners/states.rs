@@ -1,14 +1,12 @@
 //! Reading the states that were named or recorded, and the folder's own.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
-use crate::export::on_own_thread;
-use crate::terraform::{Holdings, StateFault, Terraform};
+use crate::terraform::{Holdings, NoState, StateFault, StateFile, Terraform, TerraformError, read_state_file};
 use crate::workspace::{Record, StatePlace, Workspace, expand_home, state_place};
 
 /// Each is in memory as a whole while it is read.
@@ -61,7 +59,10 @@ struct Wanted {
 impl StateSource {
     pub fn named(path: &Path) -> Self {
         match path.to_str() {
-            Some("-") => Self::Piped(Arc::new(Holdings::read(std::io::stdin().lock()))),
+            Some("-") => {
+                let state = StateFile::read(std::io::stdin().lock());
+                Self::Piped(Arc::new(state.and_then(|state| Holdings::of(&state))))
+            }
             _ => Self::Path(expand_home(path)),
         }
     }
@@ -171,41 +172,25 @@ fn roots_or_file(path: &Path, named: Option<&PathBuf>) -> Vec<Wanted> {
 impl Wanted {
     async fn read(self) -> (Self, Result<Holdings, String>) {
         let holdings = match self.path.is_dir() {
-            true => read_root(&self.path).await,
-            false => read_file(self.path.clone()).await.map_err(|fault| fault.to_string()),
+            true => self.read_root().await,
+            false => read_state_file(self.path.clone())
+                .await
+                .and_then(|state| Holdings::of(&state)),
         };
-        (self, holdings)
+        (self, holdings.map_err(|fault| fault.to_string()))
     }
-}
 
-async fn read_file(path: PathBuf) -> Result<Holdings, StateFault> {
-    on_own_thread(move || Holdings::read(File::open(path).map_err(|error| StateFault::Unreadable(error.kind()))?)).await
-}
-
-/// A local state is read as a file, which needs neither Terraform nor its providers.
-async fn read_root(root: &Path) -> Result<Holdings, String> {
-    let local = match state_place(root) {
-        StatePlace::Nowhere => {
-            return Err("is a folder with no Terraform in it; name a root module or a state file".into());
+    async fn read_root(&self) -> Result<Holdings, StateFault> {
+        match Terraform::default().state(&self.path).await {
+            Ok(Ok(state)) => Holdings::of(&state),
+            // The workspace may have been chosen for the output folder alone.
+            Ok(Err(NoState::NewWorkspace(others))) if self.own_root.is_none() => Err(StateFault::in_workspaces(others)),
+            Ok(Err(NoState::NothingApplied | NoState::NewWorkspace(_))) => Ok(Holdings::default()),
+            Ok(Err(NoState::NoTerraform)) => Err(StateFault::NoRoot),
+            Ok(Err(NoState::BackendNotInitialised)) => Err(StateFault::NotInitialised),
+            Err(TerraformError::State { fault, .. }) => Err(fault),
+            Err(error) => Err(StateFault::NotPulled(error.to_string())),
         }
-        StatePlace::File(file) if !file.exists() => return Ok(Holdings::default()),
-        StatePlace::File(file) => Some(read_file(file).await),
-        StatePlace::Backend { .. } => None,
-    };
-    let holdings = match local {
-        None | Some(Err(StateFault::Encrypted)) => {
-            let json = Terraform::pull_with_either(root).await.map_err(|error| match local {
-                Some(_) => format!("is encrypted, and {error}"),
-                None => format!("cannot be pulled: {error}"),
-            })?;
-            on_own_thread(move || Holdings::parse(&json)).await
-        }
-        Some(holdings) => holdings,
-    };
-    match holdings {
-        // Nothing has been applied there.
-        Err(StateFault::Empty) => Ok(Holdings::default()),
-        other => other.map_err(|fault| fault.to_string()),
     }
 }
 

@@ -11,6 +11,7 @@ mod unwritten;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -29,7 +30,9 @@ use crate::schema::Kind;
 use crate::source::{Cluster, Connection, Discovery, DryRunClient, Source};
 use crate::terraform::{Action, Plan, ResourceChange, SharedDownloads, Terraform, yaml_body};
 use crate::upgrade::{UpgradeError, as_the_provider};
-use crate::workspace::{Evidence, StatePlace, Workspace, expand_home, refuse_faulty_helm_provider, state_place};
+use crate::workspace::{
+    Evidence, PlanTarget, StatePlace, Workspace, expand_home, refuse_faulty_helm_provider, state_place,
+};
 use foresee::{Subject, foresee};
 use server::Server;
 use trouble::{Trouble, TroubleCode};
@@ -85,12 +88,7 @@ impl Live {
 
 impl Verifier<'_> {
     pub async fn verify(&self, progress: Progress<'_>) -> Result<Vec<Verified>, ExportError> {
-        let Workspace {
-            record,
-            folder,
-            sensitive,
-            ..
-        } = self.workspace;
+        let Workspace { record, folder, .. } = self.workspace;
         let mut roots = record.root_order();
         // The user's own Terraform may stand beside an export, or alone.
         if !roots.contains(&String::new()) && !matches!(state_place(folder), StatePlace::Nowhere) {
@@ -99,12 +97,13 @@ impl Verifier<'_> {
         if roots.is_empty() && !record.exists() {
             return Err(UpgradeError::NoTerraform(folder.clone()).into());
         }
-        let terraform = &self.terraform.hiding(sensitive);
+        let terraform = &self.runner();
         for root in &roots {
             terraform.check_may_plan(&folder.join(root))?;
         }
         let show = |step: &str, root: &str, done: usize| {
-            let doing = format!("{} {step} in {}", terraform.name(), folder.join(root).display());
+            let root = folder.join(root);
+            let doing = format!("{} {step} in {}", terraform.name(&root), root.display());
             progress(&doing, done, roots.len() * 2);
         };
         let mut downloads = SharedDownloads::new((roots.len() > 1).then(|| folder.join(PROVIDER_CACHE)));
@@ -127,7 +126,31 @@ impl Verifier<'_> {
         Ok(by_position.into_values().flatten().collect())
     }
 
+    /// The runner of this folder's plans, which go to the cluster that the user has named.
+    pub(super) fn runner(&self) -> Terraform {
+        let Connection {
+            kubeconfig, context, ..
+        } = self.connection.clone();
+        // A context is one of the kubeconfig that kubectl would read, unless the plan is told of another.
+        let of_context = std::env::var_os("KUBECONFIG")
+            .map(PathBuf::from)
+            .filter(|path| context.is_some() && path.is_file())
+            .filter(|_| ["TF_VAR_kubeconfig_path", "KUBE_CONFIG_PATH"].map(std::env::var_os) == [None, None]);
+        let target = PlanTarget {
+            kubeconfig: kubeconfig.or(of_context),
+            context,
+            is_users_own: !self.workspace.record.exists(),
+        };
+        self.terraform.for_plans(&self.workspace.sensitive, target)
+    }
+
     async fn verify_plan(&self, root: &str, plan: &Plan) -> Result<Vec<Verified>, ExportError> {
+        // A cluster that cannot be reached shows in the verdicts that needed it.
+        if self.workspace.record.cluster.is_some()
+            && let Err(error @ ExportError::WrongCluster { .. }) = self.cluster_of(plan).await
+        {
+            return Err(error);
+        }
         let recorded = self.recorded_in(root);
         let of_users: Vec<_> = plan.resources.iter().map(unrecorded::updated_object).collect();
         let changes: Vec<_> = plan
@@ -227,10 +250,7 @@ impl Verifier<'_> {
             false => connection_of(plan, &as_the_provider(self.connection)),
         };
         let cluster = connection.open().await?;
-        // A rebuilt cluster has another mark, and there the plan's own kubeconfig is what counts.
-        if connection.kubeconfig.is_none() {
-            check_cluster(&self.workspace.record, &Source::Cluster(cluster.clone())).await?;
-        }
+        check_cluster(&self.workspace.record, &Source::Cluster(cluster.clone())).await?;
         Ok(cluster)
     }
 

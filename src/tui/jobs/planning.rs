@@ -14,7 +14,7 @@ pub async fn verify(
     asks_server: bool,
     progress: Progress<'_>,
 ) -> Result<Verdicts, String> {
-    let terraform = &Terraform::find(None).map_err(|error| error.to_string())?;
+    let terraform = &Terraform::default();
     let verifier = Verifier {
         workspace,
         terraform,
@@ -46,7 +46,7 @@ pub async fn prepare_adoption(
     connection: &Connection,
     progress: Progress<'_>,
 ) -> Result<Arc<Adoption>, String> {
-    let terraform = &Terraform::find(None).map_err(|error| error.to_string())?;
+    let terraform = &Terraform::default();
     let verifier = Verifier {
         workspace,
         terraform,

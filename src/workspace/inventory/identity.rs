@@ -68,8 +68,31 @@ impl Identity {
         Some(identity.without_needless_namespace())
     }
 
-    /// Of the object that an import block names. Each form has its own shape of id.
-    pub fn of_import(to: &Address, id: &str) -> Option<Self> {
+    /// Of the object that an import block names, by its id or by its identity.
+    pub fn of_import(to: &Address, block: &Entry) -> Option<Self> {
+        let Some(identity) = block.child("identity") else {
+            return Self::of_import_id(to, block.text("id")?);
+        };
+        let owned = |name: &str| identity.text(name).map(str::to_owned);
+        let of_type = match kind_of_type(&to.resource_type) {
+            Some((group, kind)) => Self {
+                group: Some(group.into()),
+                kind: Some(kind.into()),
+                ..Self::default()
+            },
+            None => Self::of_type(owned("api_version"), owned("kind")),
+        };
+        Some(Self {
+            name: owned("name").or(owned("release_name")),
+            namespace: identity
+                .child("namespace")
+                .map_or(Some(String::new()), |_| owned("namespace")),
+            ..of_type
+        })
+    }
+
+    /// Each form has its own shape of id.
+    fn of_import_id(to: &Address, id: &str) -> Option<Self> {
         let owned = |text: &str| Some(text.to_owned());
         let (identity, name, namespace) = match (to.form()?, &id.split("//").collect::<Vec<_>>()[..]) {
             (Form::Typed | Form::Release, _) => {

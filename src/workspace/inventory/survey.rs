@@ -33,7 +33,7 @@ pub(super) fn add_root(inventory: &mut Inventory, folder: &Path, root: &Root) {
     inventory.names.insert(root.path.clone(), names);
     for (_, block, source) in root.entries() {
         if let Some(BlockKey::Import(to)) = BlockKey::of(block, source).filter(|_| block.name == "import")
-            && let Some(id) = block.text("id").and_then(|id| Identity::of_import(&to, id)?.object())
+            && let Some(id) = Identity::of_import(&to, block).and_then(|identity| identity.object())
         {
             inventory.imports.insert(id, (root.path.clone(), to));
         }

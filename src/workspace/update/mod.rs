@@ -192,10 +192,14 @@ impl Updater<'_> {
         scaffold::require(root, edits, &providers);
 
         let Workspace { record, inventory, .. } = self.workspace;
-        let recorded: HashSet<_> = record.resources.values().map(|address| &address.label).collect();
+        let recorded: HashSet<_> = record
+            .resources
+            .keys()
+            .flat_map(|id| self.workspace.addresses(id))
+            .collect();
         let peoples = inventory
             .on_default_provider(&root.path)
-            .filter(|address| !address.is_plain() || !recorded.contains(&address.label));
+            .filter(|address| !address.is_plain() || !recorded.contains(address));
         let needs = ProviderNeeds {
             providers: &providers,
             named: self.update.record.settings.provider.as_ref(),

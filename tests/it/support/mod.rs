@@ -18,4 +18,4 @@ pub use program::{LANDFALL, Run, cases, convert, copy_of, edit, files_in, landfa
 pub use proxy::Proxy;
 pub use reading::{connection, events_until, kind, kubeconfig, names};
 pub use terraform::forget_bookkeeping;
-pub use tools::{Tools, has_program, isolated, project_file, succeeded};
+pub use tools::{Tools, has_program, isolated, project_file, say_skipped, succeeded};

@@ -72,6 +72,11 @@ fn report_skip(reason: &str) {
         env::var_os("CI").is_none(),
         "CI skips no test, and this one lacks its tools. {reason}"
     );
+    say_skipped(reason);
+}
+
+/// For a test that the version of a tool in use cannot run.
+pub fn say_skipped(reason: &str) {
     let test = std::thread::current();
     // Unlike eprintln, this is not captured by the test runner.
     writeln!(io::stderr(), "SKIPPED {}. {reason}", test.name().unwrap_or("a test")).ok();

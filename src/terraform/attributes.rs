@@ -1,0 +1,30 @@
+//! The attributes in a state, by address. They have the values of Secrets, so nothing here may be shown or logged.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::StateFile;
+use crate::convert::Address;
+
+#[derive(Default)]
+pub struct State(HashMap<Address, Value>);
+
+impl State {
+    pub fn of(state: &StateFile) -> Self {
+        let current = state.instances(|_| true).into_iter().filter(|it| !it.is_deposed);
+        Self(current.map(|it| (it.address, it.attributes)).collect())
+    }
+
+    /// Whether it holds this address, and not for another object of the same name.
+    pub fn holds(&self, address: &Address, uid: &str) -> bool {
+        self.0.get(address).is_some_and(|attributes| {
+            let held = attributes["uid"].as_str().or(attributes["metadata"][0]["uid"].as_str());
+            held.is_none_or(|held| held == uid)
+        })
+    }
+
+    pub fn into_attributes(self) -> HashMap<Address, Value> {
+        self.0
+    }
+}
