@@ -139,15 +139,6 @@ fn an_interrupted_save_is_undone_rather_than_written_over_a_later_edit() {
         .for_each(|file| write(&folder, file, "# mine\n"));
     folder.export("", "").exits(1).says("neither completed nor undone");
     assert_eq!(texts(&folder), ["# mine\n"; 2]);
-
-    let older = interrupted();
-    write(
-        &older,
-        ".landfall/committed/journal.json",
-        r#"[["placed.tf", true], ["waiting.tf", true]]"#,
-    );
-    older.export("", "").exits(0);
-    assert_eq!(texts(&older), ["# new\n"; 2]);
 }
 
 #[test]

@@ -110,7 +110,12 @@ fn is_code(text: &str, value: Range<usize>) -> bool {
     let is_prose = !is_quoted && before.ends_with(": ") && reads_as_words(value) && goes_on_in_words;
     let names_a_variable = !is_quoted && before.ends_with(['=', ' ']) && is_program_variable(value);
     let is_after_a_placeholder = before.ends_with('>') && !after.starts_with('<');
-    is_call || is_after_a_placeholder || is_prose || names_a_variable
+    // In `?token= next`, the value is empty.
+    let follows_an_empty_parameter = before
+        .strip_suffix("= ")
+        .and_then(|start| start.rsplit(char::is_whitespace).next())
+        .is_some_and(|word| word.contains("://"));
+    is_call || follows_an_empty_parameter || is_after_a_placeholder || is_prose || names_a_variable
 }
 
 /// Such as `args.password` or `db_password`, or the type in the declaration of one.
@@ -180,6 +185,7 @@ mod tests {
             "password:\n  from: vault",
             "postgres://app:$PASSWORD@db/app",
             "https://example.com:8443/a@b",
+            "https://example.com/info?access_token= uid realm=/staff",
             "bypass: always",
             "client = Client(api_key=api_key, token=args.token)",
             "def login(password: str):",

@@ -23,34 +23,24 @@ pub(super) struct Journal {
     steps: Vec<JournalEntry>,
 }
 
+/// `None` is a file that is not there.
 #[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum JournalEntry {
-    /// `None` is a file that is not there.
-    Change {
-        path: String,
-        before: Option<String>,
-        after: Option<String>,
-    },
-    /// As version 0.1 noted it: the path, and whether the file is written or deleted.
-    Bare(String, bool),
+struct JournalEntry {
+    path: String,
+    before: Option<String>,
+    after: Option<String>,
 }
 
 impl JournalEntry {
-    fn path(&self) -> &str {
-        let (Self::Change { path, .. } | Self::Bare(path, _)) = self;
-        path
-    }
-
     fn writes(&self) -> bool {
-        matches!(self, Self::Change { after: Some(_), .. } | Self::Bare(_, true))
+        self.after.is_some()
     }
 }
 
 impl Journal {
     /// `committed` is where the staging folder will be once the save is committed.
     pub fn new(folder: &Path, committed: &Path, changed: &[&FileChange]) -> Self {
-        let step = |change: &&FileChange| JournalEntry::Change {
+        let step = |change: &&FileChange| JournalEntry {
             path: change.path.clone(),
             before: change.before.clone(),
             after: change.after.clone(),
@@ -74,7 +64,7 @@ impl Journal {
         let Some(text) = read(&path)? else { return Ok(None) };
         let steps = serde_json::from_str::<Vec<JournalEntry>>(&text)
             .ok()
-            .filter(|steps| steps.iter().all(|step| stays_inside(step.path())));
+            .filter(|steps| steps.iter().all(|step| stays_inside(&step.path)));
         let steps = steps.ok_or(WorkspaceError::Damaged {
             path,
             problem: "it is no list of the folder's files".into(),
@@ -90,25 +80,14 @@ impl Journal {
     pub fn edited_files(&self) -> Result<(Vec<&str>, Vec<&str>), WorkspaceError> {
         let (mut waiting, mut placed) = (Vec::new(), Vec::new());
         for (position, step) in self.steps.iter().enumerate() {
-            let path = self.folder.join(step.path());
+            let path = self.folder.join(&step.path);
             let is_waiting = !step.writes() || self.staged(position).exists();
-            let is_edited = match step {
-                JournalEntry::Change { before, after, .. } => ![before, after].contains(&&read(&path)?),
-                JournalEntry::Bare(..) => is_waiting && modified(&path) > modified(&self.committed.join(FILE)),
-            };
+            let is_edited = ![&step.before, &step.after].contains(&&read(&path)?);
             if is_edited {
-                (if is_waiting { &mut waiting } else { &mut placed }).push(step.path());
+                (if is_waiting { &mut waiting } else { &mut placed }).push(step.path.as_str());
             }
         }
         Ok((waiting, placed))
-    }
-
-    pub fn can_be_undone(&self) -> bool {
-        let is_untouched = |position: usize, step: &JournalEntry| step.writes() && self.staged(position).exists();
-        self.steps
-            .iter()
-            .enumerate()
-            .all(|(position, step)| matches!(step, JournalEntry::Change { .. }) || is_untouched(position, step))
     }
 
     pub fn complete(&self) -> io::Result<()> {
@@ -117,7 +96,7 @@ impl Journal {
             fs::write(guard, GUARD_TEXT)?;
         }
         for (position, step) in self.steps.iter().enumerate() {
-            let (staged, path) = (self.staged(position), self.folder.join(step.path()));
+            let (staged, path) = (self.staged(position), self.folder.join(&step.path));
             if step.writes() && staged.exists() {
                 put_in_place(&staged, &path)?;
             } else if !step.writes() && path.exists() {
@@ -129,10 +108,7 @@ impl Journal {
 
     /// Puts back each file that is still as the save left it.
     pub fn undo(&self) -> io::Result<()> {
-        for step in &self.steps {
-            let JournalEntry::Change { path, before, after } = step else {
-                continue;
-            };
+        for JournalEntry { path, before, after } in &self.steps {
             let path = self.folder.join(path);
             match before {
                 _ if fs::read_to_string(&path).ok() != *after => {}
@@ -160,7 +136,7 @@ impl Journal {
         let in_roots = self
             .steps
             .iter()
-            .map(JournalEntry::path)
+            .map(|step| step.path.as_str())
             .filter(|path| stem_of(path).is_some() && !path.contains("files/"));
         in_roots
             .map(|path| self.folder.join(path).with_file_name(GUARD))
@@ -199,8 +175,4 @@ fn is_linked(path: &Path) -> bool {
 
 fn make_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-fn modified(path: &Path) -> Option<std::time::SystemTime> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }

@@ -136,7 +136,7 @@ fn settle(folder: &Path) -> Result<(), WorkspaceError> {
     );
     if waiting.is_empty() {
         journal.complete().map_err(failed(folder))
-    } else if placed.is_empty() && journal.can_be_undone() {
+    } else if placed.is_empty() {
         journal.undo().map_err(failed(folder))
     } else {
         Err(WorkspaceError::Interrupted {
