@@ -4,6 +4,9 @@
 # means     managed: the tool deploys what people wrote. generated: it derives the object from something else.
 #           terraform: as managed, unless a state or the output folder accounts for the object.
 # leaving   How to make the tool let go without deleting anything.
+# asks      Where the tool lists its objects: argo-cd-application, flux-kustomization, flux-helm-release or helm-record.
+#           That list decides. The marks count only where the cluster has no such list, or it cannot be read.
+# leaves    The labels and annotations that an export takes out of the HCL once the tool has let go.
 # marks     All that one mark names must hold:
 #   key       A label or an annotation, as KEY or KEY=VALUE.
 #   manager   A field manager that wrote more than the status. It and a key may end in *.
@@ -12,7 +15,9 @@
 #   in-files  Whether it also counts in a manifest that no server has stored.
 
 - name: Flux
-  leaving: >-
+  asks: flux-helm-release
+  leaves: [helm.toolkit.fluxcd.io/name, helm.toolkit.fluxcd.io/namespace]
+  leaving: &leaving-flux >-
     Before the first apply, set suspend: true on it in its source, and check that the cluster shows it suspended. Only
     then remove it from its source: a suspended one leaves its objects in place. If it is deleted only in the cluster,
     Flux makes it again.
@@ -20,12 +25,21 @@
     - key: helm.toolkit.fluxcd.io/name
       called: Flux HelmRelease {helm.toolkit.fluxcd.io/namespace}/{helm.toolkit.fluxcd.io/name}
       in-files: true
+    - {kind: Release, manager: helm-controller}
+
+- name: Flux
+  asks: flux-kustomization
+  leaves: [kustomize.toolkit.fluxcd.io/name, kustomize.toolkit.fluxcd.io/namespace]
+  leaving: *leaving-flux
+  marks:
     - key: kustomize.toolkit.fluxcd.io/name
       called: Flux Kustomization {kustomize.toolkit.fluxcd.io/namespace}/{kustomize.toolkit.fluxcd.io/name}
       in-files: true
-    - {kind: Release, manager: helm-controller}
 
+# The label app.kubernetes.io/instance stays, since selectors use it.
 - name: Argo CD
+  asks: argo-cd-application
+  leaves: [argocd.argoproj.io/tracking-id, argocd.argoproj.io/instance, argocd.argoproj.io/installation-id]
   leaving: >-
     Before the first apply, take the resources finalizer off the Application where it is defined: in its parent app's
     source, or with preserveResourcesOnDeletion in its ApplicationSet. Sync that, and check that the Application has no
@@ -49,6 +63,8 @@
 
 # The label managed-by=Helm proves nothing: `helm template` writes it too.
 - name: Helm
+  asks: helm-record
+  leaves: [meta.helm.sh/release-name, meta.helm.sh/release-namespace]
   leaving: >-
     Take all of the release's objects. After the first apply, landfall handover deletes Helm's records of it. Never run
     helm uninstall: it deletes the objects.
@@ -60,6 +76,15 @@
 - name: Pulumi
   leaving: Run pulumi state delete on it, and take it out of the program before the next pulumi up.
   marks: [{manager: pulumi*}, {key: app.kubernetes.io/managed-by=pulumi}, {key: pulumi.com/autonamed}]
+- name: Crossplane
+  leaving: >-
+    Before the first apply, set deletionPolicy: Orphan on its Object or Release where that is defined, or take Delete
+    out of its managementPolicies. Only then remove that.
+  marks:
+    - manager: provider-kubernetes*
+    - manager: crossplane-kubernetes-provider
+    - {kind: Release, manager: provider-helm*}
+    - {kind: Release, manager: crossplane-helm-provider}
 - name: kapp
   marks: [{key: kapp.k14s.io/app}, {key: kapp.k14s.io/identity}, {manager: kapp}]
 - name: Config Sync

@@ -9,14 +9,15 @@ use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Settings};
 use crate::export::{
-    Counts, Coverage, Custody, ExportError, Ownership, Request, check_cluster, could_not_read, folder_word, shell_word,
+    Counts, Coverage, Custody, ExportError, Owners, Ownership, Request, check_cluster, could_not_read, folder_word,
+    shell_word,
 };
 use crate::object::{ObjectId, counted, printable};
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
 use crate::workspace::Workspace;
 
-/// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing, or a kind could not be read
+/// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing, or something could not be read
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  landfall coverage -A --state ../platform --state apps.tfstate\n  landfall coverage -o terraform --min 100"
@@ -57,7 +58,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
         tools: config.tools.clone(),
         ..Request::new(Arc::new(workspace), Settings::default())
     };
-    let (coverage, scope, notes) = block_on(measure(args, &request, connection))?;
+    let (coverage, scope, owners) = block_on(measure(args, &request, connection))?;
     if let Some(unread) = coverage.unreadable.first().filter(|_| coverage.objects.is_empty()) {
         return Err(unread.error.clone().into());
     }
@@ -68,12 +69,16 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     } else {
         as_text(&coverage)
     })?;
-    notes
+    owners
+        .notes
         .iter()
         .chain(&could_not_read(&coverage.unreadable))
         .for_each(output::warning);
     for absent in &coverage.not_found {
         output::warning(format_args!("the cluster has no {absent}"));
+    }
+    if counts.all() == 0 {
+        output::warning("there is no object to count; choose the namespaces with -n or -A");
     }
     if !args.json && counts.of(Custody::Unmanaged) > 0 {
         let command = args.export_command(&scope, &coverage, connection);
@@ -82,20 +87,21 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
 
     let is_below = args.min.is_some_and(|min| counts.percent() < min);
     let has_fault = coverage.objects.values().any(|ownership| ownership.custody.is_fault());
-    Ok(Status::done_if(
-        !is_below && !has_fault && coverage.unreadable.is_empty(),
-    ))
+    // A state that is not read may hold what only a block seems to.
+    let may_be_applied = counts.of(Custody::Pending) > 0 && !owners.uninitialised_roots.is_empty();
+    let saw_all = counts.all() > 0 && coverage.unreadable.is_empty() && !may_be_applied;
+    Ok(Status::done_if(saw_all && !is_below && !has_fault))
 }
 
-/// Also gives the scope that was looked at, and what could not be told of the states.
+/// Also gives the scope that was looked at, and the owners that it went by.
 async fn measure(
     args: &Args,
     request: &Request,
     connection: &Connection,
-) -> Result<(Coverage, Query, Vec<String>), Failure> {
+) -> Result<(Coverage, Query, Owners), Failure> {
     let bar = Bar::new();
     let cluster = connection.open().await?;
-    let scope = args.scope(&request.workspace.record.selection, &cluster.target().namespace);
+    let usual_namespace = cluster.target().namespace.clone();
     let source = Source::Cluster(cluster);
     check_cluster(&request.workspace.record, &source).await?;
     let discovery = source.kinds().await?;
@@ -105,20 +111,22 @@ async fn measure(
     if let Some(error) = owners.errors.first() {
         return Err(ExportError::State(error.clone()).into());
     }
+    let scope = args.scope(&request.workspace.record.selection, &owners, &usual_namespace);
     let progress = |doing: &str, done, total| bar.show(doing, done, total);
     let coverage = Coverage::of(&source, &discovery, &owners, scope.clone(), &progress).await?;
-    Ok((coverage, scope, owners.notes))
+    Ok((coverage, scope, owners))
 }
 
 impl Args {
-    fn scope(&self, recorded: &Selection, usual_namespace: &str) -> Query {
+    fn scope(&self, recorded: &Selection, owners: &Owners, usual_namespace: &str) -> Query {
         let of_queries = recorded.queries.iter().flat_map(|query| &query.namespaces);
         let of_marks = recorded
             .objects
             .iter()
             .map(|id| &id.namespace)
             .filter(|name| !name.is_empty());
-        let recorded_namespaces: BTreeSet<_> = of_queries.chain(of_marks).cloned().collect();
+        let mut recorded_namespaces: BTreeSet<_> = of_queries.chain(of_marks).cloned().collect();
+        recorded_namespaces.extend(owners.own_namespaces());
         let namespaces = if !self.namespace.is_empty() {
             self.namespace.iter().cloned().collect()
         } else if self.all_namespaces || recorded.queries.iter().any(|query| query.namespaces.is_empty()) {

@@ -15,4 +15,4 @@ pub use file::Config;
 pub use keys::{Key, Keymap};
 pub use settings::{LabelStyle, Layout, Overrides, SecretMode, Settings};
 pub use theme::{Role, Theme};
-pub use tools::{Meaning, Tool, ToolMark, Tools};
+pub use tools::{ListKind, Meaning, Tool, ToolMark, Tools};

@@ -18,7 +18,20 @@ pub struct Tool {
     #[serde(default)]
     pub means: Meaning,
     pub leaving: Option<String>,
+    pub asks: Option<ListKind>,
+    #[serde(default)]
+    pub leaves: Vec<String>,
     pub marks: Vec<ToolMark>,
+}
+
+/// Where a tool lists the objects that it keeps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ListKind {
+    ArgoCdApplication,
+    FluxKustomization,
+    FluxHelmRelease,
+    HelmRecord,
 }
 
 /// What a tool's mark says of an object.

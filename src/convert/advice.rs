@@ -28,8 +28,9 @@ fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
     let explain = |skip: &Skip| {
         let risk = match skip.reason {
             SkipReason::Managed => {
-                let marked = |means| owner_of(input.object, &input.context.facts.tools, means);
-                let owner = marked(Meaning::Managed).or_else(|| marked(Meaning::Terraform))?;
+                let (object, facts) = (input.object, input.context.facts);
+                let deployer = facts.deployer_of(object);
+                let owner = deployer.or_else(|| owner_of(object, &facts.tools, Meaning::Terraform))?;
                 let release = owner.to_string();
                 let message = format!(
                     "it is {}, and {} would undo or delete what Terraform does. {}",

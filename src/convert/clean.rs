@@ -74,6 +74,7 @@ pub(super) fn clean(
     schema: Schema<'_>,
     facts: &Facts,
     decided: &ObjectDecisions,
+    stale_marks: &[FieldPath],
 ) -> Cleaned {
     let mut findings = Vec::new();
     let mut body = as_stored(object, schema, facts, &mut findings);
@@ -101,6 +102,7 @@ pub(super) fn clean(
             object,
             facts,
             evidence,
+            stale_marks,
         },
         evidence,
         decisions: &decisions,

@@ -8,7 +8,7 @@ use crate::config::Tools;
 use crate::helm::Study;
 use crate::object::{Object, ObjectId, SensitiveValues};
 use crate::schema::{Kind, Schema};
-use crate::select::Neighbours;
+use crate::select::{Neighbours, Owner, deployers_of};
 
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
@@ -75,6 +75,13 @@ impl Facts {
 
     pub fn study(&self, release: &ObjectId) -> Option<&Study> {
         self.studies.get(release).map(Arc::as_ref)
+    }
+
+    /// The first of the other tools that deploy the object.
+    pub fn deployer_of(&self, object: &Object) -> Option<Owner<'_>> {
+        deployers_of(object, &self.tools, &self.neighbours.tool_lists)
+            .into_iter()
+            .next()
     }
 
     pub fn keeps_a_terraform_state(&self, id: &ObjectId) -> bool {

@@ -51,6 +51,8 @@ pub(super) struct Injected<'a> {
     pub object: &'a Object,
     pub facts: &'a Facts,
     pub evidence: &'a Authorship<'a>,
+    /// The marks of other tools that the next apply is to remove.
+    pub stale_marks: &'a [FieldPath],
 }
 
 impl Injected<'_> {
@@ -61,6 +63,7 @@ impl Injected<'_> {
         let unasked = |reason| (!self.evidence.is_authored(path)).then_some(reason);
         let bound_by_controller = || self.object.annotation(BOUND_BY_CONTROLLER).is_some();
         match (owner, key) {
+            _ if self.stale_marks.contains(path) => Some(Reason::StaleMark),
             (_, "status") if path.as_str() == "status" || owner == "PersistentVolumeClaim" => Some(Reason::Status),
             ("ObjectMeta", _) if SERVER_METADATA.contains(&key) => Some(Reason::Bookkeeping),
             ("ObjectMeta", "generateName") if !parent["name"].is_null() => Some(Reason::Allocated),

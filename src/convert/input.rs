@@ -8,11 +8,11 @@ use super::clean::{Cleaned, clean};
 use super::evidence::Authorship;
 use super::read_back::fields_of_block;
 use super::stand_ins::StandIns;
-use crate::finding::ObjectDecisions;
-use crate::object::Object;
+use crate::finding::{Form, ObjectDecisions};
+use crate::object::{Claims, FieldPath, KUBECTL_MANAGER, Manager, Object, Writer};
 use crate::provider::DEFAULT_ACCOUNT;
 use crate::schema::Schema;
-use crate::select::{Edits, Skip, edits_of_built_in, skips, terraform_skip};
+use crate::select::{Edits, Skip, edits_of_built_in, marks_left_behind, skips, terraform_skip};
 
 /// What every form works from.
 pub(super) struct Input<'a> {
@@ -40,6 +40,7 @@ impl<'a> Input<'a> {
             schema.unwrap_or(Schema::unknown()),
             context.facts,
             decided,
+            &stale_marks(object, context),
         );
         let parts = edits_to_take(object, context, decided);
         if let Some(edits) = &parts {
@@ -89,6 +90,27 @@ impl<'a> Input<'a> {
 /// The fields that the last export wrote.
 fn last_written(object: &Object, context: &Context<'_>) -> Option<Value> {
     fields_of_block(context.earlier?.block?, object)
+}
+
+/// The marks of tools that have let go, once the hand-over has made them Terraform's alone. Until then they are written,
+/// since adopting an object leaves it as it is.
+fn stale_marks(object: &Object, context: &Context<'_>) -> Vec<FieldPath> {
+    let (Some(earlier), facts) = (context.earlier, context.facts) else {
+        return Vec::new();
+    };
+    let is_terraforms = |manager: &&Manager| {
+        Writer::of(&manager.name) == Writer::Terraform
+            || manager.name == KUBECTL_MANAGER && earlier.address.form() == Some(Form::Kubectl)
+    };
+    let mut marks = marks_left_behind(object, &facts.tools, &facts.neighbours.tool_lists);
+    if !marks.is_empty() {
+        let claims = Claims::of(object);
+        marks.retain(|mark| {
+            let managers = claims.holders(mark);
+            !managers.is_empty() && managers.iter().all(is_terraforms)
+        });
+    }
+    marks
 }
 
 fn edits_to_take(object: &Object, context: &Context<'_>, decided: &ObjectDecisions) -> Option<Edits> {

@@ -313,6 +313,7 @@ pub fn unasked_fields(object: &Object, facts: &Facts) -> HashMap<FieldPath, Reas
         schema,
         facts,
         &ObjectDecisions::default(),
+        &[],
     )
     .omitted
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::gather::gather;
 use super::gathered::Unreadable;
-use super::owners::{Custody, Holder, Owners, Ownership};
+use super::owners::{Custody, Holder, ObjectClaims, Owners, Ownership};
 use super::report::identified;
 use super::{ExportError, Progress};
 use crate::object::{Object, ObjectId};
@@ -48,28 +48,23 @@ impl Coverage {
         let judged = gathered
             .objects
             .iter()
-            .map(|object| (object.id.clone(), owners.of(object)));
+            .map(|object| (object.id.clone(), owners.of(object, gathered.tool_lists())));
         let mut objects: BTreeMap<_, _> = judged.chain(missing_releases).collect();
         for (id, untaken) in gathered.untaken.iter().filter(|(_, untaken)| !untaken.is_excluded) {
             let holders = owners.expecting(id);
-            // What is there, and was not taken, is generated or built in. It counts only if a state holds all of it.
-            let custody = match (
-                untaken.presence,
-                holders.iter().filter(|holder| holder.is_whole()).count(),
-            ) {
-                (Presence::Absent, _) => Custody::Missing,
-                (Presence::NotRead, _) | (_, 0) => continue,
-                (_, 1) => Custody::Terraform,
-                _ => Custody::Twice,
-            };
-            objects.insert(
-                id.clone(),
-                Ownership {
-                    custody,
+            let ownership = match untaken.presence {
+                Presence::Absent => Ownership::missing(holders),
+                Presence::Present => ObjectClaims {
                     holders,
-                    tool: None,
-                },
-            );
+                    ..ObjectClaims::default()
+                }
+                .settle(),
+                Presence::NotRead => continue,
+            };
+            // What is there, and was not taken, is generated or built in. It counts only if a state holds all of it.
+            if ownership.custody != Custody::Unmanaged {
+                objects.insert(id.clone(), ownership);
+            }
         }
 
         let is_left_unasked = |object: &&Arc<Object>| {
@@ -96,9 +91,10 @@ impl Coverage {
 
     pub fn to_json(&self) -> Value {
         let claim = |holder: &Holder| json!({"state": &*holder.state, "address": holder.address, "whole": holder.is_whole(), "applied": holder.is_applied});
-        let object = |(id, Ownership { custody, holders, tool }): (&ObjectId, &Ownership)| {
-            let claims: Vec<_> = holders.iter().map(claim).collect();
-            identified(id, json!({"status": custody, "claims": claims, "tool": tool}))
+        let object = |(id, ownership): (&ObjectId, &Ownership)| {
+            let claims: Vec<_> = ownership.holders.iter().map(claim).collect();
+            let tool = ownership.tool().map(ToString::to_string);
+            identified(id, json!({"status": ownership.custody, "claims": claims, "tool": tool}))
         };
         let mut answer = json!({"version": 1, "percent": self.counts().percent()});
         answer["objects"] = self.objects.iter().map(object).collect();
@@ -115,16 +111,7 @@ fn missing_releases(owners: &Owners, scope: &Query) -> Result<Vec<(ObjectId, Own
         ..scope.clone()
     };
     let is_in_scope = |id: &&ObjectId| id.is_release() && scope.spans(id, &kind) && !exclusions.cover(id, &kind);
-    let missing = |id: &ObjectId| {
-        (
-            id.clone(),
-            Ownership {
-                custody: Custody::Missing,
-                holders: owners.expecting(id),
-                tool: None,
-            },
-        )
-    };
+    let missing = |id: &ObjectId| (id.clone(), Ownership::missing(owners.expecting(id)));
     Ok(owners.expected().filter(is_in_scope).map(missing).collect())
 }
 
@@ -141,10 +128,10 @@ impl Counts {
         self.0.iter().sum()
     }
 
-    /// The share that exactly one address holds. It is rounded down to a tenth, so that 100 means all.
+    /// The share that exactly one address holds. It is rounded down to a tenth, so that 100 means all. Of no objects it is 0.
     pub fn percent(&self) -> f64 {
         let tenths = (self.of(Custody::Terraform) * 1000).checked_div(self.all());
-        tenths.map_or(100.0, |tenths| tenths as f64 / 10.0)
+        tenths.map_or(0.0, |tenths| tenths as f64 / 10.0)
     }
 }
 

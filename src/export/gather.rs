@@ -69,6 +69,13 @@ pub async fn gather(
                 .for_each(|object| gathered.facts.neighbours.learn(object));
         }
     }
+    let objects: Vec<_> = found.objects.values().map(|(object, _)| &**object).collect();
+    gathered
+        .facts
+        .neighbours
+        .tool_lists
+        .ask(source, discovery, &objects)
+        .await;
     gathered.select(selection, &found, owners)?;
     let held: HashSet<_> = recorded.iter().copied().collect();
     gathered.skip_second_views(&|id| held.contains(id));

@@ -8,11 +8,10 @@ use serde_json::{Value, json};
 use super::ExportError;
 use super::mutators::Mutator;
 use super::owners::{Holder, Owners};
-use crate::config::Meaning;
 use crate::convert::Facts;
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::schema::{Kind, is_built_in_group};
-use crate::select::{Patterns, Query, Skip, SkipReason, edits_of_built_in, is_built_in, owner_of, skips};
+use crate::select::{Patterns, Query, Skip, SkipReason, ToolLists, edits_of_built_in, is_built_in, skips};
 use crate::source::{ClusterError, Presence};
 
 #[derive(Default)]
@@ -101,6 +100,11 @@ impl Gathered {
         Ok(gathered)
     }
 
+    /// What the other tools say of the objects that were read.
+    pub fn tool_lists(&self) -> &ToolLists {
+        &self.facts.neighbours.tool_lists
+    }
+
     pub fn kind_of(&self, object: &Object) -> Kind {
         if object.id.is_release() {
             return Kind::release();
@@ -175,7 +179,7 @@ impl Gathered {
         }
         let reasons = skips(object, &self.facts.neighbours, &owners.tools)
             .into_iter()
-            .chain(owners.unknown_state(object));
+            .chain(owners.unknown_state(object, self.tool_lists()));
         let (included, others): (Vec<_>, Vec<_>) = reasons.partition(|skip| query.include.contains(&skip.reason));
         self.used_reasons.extend(included.iter().map(|skip| skip.reason));
         others.into_iter().next().map_or(Judgement::Taken, Judgement::Skipped)
@@ -188,7 +192,7 @@ impl Gathered {
             Judgement::Skipped(skip) => !skip.reason.is_nobodys_own(),
             Judgement::Excluded => false,
         };
-        if is_someones && let Some(holder) = owners.holder_elsewhere(object) {
+        if is_someones && let Some(holder) = owners.holder_elsewhere(object, self.tool_lists()) {
             self.only_marked.remove(&object.id);
             return self.held.push((object.id.clone(), holder));
         }
@@ -198,11 +202,13 @@ impl Gathered {
             Judgement::Skipped(skip) => {
                 let edits = edits_of_built_in(object).filter(|_| skip.reason == SkipReason::BuiltIn);
                 let edited = edits.into_iter().flat_map(|edits| edits.elsewhere).collect();
-                let is_helms =
-                    || owner_of(object, &owners.tools, Meaning::Managed).is_some_and(|it| it.tool.name == "Helm");
-                let release = object
-                    .parent_release()
-                    .filter(|_| skip.reason == SkipReason::Managed && is_helms());
+                let release = match skip.reason {
+                    SkipReason::Managed => owners
+                        .of(object, self.tool_lists())
+                        .tool()
+                        .and_then(|it| it.release.clone()),
+                    _ => None,
+                };
                 self.skipped.push(Skipped {
                     id: object.id.clone(),
                     skip,

@@ -18,6 +18,7 @@ use crate::helm::{
     Chart, Drift, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource,
 };
 use crate::object::{Object, ObjectId, Release};
+use crate::select::ToolLists;
 use crate::source::{Discovery, Source};
 use crate::terraform::Extent;
 use crate::workspace::root_of;
@@ -113,7 +114,7 @@ impl Studying<'_> {
     }
 
     fn holder_of(&self, member: &Object) -> Option<String> {
-        let holders = self.owners.of(member).holders;
+        let holders = self.owners.of(member, &ToolLists::default()).holders;
         let holder = holders
             .iter()
             .find(|holder| holder.is_whole() && holder.extent != Extent::Release)?;

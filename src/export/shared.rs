@@ -20,9 +20,9 @@ pub(super) fn share_with_states(gathered: &Gathered, owners: &Owners, decisions:
     for object in gathered
         .objects
         .iter()
-        .filter(|object| !owners.in_states(object).is_empty())
+        .filter(|object| !owners.in_states(object, gathered.tool_lists()).is_empty())
     {
-        let (id, holders) = (&object.id, owners.of(object).holders);
+        let (id, holders) = (&object.id, owners.of(object, gathered.tool_lists()).holders);
         let wholes: Vec<_> = holders
             .iter()
             .filter(|holder| holder.is_whole())

@@ -25,6 +25,7 @@ pub enum Reason {
     Decision,
     Unsupported,
     BuiltIn,
+    StaleMark,
 }
 
 impl Reason {
@@ -41,6 +42,7 @@ impl Reason {
             Self::Decision => "dropped by your decision",
             Self::Unsupported => "no such attribute",
             Self::BuiltIn => "part of every cluster",
+            Self::StaleMark => "mark of a tool that has let go",
         }
     }
 
@@ -48,7 +50,7 @@ impl Reason {
     pub fn can_be_put_back(self) -> bool {
         matches!(
             self,
-            Self::Default | Self::Allocated | Self::Controller | Self::Decision
+            Self::Default | Self::Allocated | Self::Controller | Self::Decision | Self::StaleMark
         )
     }
 }

@@ -153,6 +153,7 @@ impl Writer {
             "provisioner",
             "pilot-discovery",
             "reloader",
+            "external-secrets",
         ];
         let name = manager.to_lowercase();
         if matches!(name.as_str(), "terraform" | "hashicorp" | "opentofu")

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::owner::owner_of;
-use super::signs::{controlling_owner, has_mark, written_only_by};
+use super::signs::{controlling_owner, has_mark, is_persons_with_additions, written_only_by};
+use super::tool_lists::ToolLists;
 use crate::config::{Meaning, Tools};
 use crate::object::{BOUND_BY_CONTROLLER, Object, ObjectId, Writer, entries, items};
 
@@ -55,6 +56,7 @@ pub struct Neighbours {
     selecting_services: HashSet<(String, String)>,
     /// Volumes that a person named in a claim. CSI drivers tell people to mark those as provisioned too.
     chosen_volumes: HashSet<String>,
+    pub tool_lists: ToolLists,
 }
 
 impl Neighbours {
@@ -113,7 +115,9 @@ pub(super) fn why_generated(object: &Object, neighbours: &Neighbours, tools: &To
         "where Terraform keeps a state"
     } else if let Some((.., what)) = marked {
         what
-    } else if let Some(maker) = owner_of(object, tools, Meaning::Generated) {
+    } else if let Some(maker) = owner_of(object, tools, Meaning::Generated)
+        && !is_persons_with_additions(object)
+    {
         return Some(maker.because());
     } else if GENERATED_KINDS.contains(&(&id.group, &id.kind)) && object.is_stored() {
         "a record that the cluster keeps"

@@ -6,7 +6,7 @@ use strum::Display;
 use super::built_in::why_built_in;
 use super::edits::Edits;
 use super::generated::{GENERATED_KINDS, Neighbours, why_generated};
-use super::owner::owner_of;
+use super::owner::{deployers_of, owner_of};
 use super::shipped::BUILT_IN_KINDS;
 use crate::config::{Meaning, Tools};
 use crate::object::{Object, items};
@@ -66,7 +66,8 @@ pub fn skips(object: &Object, neighbours: &Neighbours, tools: &Tools) -> Vec<Ski
     if let Some(skip) = nobodys_own {
         return vec![skip];
     }
-    let managed = owner_of(object, tools, Meaning::Managed).map(|owner| owner.because());
+    let deployers = deployers_of(object, tools, &neighbours.tool_lists);
+    let managed = deployers.first().map(|owner| owner.because());
     [
         skip(SkipReason::Hook, hook(object)),
         skip(SkipReason::Finished, why_finished(object)),

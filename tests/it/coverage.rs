@@ -143,12 +143,18 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
         config_map("adopted", ""),
         config_map("member", &of_release("site")),
         config_map("by-helm", &of_release("other")),
+        config_map("dropped", &of_release("site")),
         helm_record(),
     ];
     plane.apply(&objects.concat());
     apply_estate(&plane, &home.join("estate"));
     fs::write(home.join("second.tfstate"), second_state(&plane)).unwrap();
     plane.landfall("export configmap/adopted -o {}/own", home).exits(0);
+    let unapplied = plane.landfall("coverage -o {}/own --json", home).exits(0).json();
+    assert_eq!(
+        (statuses(&unapplied)["adopted"], &unapplied["percent"]),
+        ("pending", &json!(0.0))
+    );
     plane.adopt(&home.join("own"));
     plane.kubectl_line("delete secret red-1");
 
@@ -162,6 +168,7 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
         ("blue-0", "terraform"),
         ("blue-1", "terraform"),
         ("by-helm", "other-tool"),
+        ("dropped", "unmanaged"),
         ("loose", "unmanaged"),
         ("lost-member", "missing"),
         ("member", "terraform"),
@@ -172,7 +179,7 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
         ("yaml", "terraform"),
     ];
     assert_eq!(statuses(&coverage), wanted.into());
-    assert_eq!(coverage["percent"], 50.0);
+    assert_eq!(coverage["percent"], 46.1);
     let blue = items(&coverage["objects"])
         .iter()
         .find(|entry| entry["name"] == "blue-1")
@@ -186,9 +193,13 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
     let blind = plane.landfall("coverage --json", home).exits(0).json();
     assert_eq!(statuses(&blind)["blue-0"], "other-tool");
     plane.landfall("coverage --min 1", home).exits(3);
+    plane
+        .landfall("coverage -n kube-node-lease", home)
+        .exits(3)
+        .says("no object to count");
     let report = plane.landfall("export --report - -o {}/blind", home).exits(0).json();
     // An import that changed nothing has left no field manager.
-    assert_eq!(names(&report, "objects"), ["adopted", "loose"]);
+    assert_eq!(names(&report, "objects"), ["adopted", "dropped", "loose"]);
 
     // Not even a name or a flag takes what a state holds.
     let export = format!("export all secret/red-0 {states} --report - -o {{}}/rest");
@@ -196,7 +207,7 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
         .landfall(&export, home)
         .exits(0)
         .says("data.theirs is left to kubernetes_config_map_v1_data.part");
-    assert_eq!(names(&run.json(), "objects"), ["loose", "shared"]);
+    assert_eq!(names(&run.json(), "objects"), ["dropped", "loose", "shared"]);
     assert!(
         !files_in(&home.join("rest"))
             .values()
@@ -214,7 +225,7 @@ fn every_status_is_right_and_an_export_takes_only_what_is_unmanaged() {
         .exits(0)
         .stdout;
     assert!(
-        text.ends_with("In all: 7 of 7 objects in Terraform (100%).\n"),
+        text.ends_with("In all: 8 of 8 objects in Terraform (100%).\n"),
         "{text}"
     );
 

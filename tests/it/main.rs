@@ -15,6 +15,7 @@ mod exit_codes;
 mod handover;
 mod input;
 mod interruption;
+mod leaving;
 mod migration;
 mod module;
 mod module_series;

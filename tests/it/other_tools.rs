@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use landfall::internals::object::text_of;
+use landfall::internals::object::{items, text_of};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -33,6 +33,8 @@ fn each_mark_gives_its_reason() {
         ("argocd-controller", json!({}), "managed"),
         ("kubectl", json!({"kapp.k14s.io/app": "1"}), "managed"),
         ("kubectl", json!({"aws.cdk.eks/prune-c8a": ""}), "managed"),
+        ("provider-kubernetes/shop", json!({}), "managed"),
+        ("crossplane-kubernetes-provider", json!({}), "managed"),
         ("olm", json!({"olm.managed": "true"}), "generated"),
         (
             "unknown",
@@ -65,6 +67,34 @@ fn a_status_or_a_label_in_someones_manifest_is_no_mark() {
     assert_eq!(
         reason(&SETTINGS.replace("name: a", "name: a, labels: {kapp.k14s.io/app: '1'}")),
         ""
+    );
+}
+
+#[test]
+fn a_secret_stays_a_persons_when_a_tool_adds_a_key() {
+    let secret = |of_person: Value, of_tool: Value| {
+        let entry = |name, keys| json!({"manager": name, "operation": "Update", "fieldsV1": {"f:data": keys}});
+        let managers = [
+            entry("kubectl-create", of_person),
+            entry("externalsecrets.external-secrets.io/extra", of_tool),
+        ];
+        let annotations = json!({"reconcile.external-secrets.io/data-hash": "0a1b"});
+        let metadata = json!({"name": "a", "uid": "1", "annotations": annotations, "managedFields": managers});
+        let data = json!({"own": "b3du", "synced": "c3luY2Vk"});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}).to_string()
+    };
+    let both = json!({"f:own": {}, "f:synced": {}});
+    assert_eq!(reason(&secret(json!({".": {}}), both.clone())), "generated");
+    assert_eq!(reason(&secret(both, json!({}))), "generated");
+
+    let merged = secret(json!({".": {}, "f:own": {}}), json!({"f:synced": {}}));
+    let report = landfall("convert --report - -o {}", tempdir().unwrap().path(), merged)
+        .exits(0)
+        .json();
+    let omitted = items(&report["objects"][0]["omitted"]);
+    assert!(
+        omitted.contains(&json!({"field": "data.synced", "reason": "controller"})),
+        "{report}"
     );
 }
 

@@ -194,8 +194,9 @@ fn a_release_is_dissolved_only_once_every_member_is_adopted() {
         .landfall("export configmap/plain --include managed -o {}", folder.path())
         .exits(0);
     plane.adopt(folder.path());
-    plane.hand_over(folder.path());
-    assert_eq!(plane.helm("list --short"), "plain\n");
+    let partly = plane.landfall("handover {}", folder.path()).exits(3);
+    let script = partly.says("Helm release default/plain still lists them").stdout;
+    assert!(!script.contains("PATCH") && !script.contains("delete"));
 
     // A tool that only the config file knows of would install it again.
     let config = tempfile::NamedTempFile::new().unwrap();
@@ -211,10 +212,17 @@ fn a_release_is_dissolved_only_once_every_member_is_adopted() {
     let mut handover = plane.command("env");
     handover.arg(format!("LANDFALL_CONFIG={}", config.path().display()));
     Run::of(handover.args([LANDFALL, "handover"]).arg(folder.path()), b"")
-        .exits(0)
+        .exits(3)
         .says("Helm's records of default/plain stay");
 
-    plane.hand_over(folder.path());
+    // As kubectl does where a kuberc makes it ask, and nobody answers.
+    let cancelling = r#"kubectl() { case "$*" in *" delete "*) ;; *) command kubectl "$@" ;; esac; }"#;
+    let script = plane.landfall("handover {}", folder.path()).exits(0).stdout;
+    let cancelled = plane.run_script(&format!("{cancelling}\n{script}")).exits(1);
+    assert_eq!(cancelled.says("Helm still has records of default/plain").stdout, "");
+
+    plane.run_script(&script).exits(0);
+    plane.run_script(&script).exits(0);
     assert_eq!(plane.helm("list --short"), "");
     plane.kubectl_line("get deployment/plain service/plain configmap/plain");
 }

@@ -96,10 +96,10 @@ fn with_diff(finding: Finding, differences: &[Difference], sensitive: &Sensitive
 }
 
 fn other_owner(object: &Object, context: &Context<'_>) -> Option<Finding> {
-    let marked = |means| owner_of(object, &context.facts.tools, means);
+    let facts = context.facts;
     // After an upgrade, the folder's own provider has left its mark.
-    let owner =
-        marked(Meaning::Managed).or_else(|| marked(Meaning::Terraform).filter(|_| context.earlier.is_none()))?;
+    let other_state = || owner_of(object, &facts.tools, Meaning::Terraform).filter(|_| context.earlier.is_none());
+    let owner = facts.deployer_of(object).or_else(other_state)?;
     let message = format!(
         "it is {}, which would undo what this folder does. {}",
         owner.because(),

@@ -1,21 +1,24 @@
 //! Making Terraform the only owner of what it has adopted. Landfall only writes the script that does it.
 
+mod adopted;
 mod dissolve;
 mod patch;
 mod script;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::facts::check_cluster;
 use super::gather::gather_objects;
-use super::{ExportError, Progress};
+use super::{ExportError, Gathered, Progress};
 use crate::config::Tools;
 use crate::convert::Address;
 use crate::finding::Form;
-use crate::object::{MANIFEST_MANAGER, Manager, Object, Writer, counted, some_of, text_of};
+use crate::object::{MANIFEST_MANAGER, Object, counted, some_of, text_of};
+use crate::select::marks_left_behind;
 use crate::source::{Connection, Source};
 use crate::terraform::{State, Terraform, TerraformError};
 use crate::workspace::Workspace;
+use adopted::{Adopted, about_keepers, about_unasked_tools, about_unknown_sharers, releases_of};
 pub(super) use patch::Holder;
 use patch::patch;
 
@@ -23,7 +26,7 @@ pub struct Handover {
     pub script: String,
     pub warnings: Vec<String>,
     pub summary: String,
-    /// Whether every state and every object could be read.
+    /// Whether every state and every object could be read, and no other tool keeps one.
     pub is_whole: bool,
 }
 
@@ -58,28 +61,66 @@ pub async fn hand_over(
         warnings.push(format!("could not read {}: {}", unread.what, unread.error));
     }
 
-    let is_whole = warnings.is_empty();
+    let is_all_read = warnings.is_empty();
 
-    let mut adopted = BTreeSet::new();
-    let (mut waiting, mut sharers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut adopted = adopted_objects(workspace, &gathered, &states, tools, &mut warnings);
+    let mut dissolved = Vec::new();
+    for id in releases_of(&adopted).iter().filter(|id| workspace.claim(id).is_none()) {
+        let name = format!("{}/{}", id.namespace, id.name);
+        match dissolve::check(id, &adopted, &source, &discovery, &gathered.facts.neighbours, tools).await {
+            Ok(record) => {
+                record.release().inspect(|release| script.delete_records(release));
+                adopted.iter_mut().for_each(|adopted| adopted.leave_release(id));
+                dissolved.push(name);
+            }
+            Err(why) => warnings.push(format!("Helm's records of {name} stay, since {why}")),
+        }
+    }
+    let (free, kept): (Vec<_>, Vec<_>) = adopted.iter().partition(|adopted| adopted.keeper().is_none());
+    for Adopted { object, holder, .. } in &free {
+        if let Some(patch) = patch(object, *holder, also) {
+            script.add(&gathered.kind_of(object), object, &patch);
+        }
+    }
+    warnings.extend(about_keepers(&kept));
+    warnings.extend(about_unasked_tools(&free));
+    warnings.extend(about_unknown_sharers(&free, also));
+
+    let has_marks = |it: &&Adopted<'_>| !marks_left_behind(it.object, tools, gathered.tool_lists()).is_empty();
+    let leaves_marks = !dissolved.is_empty() || script.object_count() > 0 && free.iter().any(has_marks);
+    let mut summary = summary(script.object_count(), dissolved);
+    if leaves_marks {
+        summary.push_str(" After the script, export again and apply, which removes the other tool's marks.");
+    }
+    Ok(Handover {
+        summary,
+        script: script.finish(),
+        warnings,
+        is_whole: is_all_read && kept.is_empty(),
+    })
+}
+
+/// The objects that an apply has taken. The others are named in a warning.
+fn adopted_objects<'a>(
+    workspace: &Workspace,
+    gathered: &'a Gathered,
+    states: &BTreeMap<String, State>,
+    tools: &Tools,
+    warnings: &mut Vec<String>,
+) -> Vec<Adopted<'a>> {
+    let (mut adopted, mut waiting) = (Vec::new(), Vec::new());
     for object in &gathered.objects {
         let mut addresses = workspace.addresses(&object.id);
         addresses.extend(workspace.module_claim(&object.id).map(|claim| claim.address));
         if addresses.is_empty() {
             continue;
         }
-        let state = states.get(&record.root_of(&object.id));
-        let holder = Holder::of(&addresses);
-        if !addresses.iter().all(|address| is_applied(object, address, state)) {
+        let root = workspace.record.root_of(&object.id);
+        let state = states.get(&root);
+        if addresses.iter().all(|address| is_applied(object, address, state)) {
+            adopted.push(Adopted::new(object, &root, &addresses, tools, gathered.tool_lists()));
+        } else {
             waiting.push(object.id.to_string());
-            continue;
-        }
-        adopted.insert(&object.id);
-        if let Some(patch) = patch(object, holder, also) {
-            script.add(&gathered.kind_of(object), object, &patch);
-        }
-        for name in unknown_sharers(object, holder, also) {
-            sharers.entry(name).or_default().push(object.id.to_string());
         }
     }
     if !waiting.is_empty() {
@@ -88,39 +129,7 @@ pub async fn hand_over(
             some_of(waiting)
         ));
     }
-    warnings.extend(sharers.into_iter().map(|(name, objects)| {
-        let objects = some_of(objects);
-        format!(
-            "{name} keeps its claims on {objects}, since it may be a controller; if it is not, add --manager {name}"
-        )
-    }));
-    let mut dissolved = Vec::new();
-    let releases: BTreeSet<_> = gathered
-        .objects
-        .iter()
-        .filter_map(|object| object.parent_release())
-        .collect();
-    for id in releases.iter().filter(|id| workspace.claim(id).is_none()) {
-        let name = format!("{}/{}", id.namespace, id.name);
-        let stay = |why: String| format!("Helm's records of {name} stay, since {why}");
-        match source.release(id).await {
-            Ok(None) => {}
-            Ok(Some(object)) => match dissolve::check(&object, &adopted, &source, &discovery, tools).await {
-                Ok(release) => {
-                    script.delete_records(release);
-                    dissolved.push(name);
-                }
-                Err(why) => warnings.push(stay(why)),
-            },
-            Err(error) => warnings.push(stay(error.to_string())),
-        }
-    }
-    Ok(Handover {
-        summary: summary(script.object_count(), dissolved),
-        script: script.finish(),
-        warnings,
-        is_whole,
-    })
+    adopted
 }
 
 /// `dissolved` names the releases whose records the script deletes.
@@ -179,19 +188,4 @@ fn is_applied(object: &Object, address: &Address, state: Option<&State>) -> bool
         None if address.form() == Some(Form::Manifest) => is_claimed_by(MANIFEST_MANAGER) && state.is_none_or(is_in),
         None => state.is_some_and(is_in),
     }
-}
-
-/// Managers that Landfall cannot place, and that would keep a field which is deleted from the HCL.
-fn unknown_sharers<'a>(object: &'a Object, holder: Holder, also: &[String]) -> BTreeSet<&'a str> {
-    if !matches!(holder, Holder::Manifest | Holder::Kubectl) {
-        return BTreeSet::new();
-    }
-    let is_unplaced = |manager: &&Manager| {
-        manager.subresource.is_empty()
-            && matches!(Writer::of(&manager.name), Writer::Unknown | Writer::Person)
-            && !manager.is_replaced_by_terraform()
-            && !also.contains(&manager.name)
-    };
-    let unplaced = object.managers.iter().filter(is_unplaced);
-    unplaced.map(|manager| manager.name.as_str()).collect()
 }

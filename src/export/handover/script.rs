@@ -47,15 +47,30 @@ if $failed; then
 fi
 "#;
 
-const DISSOLVED: &str = "
-# Terraform holds every object of this release. Without its records, Helm can no longer change or delete them.
-";
+const DELETE_FUNCTION: &str = r#"
+# Takes a kind, a namespace, a release and its last revision. Terraform holds every object of that release, and without
+# its records Helm can no longer change or delete them. If any record stays, the script ends before it hands anything over.
+delete_records() {
+  records="owner=helm,name=$3"
+  left=$(cluster get "$1" --namespace="$2" --selector="$records,version>$4" --output=name </dev/null) || exit 1
+  if [ -z "$left" ]; then
+    cluster delete "$1" --namespace="$2" --selector="$records,version<$(($4 + 1))" </dev/null || exit 1
+    # kubectl also exits 0 where it asks first, and gets no answer.
+    left=$(cluster get "$1" --namespace="$2" --selector="$records" --output=name </dev/null) || exit 1
+  fi
+  if [ -n "$left" ]; then
+    printf 'Helm still has records of %s/%s: it was upgraded meanwhile, or kubectl did not delete them.\n' "$2" "$3" >&2
+    echo 'Nothing was handed over. Check whether a kuberc makes kubectl ask, and run landfall handover again.' >&2
+    exit 1
+  fi
+}
+"#;
 
 pub struct Script {
     /// The flags that lead kubectl to the cluster that was read.
     connection: Vec<String>,
     calls: Vec<String>,
-    /// They come last, and only if every object was handed over.
+    /// They come first, since an object is Helm's for as long as a record lists it.
     deletions: Vec<String>,
 }
 
@@ -106,21 +121,17 @@ impl Script {
         ));
     }
 
-    /// A revision that is made meanwhile keeps its record.
+    /// If a revision is made meanwhile, all records stay.
     pub fn delete_records(&mut self, release: &Release) {
         let kind = if release.is_in_config_maps {
             "configmap"
         } else {
             "secret"
         };
-        let selector = format!(
-            "owner=helm,name={},version<{}",
-            release.id.name,
-            release.revision.saturating_add(1)
-        );
-        let [namespace, selector] = [&release.id.namespace, &selector].map(|word| shell_word(&printable(word)));
+        let [namespace, name] = [&release.id.namespace, &release.id.name].map(|word| shell_word(&printable(word)));
         self.deletions.push(format!(
-            "{DISSOLVED}cluster delete {kind} -n {namespace} -l {selector} </dev/null || exit 1\n"
+            "\n# This runs kubectl delete {kind}.\ndelete_records {kind} {namespace} {name} {}\n",
+            release.revision
         ));
     }
 
@@ -135,9 +146,10 @@ impl Script {
             HEAD,
             &cluster,
             FUNCTION,
+            if self.deletions.is_empty() { "" } else { DELETE_FUNCTION },
+            &self.deletions.concat(),
             &self.calls.concat(),
             TAIL,
-            &self.deletions.concat(),
         ]
         .concat()
     }

@@ -1,4 +1,4 @@
-//! Who holds an object: one question, answered here from states, the folder's blocks, and other tools' marks.
+//! Who holds an object: the claims of states and of the folder's blocks, which `ownership` settles with those of tools.
 
 mod location;
 mod ownership;
@@ -10,15 +10,15 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
-pub use ownership::{Custody, Holder, Ownership};
+pub use ownership::{Custody, Holder, ObjectClaims, Ownership, ToolClaim};
 pub use states::{StateError, StateSource};
 
 use super::facts::cluster_mark;
-use crate::config::{Meaning, Tools};
+use crate::config::Tools;
 use crate::convert::Address;
-use crate::object::{KUBECTL_MANAGER, Manager, Object, ObjectId, Writer, counted, text_of};
-use crate::select::{Skip, hook, is_built_in, owner_of, terraform_skip};
-use crate::source::{Depth, Discovery, Source};
+use crate::object::{Object, ObjectId, counted, text_of};
+use crate::select::{Skip, ToolLists, is_built_in, terraform_skip};
+use crate::source::{Discovery, Source};
 use crate::terraform::{Extent, Held, Holding};
 use crate::workspace::{Claim, Evidence, Workspace};
 use location::{Located, Location, Locator, provider_name};
@@ -32,7 +32,6 @@ pub struct Owners {
     pub tools: Tools,
     /// By object, or by release.
     entries: HashMap<ObjectId, Vec<StateEntry>>,
-    installed_releases: HashSet<ObjectId>,
     /// The blocks of the output folder that its state has instances of, each with its root.
     applied_blocks: HashSet<(Arc<str>, Address)>,
     pub uninitialised_roots: BTreeSet<String>,
@@ -83,9 +82,7 @@ impl Owners {
             return self;
         }
 
-        let (cluster, releases) = tokio::join!(cluster_mark(source), source.releases(None, None, Depth::Metadata));
-        self.installed_releases
-            .extend(releases.iter().flatten().map(|release| release.id.clone()));
+        let cluster = cluster_mark(source).await;
         let locator = Locator {
             source,
             discovery,
@@ -145,26 +142,12 @@ impl Owners {
     }
 
     /// For an object that a person made.
-    pub fn of(&self, object: &Object) -> Ownership {
-        let holders = self.holders(object);
-        let wholes = holders.iter().filter(|holder| holder.is_whole()).count();
-        // Of a built-in object there is no more to hold than some fields.
-        let holds = if wholes == 0 && !holders.is_empty() && is_built_in(object) {
-            1
-        } else {
-            wholes
-        };
-        let tool = match holds {
-            0 => self.tool_without_terraform(object, &holders),
-            _ => self.tool_beside_terraform(object, &holders),
-        };
-        let custody = match (holds, &tool) {
-            (0, None) => Custody::Unmanaged,
-            (0, Some(_)) => Custody::OtherTool,
-            (1, None) => Custody::Terraform,
-            _ => Custody::Twice,
-        };
-        Ownership { custody, holders, tool }
+    pub fn of(&self, object: &Object, lists: &ToolLists) -> Ownership {
+        let mut holders = self.in_states(object, lists);
+        holders.extend(self.by_block(&object.id, &holders));
+        let release = lists.release_of(object);
+        holders.extend(release.and_then(|release| self.by_block(&release, &holders)));
+        ObjectClaims::on(object, holders, &self.tools, lists).settle()
     }
 
     /// The objects that the states expect in this cluster.
@@ -174,6 +157,15 @@ impl Owners {
             .iter()
             .filter(|(_, entries)| entries.iter().any(|entry| entry.is_expected));
         expected.map(|(id, _)| id)
+    }
+
+    /// The namespaces in which the output folder's own states expect objects.
+    pub fn own_namespaces(&self) -> BTreeSet<String> {
+        let is_own = |entry: &StateEntry| entry.is_expected && entry.holder.own_root.is_some();
+        let own = self.entries.iter().filter(|(_, entries)| entries.iter().any(is_own));
+        own.map(|(id, _)| id.home().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 
     /// The resources that expect the object in this cluster.
@@ -188,13 +180,10 @@ impl Owners {
     }
 
     /// The resource beside which a new block would be a second owner. The folder's own blocks speak for themselves.
-    pub fn holder_elsewhere(&self, object: &Object) -> Option<Holder> {
-        let mut holders = self.in_states(object);
-        holders.extend(
-            object
-                .parent_release()
-                .and_then(|release| self.by_block(&release, &holders)),
-        );
+    pub fn holder_elsewhere(&self, object: &Object, lists: &ToolLists) -> Option<Holder> {
+        let mut holders = self.in_states(object, lists);
+        let release = lists.release_of(object);
+        holders.extend(release.and_then(|release| self.by_block(&release, &holders)));
         // A block of Landfall's that was deleted is written again.
         let mut holders = holders
             .into_iter()
@@ -210,51 +199,32 @@ impl Owners {
     }
 
     /// For an object that Terraform has written, and that nothing at hand accounts for.
-    pub fn unknown_state(&self, object: &Object) -> Option<Skip> {
+    pub fn unknown_state(&self, object: &Object, lists: &ToolLists) -> Option<Skip> {
         let skip = terraform_skip(object, &self.tools)?;
         let workspace = &self.workspace;
         let is_in_folder = workspace.record.resources.contains_key(&object.id) || workspace.claim(&object.id).is_some();
-        (!is_in_folder && self.in_states(object).is_empty()).then_some(skip)
+        (!is_in_folder && self.in_states(object, lists).is_empty()).then_some(skip)
     }
 
-    pub fn in_states(&self, object: &Object) -> Vec<Holder> {
+    pub fn in_states(&self, object: &Object, lists: &ToolLists) -> Vec<Holder> {
         let uid = text_of(&object.metadata()["uid"]);
         let entries = self.entries.get(&object.id).into_iter().flatten();
         let entries = entries.filter(|entry| entry.required_uid.as_ref().is_none_or(|required| required == uid));
         let mut holders: Vec<_> = entries.map(|entry| entry.holder.clone()).collect();
         // Where a release's record could not be read, the object's own mark tells.
         if !holders.iter().any(|holder| holder.extent == Extent::Release) {
-            let of_release = object.parent_release().and_then(|release| self.entries.get(&release));
+            let of_release = lists.release_of(object).and_then(|release| self.entries.get(&release));
             holders.extend(of_release.into_iter().flatten().map(|entry| entry.holder.clone()));
         }
-        holders
-    }
-
-    fn holders(&self, object: &Object) -> Vec<Holder> {
-        let mut holders = self.in_states(object);
-        holders.extend(self.by_block(&object.id, &holders));
-        holders.extend(
-            object
-                .parent_release()
-                .and_then(|release| self.by_block(&release, &holders)),
-        );
         holders
     }
 
     /// The folder's block for an object or a release, unless it is among the known holders.
     fn by_block(&self, id: &ObjectId, known: &[Holder]) -> Option<Holder> {
         let Claim { root, address, .. } = self.workspace.claim(id).filter(|claim| self.adds_to(claim, known))?;
-        let extent = match address.part() {
-            Some(_) => Extent::Fields(Vec::new()),
-            None if id.is_release() => Extent::Release,
-            None => Extent::Whole,
-        };
         Some(Holder {
             state: name_of(&self.workspace.folder.join(&root)).into(),
-            extent,
-            address,
-            is_applied: false,
-            own_root: Some(root.into()),
+            ..Holder::in_folder(id, &root, address)
         })
     }
 
@@ -281,31 +251,6 @@ impl Owners {
             Evidence::Likely if self.applied_blocks.contains(&(root.as_str().into(), address.block())) => false,
             _ => !holders.iter().any(is_the_same),
         }
-    }
-
-    fn tool_without_terraform(&self, object: &Object, parts: &[Holder]) -> Option<String> {
-        let marked = |means| owner_of(object, &self.tools, means);
-        let unknown_state = || marked(Meaning::Terraform).filter(|_| parts.is_empty());
-        let owner = marked(Meaning::Managed).map(|owner| owner.to_string());
-        owner
-            .or_else(|| hook(object))
-            .or_else(|| unknown_state().map(|owner| format!("an unknown {owner} state")))
-    }
-
-    fn tool_beside_terraform(&self, object: &Object, holders: &[Holder]) -> Option<String> {
-        let owner = owner_of(object, &self.tools, Meaning::Managed)?;
-        let release = object.parent_release().filter(|_| owner.tool.name == "Helm");
-        if release.is_some() && holders.iter().any(|holder| holder.extent == Extent::Release) {
-            return None;
-        }
-        // A tool's labels stay when it has let go. Its field manager goes with the hand-over.
-        let is_a_tools = |manager: &Manager| {
-            Writer::of(&manager.name) == Writer::Person && manager.name != KUBECTL_MANAGER && !manager.is_amendment()
-                || Writer::of(&manager.name) == Writer::Unknown && !manager.only_reports()
-        };
-        let is_installed = release.is_some_and(|release| self.installed_releases.contains(&release));
-        let is_applied = holders.iter().any(|holder| holder.is_applied) || !self.uninitialised_roots.is_empty();
-        (is_installed || !is_applied || object.managers.iter().any(is_a_tools)).then(|| owner.to_string())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod dropped;
 mod foresee;
+mod other_tools;
 mod release;
 mod sent;
 mod server;
@@ -169,6 +170,7 @@ impl Verifier<'_> {
                 entry.add_troubles(troubles.unwrap_or_default());
             }
         }
+        self.ask_other_tools(plan, &mut verified).await;
         Ok(verified)
     }
 

@@ -34,6 +34,10 @@ pub enum TroubleCode {
     NotYet,
     /// The object could not be read.
     Unchecked,
+    /// Argo CD, Flux or Helm still lists the object.
+    OtherTool,
+    /// The object has a tool's mark, and the tool's list could not be read.
+    ToolNotAsked,
 }
 
 impl Trouble {
@@ -64,6 +68,8 @@ impl Trouble {
             TroubleCode::NotAsked => "the server could not be asked".into(),
             TroubleCode::NotYet => "the server cannot be asked yet".into(),
             TroubleCode::Unchecked => "the object could not be read, so only the plan was judged".into(),
+            TroubleCode::OtherTool => "another tool can undo an apply".into(),
+            TroubleCode::ToolNotAsked => "another tool may still keep it".into(),
         };
         format!("{what}; {}", self.remedy)
     }

@@ -33,6 +33,7 @@ pub async fn list(store: &Store, namespace: Option<&str>, publish: impl Fn(Listi
     let is_wanted = |kind: &&Kind| {
         (kind.namespaced || namespace.is_none()) && skips_all(&kind.group, &kind.kind).is_none() && !kind.is_release()
     };
+    store.forget_tool_lists().await;
     let kinds = store.discovery.kinds.iter().filter(is_wanted);
     let reads: Vec<_> = kinds.map(|kind| rows_of(store, kind, namespace)).collect();
     let mut answers = stream::iter(reads).buffer_unordered(AT_ONCE);
@@ -68,6 +69,8 @@ pub async fn list(store: &Store, namespace: Option<&str>, publish: impl Fn(Listi
 pub async fn members(store: &Store, id: &ObjectId) -> Listing {
     let (rows, status) = match read_members(store, id).await {
         Ok(objects) => {
+            let mut neighbours = Neighbours::default();
+            neighbours.tool_lists = store.ask_tools(&objects).await;
             let mut rows = Vec::new();
             for object in objects {
                 let kind = store
@@ -75,7 +78,7 @@ pub async fn members(store: &Store, id: &ObjectId) -> Listing {
                     .kind_of(&object.id)
                     .cloned()
                     .unwrap_or_else(|| Kind::of(&object));
-                rows.push(judge(store, &kind, object, &Neighbours::default()).await);
+                rows.push(judge(store, &kind, object, &neighbours).await);
             }
             rows.sort_by(|left, right| left.id.cmp(&right.id));
             (rows, Status::Listed)
@@ -110,7 +113,8 @@ async fn rows_of<'a>(
         Ok(objects) if !objects.is_empty() => objects,
         nothing => return (kind, nothing.map(|_| Vec::new())),
     };
-    let neighbours = store.neighbours_of(kind, namespace).await;
+    let mut neighbours = store.neighbours_of(kind, namespace).await;
+    neighbours.tool_lists = store.ask_tools(&objects).await;
     let mut rows = Vec::new();
     for object in objects {
         rows.push(judge(store, kind, object, &neighbours).await);

@@ -11,7 +11,7 @@ use super::Store;
 use crate::export::{Custody, Owners, Ownership};
 use crate::object::{Object, ObjectId, items};
 use crate::schema::Kind;
-use crate::select::{Neighbours, Skip, SkipReason, skips};
+use crate::select::{Neighbours, Skip, SkipReason, ToolLists, skips};
 use crate::source::{ClusterError, Depth, ListEvent};
 
 /// Changes that come this close together are shown together.
@@ -29,6 +29,8 @@ pub struct Row {
     pub ownership: Option<Ownership>,
     /// Whether a state holds it, so that it cannot be marked.
     pub is_held: bool,
+    /// What the other tools said when the row was made.
+    tool_lists: ToolLists,
 }
 
 #[derive(Clone, Default)]
@@ -89,7 +91,8 @@ pub async fn count(store: &Store, kind: &Kind, namespace: Option<&str>) -> Resul
         });
     }
     let objects = store.source.list(kind, namespace, Depth::Metadata).await?;
-    let neighbours = store.neighbours_of(kind, namespace).await;
+    let mut neighbours = store.neighbours_of(kind, namespace).await;
+    neighbours.tool_lists = store.ask_tools(&objects).await;
     Ok(Count::of(objects.iter().map(|object| {
         first_skip(store, object, &neighbours).map(|skip| skip.reason)
     })))
@@ -107,11 +110,14 @@ impl Row {
         if is_nobodys_own && !is_in_a_state() {
             return self.clone();
         }
-        let is_held = owners.holder_elsewhere(&self.object).is_some();
-        let skip = self.skip.clone().or_else(|| owners.unknown_state(&self.object));
+        let is_held = owners.holder_elsewhere(&self.object, &self.tool_lists).is_some();
+        let skip = self
+            .skip
+            .clone()
+            .or_else(|| owners.unknown_state(&self.object, &self.tool_lists));
         Self {
             skip: skip.filter(|_| !is_held),
-            ownership: Some(owners.of(&self.object)),
+            ownership: Some(owners.of(&self.object, &self.tool_lists)),
             is_held,
             ..self.clone()
         }
@@ -128,7 +134,7 @@ impl Row {
             let address = whole
                 .filter(|_| ownership.custody != Custody::Unmanaged)
                 .map(|it| it.address.to_string());
-            address.or(ownership.tool.clone())
+            address.or_else(|| Some(ownership.tool()?.name.clone()))
         });
         named.unwrap_or_else(|| self.writer().unwrap_or_default().into())
     }
@@ -160,7 +166,8 @@ pub async fn follow(
     publish: impl Fn(Listing),
     report: impl Fn(Vec<Arc<ObjectId>>),
 ) {
-    let neighbours = store.neighbours_of(kind, namespace).await;
+    store.forget_tool_lists().await;
+    let mut neighbours = store.neighbours_of(kind, namespace).await;
     let mut events = store.source.watch(kind, namespace);
     let mut rows: BTreeMap<Arc<ObjectId>, Arc<Row>> = BTreeMap::new();
     let (mut status, mut unseen, mut touched) = (Status::Loading, HashSet::new(), Vec::new());
@@ -209,9 +216,19 @@ pub async fn follow(
                 due.or(Some(Instant::now() + BATCH))
             };
         }
+        let arrived: Vec<_> = arrived.into_iter().map(Arc::new).collect();
+        // A list that was read before a tool made an object cannot have it.
+        let is_new =
+            |object: &Arc<Object>| !rows.contains_key(&object.id) && object.metadata()["ownerReferences"].is_null();
+        if matches!(status, Status::Listed) && arrived.iter().any(is_new) {
+            store.forget_tool_lists().await;
+        }
+        if !arrived.is_empty() {
+            neighbours.tool_lists = store.ask_tools(&arrived).await;
+        }
         let judged: Vec<_> = arrived
             .into_iter()
-            .map(|object| judge(store, kind, Arc::new(object), &neighbours))
+            .map(|object| judge(store, kind, object, &neighbours))
             .collect();
         let arrived: Vec<_> = stream::iter(judged).buffered(AT_ONCE).collect().await;
         store.drop_changed(arrived.iter().map(|row| &*row.object));
@@ -234,6 +251,7 @@ pub(super) async fn judge(store: &Store, kind: &Kind, object: Arc<Object>, neigh
         object,
         ownership: None,
         is_held: false,
+        tool_lists: neighbours.tool_lists.clone(),
     };
     if row.skip.is_none()
         && (row.id.is("batch", "Job") || row.id.is("", "Pod"))

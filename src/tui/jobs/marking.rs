@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{JobContext, Marks, Store};
-use crate::config::Meaning;
 use crate::convert::references;
 use crate::export::{Custody, Gathered, Owners, gather};
 use crate::object::{Object, ObjectId, entries};
-use crate::select::{Query, Selection, SkipReason, owner_of, skips};
+use crate::select::{Query, Selection, SkipReason, skips};
 use crate::source::Depth;
 
 pub struct FoundMarks {
@@ -69,7 +68,7 @@ pub async fn unmanaged(job_context: &JobContext, namespace: Option<String>) -> R
     let unmanaged = gathered
         .objects
         .iter()
-        .filter(|object| owners.of(object).custody == Custody::Unmanaged);
+        .filter(|object| owners.of(object, gathered.tool_lists()).custody == Custody::Unmanaged);
     Ok(FoundMarks {
         ids: unmanaged.map(|object| Arc::new(object.id.clone())).collect(),
         query: Some(query),
@@ -81,14 +80,8 @@ pub async fn unmanaged(job_context: &JobContext, namespace: Option<String>) -> R
 /// Every object that the tool of this one keeps together with it. `name` is that release or application.
 pub async fn kept_with(job_context: &JobContext, object: Arc<Object>, name: String) -> Result<FoundMarks, String> {
     let JobContext { store, request, .. } = job_context;
-    let Store {
-        source,
-        discovery,
-        tools,
-        ..
-    } = &**store;
+    let Store { source, discovery, .. } = &**store;
     let owners = request.owners(source, discovery).await;
-    let is_kept = |object: &Object| owner_of(object, tools, Meaning::Managed).is_some_and(|it| it.to_string() == name);
     // Helm's record names the objects. For another tool, the whole cluster is searched.
     let recorded = match object.parent_release() {
         Some(id) => source.release(&id).await.ok().flatten(),
@@ -107,6 +100,12 @@ pub async fn kept_with(job_context: &JobContext, object: Arc<Object>, name: Stri
     let gathered = gather(source, discovery, &selection, &[], &owners, &|_, _, _| {})
         .await
         .map_err(|error| error.to_string())?;
+    let is_kept = |object: &Object| {
+        gathered
+            .facts
+            .deployer_of(object)
+            .is_some_and(|it| it.to_string() == name)
+    };
     let kept = gathered.objects.iter().filter(|object| is_kept(object));
     Ok(FoundMarks {
         ids: kept.map(|object| Arc::new(object.id.clone())).collect(),
@@ -156,10 +155,11 @@ pub async fn needs(store: &Store, owners: &Owners, id: Arc<ObjectId>) -> Result<
             .collect();
         let fetched = store.fetch(&wanted).await;
         unread.extend(fetched.error.map(|_| format!("all that {} names", object.id)));
+        let lists = &fetched.facts.neighbours.tool_lists;
         let is_free = |needed: &Arc<Object>| {
             skips(needed, &fetched.facts.neighbours, &store.tools).is_empty()
-                && owners.unknown_state(needed).is_none()
-                && owners.holder_elsewhere(needed).is_none()
+                && owners.unknown_state(needed, lists).is_none()
+                && owners.holder_elsewhere(needed, lists).is_none()
         };
         for needed in fetched.objects.into_iter().filter(is_free) {
             taken.push(Arc::new(needed.id.clone()));

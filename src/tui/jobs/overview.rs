@@ -29,7 +29,7 @@ pub struct Tally {
     pub counts: Counts,
     /// Of those that are not in Terraform.
     pub marked: usize,
-    /// Each object that is held twice or is missing, with its owners.
+    /// Each object that is held twice, is missing or is in doubt, with its owners.
     pub faults: Vec<String>,
 }
 
@@ -64,7 +64,8 @@ pub async fn overview(job_context: JobContext, namespace: Option<String>) -> Res
         let is_marked = work.marks.contains(id) && !work.decisions.of(id).skip;
         for tally in [parts.entry(part).or_default(), &mut total] {
             tally.counts.add(custody);
-            tally.marked += usize::from(is_marked && matches!(custody, Custody::Unmanaged | Custody::OtherTool));
+            tally.marked +=
+                usize::from(is_marked && matches!(custody, Custody::Unmanaged | Custody::OtherTool | Custody::Pending));
             tally.faults.extend(
                 custody
                     .is_fault()

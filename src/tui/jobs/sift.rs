@@ -81,7 +81,7 @@ fn by_status(rows: &[Arc<Row>], word: &str) -> Result<Vec<Arc<Row>>, String> {
         .collect();
     match wanted[..] {
         [] => Err(format!(
-            "`{word}` is no status; write terraform, twice, other-tool or unmanaged"
+            "`{word}` is no status; write terraform, pending, twice, other-tool, unmanaged or unknown"
         )),
         [Custody::Missing] => Err("what is missing has no row; the overview names it".into()),
         _ => {

@@ -10,7 +10,7 @@ use crate::export::{Request, Studying, learn_facts, read_neighbours, read_object
 use crate::finding::ChartSource;
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;
-use crate::select::Neighbours;
+use crate::select::{Neighbours, ToolLists};
 use crate::source::{ClusterError, Discovery, Source};
 
 pub struct Store {
@@ -19,6 +19,7 @@ pub struct Store {
     pub tools: Tools,
     bodies: Mutex<HashMap<ObjectId, Arc<Object>>>,
     facts: tokio::sync::Mutex<Arc<Facts>>,
+    tool_lists: tokio::sync::Mutex<ToolLists>,
     /// The kinds and namespaces whose facts are learnt.
     learnt: Mutex<HashSet<(String, String)>>,
     /// For the folder's sensitive values, and the sources of charts.
@@ -48,6 +49,7 @@ impl Store {
             tools,
             bodies: Mutex::default(),
             facts: Arc::new(facts).into(),
+            tool_lists: Default::default(),
             learnt: Mutex::default(),
             request: Mutex::default(),
             studied: Mutex::default(),
@@ -152,6 +154,7 @@ impl Store {
         if let Some(request) = lock(&self.request).as_ref() {
             facts.sensitive.extend(&request.workspace.sensitive);
         }
+        facts.neighbours.tool_lists = self.ask_tools(objects).await;
         // A job may be cancelled midway, so nothing counts as learnt until it is.
         let learning = Mutex::new(Vec::new());
         let is_known = |kind: &str, namespace: &str| {
@@ -173,6 +176,18 @@ impl Store {
             .iter()
             .for_each(|it| neighbours.learn(it));
         neighbours
+    }
+
+    /// What the other tools say of these objects. Each list is read once, until `forget_tool_lists`.
+    pub async fn ask_tools(&self, objects: &[Arc<Object>]) -> ToolLists {
+        let objects: Vec<_> = objects.iter().map(Arc::as_ref).collect();
+        let mut lists = self.tool_lists.lock().await;
+        lists.ask(&self.source, &self.discovery, &objects).await;
+        lists.clone()
+    }
+
+    pub async fn forget_tool_lists(&self) {
+        *self.tool_lists.lock().await = ToolLists::default();
     }
 
     /// Drops the body of each object that a list shows in another version.

@@ -11,14 +11,15 @@ use crate::tui::jobs::{Grouping, Overview, Tally};
 use crate::tui::layout::{Areas, inside};
 use crate::tui::text::fit;
 
-const COLUMNS: [(&str, Custody, Role); 5] = [
+const COLUMNS: [(&str, Custody, Role); 6] = [
     ("TERRAFORM", Custody::Terraform, Role::Success),
+    ("PENDING", Custody::Pending, Role::Accent),
     ("UNMANAGED", Custody::Unmanaged, Role::Plain),
     ("OTHER", Custody::OtherTool, Role::Plain),
     ("TWICE", Custody::Twice, Role::Failure),
     ("MISSING", Custody::Missing, Role::Failure),
 ];
-const NUMBERS_WIDTH: usize = 46;
+const NUMBERS_WIDTH: usize = 54;
 
 pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
     let (state, counts) = (canvas.state, overview.total.counts);
@@ -31,7 +32,7 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
     canvas.pane(areas.body, &title, "█ in Terraform  ▒ marked  · the rest", true);
 
     let room = usize::from(areas.choices.width).saturating_sub(NUMBERS_WIDTH);
-    let name_width = (room * 3 / 5).min(36);
+    let name_width = (room * 3 / 5).max(room.min(18)).min(36);
     let cell = |name: &str, text: &dyn ToString| format!("{:>1$}", text.to_string(), name.len().max(5) + 1);
     let headings: String = COLUMNS.iter().map(|(name, ..)| cell(name, name)).collect();
     let first = fit(
