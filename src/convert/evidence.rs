@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::read_back::UNKNOWN;
 use crate::object::{FieldPath, LAST_APPLIED, Manager, Mention, Mentioned, Object, Writer, entries, items};
+use crate::select::is_persons_with_additions;
 
 #[derive(Default)]
 pub(super) struct Authorship<'a> {
@@ -163,7 +164,8 @@ fn wrote_most(controller: &Manager, object: &Object, is_handed_over: bool) -> bo
         _ => manager.size(),
     };
     let has_content = entries(&controller.fields()).any(|(key, _)| key != "f:metadata");
-    has_content && controller.size() > object.managers.iter().map(share).sum()
+    let is_largest = controller.size() > object.managers.iter().map(share).sum();
+    has_content && is_largest && !is_persons_with_additions(object)
 }
 
 fn collect_declared(declared: &Value, live: &Value, path: &FieldPath, found: &mut HashSet<FieldPath>) {

@@ -12,7 +12,9 @@ use crate::finding::{Form, ObjectDecisions};
 use crate::object::{Claims, FieldPath, KUBECTL_MANAGER, Manager, Object, Writer};
 use crate::provider::DEFAULT_ACCOUNT;
 use crate::schema::Schema;
-use crate::select::{Edits, Skip, edits_of_built_in, marks_left_behind, skips, terraform_skip};
+use crate::select::{
+    Edits, Owner, Proof, Skip, SkipReason, edits_of_built_in, marks_left_behind, skips, terraform_skip,
+};
 
 /// What every form works from.
 pub(super) struct Input<'a> {
@@ -34,13 +36,14 @@ impl<'a> Input<'a> {
     pub fn new(object: &'a Object, context: &'a Context<'a>, decided: &'a ObjectDecisions) -> Self {
         let schema = context.facts.schema(object);
         let evidence = Authorship::of(object, &|| last_written(object, context));
+        let stale_marks = stale_marks(object, context);
         let mut cleaned = clean(
             object,
             &evidence,
             schema.unwrap_or(Schema::unknown()),
             context.facts,
             decided,
-            &stale_marks(object, context),
+            &stale_marks,
         );
         let parts = edits_to_take(object, context, decided);
         if let Some(edits) = &parts {
@@ -48,6 +51,11 @@ impl<'a> Input<'a> {
         }
         let stand_ins = StandIns::new(object, context, &cleaned, decided);
         let mut skips = skips(object, &context.facts.neighbours, &context.facts.tools);
+        // Marks that are about to go are no reason to warn of their tool.
+        let is_by_mark_alone = |owner: Owner<'_>| owner.proof == Proof::Mark && owner.tool.asks.is_some();
+        if !stale_marks.is_empty() && context.facts.deployer_of(object).is_some_and(is_by_mark_alone) {
+            skips.retain(|skip| skip.reason != SkipReason::Managed);
+        }
         if skips.is_empty() && context.adopting && context.earlier.is_none() {
             skips.extend(terraform_skip(object, &context.facts.tools));
         }

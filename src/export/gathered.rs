@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::ExportError;
 use super::mutators::Mutator;
-use super::owners::{Holder, Owners};
+use super::owners::{Custody, Holder, Owners, Ownership};
 use crate::convert::Facts;
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::schema::{Kind, is_built_in_group};
@@ -31,6 +31,8 @@ pub struct Gathered {
     /// Documents of the input that had errors.
     pub faulty_inputs: usize,
     pub unreadable: Vec<Unreadable>,
+    /// The tools whose lists could not be read, so that objects were skipped by their marks alone.
+    pub unasked_tools: BTreeSet<String>,
     /// Objects that a query names, and that are not there.
     pub not_found: Vec<String>,
     pub facts: Facts,
@@ -202,13 +204,12 @@ impl Gathered {
             Judgement::Skipped(skip) => {
                 let edits = edits_of_built_in(object).filter(|_| skip.reason == SkipReason::BuiltIn);
                 let edited = edits.into_iter().flat_map(|edits| edits.elsewhere).collect();
-                let release = match skip.reason {
-                    SkipReason::Managed => owners
-                        .of(object, self.tool_lists())
-                        .tool()
-                        .and_then(|it| it.release.clone()),
-                    _ => None,
-                };
+                let ownership = (skip.reason == SkipReason::Managed).then(|| owners.of(object, self.tool_lists()));
+                let tool = ownership.as_ref().and_then(Ownership::tool);
+                let release = tool.and_then(|tool| tool.release.clone());
+                if ownership.as_ref().is_some_and(|it| it.custody == Custody::Unknown) {
+                    self.unasked_tools.extend(tool.map(ToString::to_string));
+                }
                 self.skipped.push(Skipped {
                     id: object.id.clone(),
                     skip,

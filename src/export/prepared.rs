@@ -48,6 +48,7 @@ impl Prepared {
     /// Whether all in its scope could be read, and nothing of that is left out.
     pub fn is_whole(&self) -> bool {
         self.gathered.unreadable.is_empty()
+            && self.gathered.unasked_tools.is_empty()
             && self.gathered.faulty_inputs == 0
             && self.provenance.owners.errors.is_empty()
             && !self.adds_beside_unread_state()

@@ -42,6 +42,11 @@ impl Prepared {
                 .filter(|it| !it.edited.is_empty())
                 .map(edit_not_carried),
         );
+        for tool in &self.gathered.unasked_tools {
+            lines.push(format!(
+                "some objects were skipped by their marks alone, since their owner is {tool}"
+            ));
+        }
         let owners = &self.provenance.owners;
         for error in &owners.errors {
             lines.extend(error.to_string().lines().map(str::to_owned));

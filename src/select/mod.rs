@@ -20,5 +20,6 @@ pub use labels::LabelSelector;
 pub use owner::{Owner, Proof, deployers_of, marks_left_behind, owner_of};
 pub use patterns::{Patterns, pattern_of};
 pub use query::{Query, QueryError, Selection, split_target};
+pub use signs::is_persons_with_additions;
 pub use skip::{Skip, SkipReason, hook, skips, skips_all, terraform_skip};
 pub use tool_lists::ToolLists;

@@ -21,7 +21,7 @@ pub(super) fn written_only_by(object: &Object, test: impl Fn(&str) -> bool) -> b
 
 /// Whether a person wrote some keys of a Secret or a ConfigMap, and a program others. A copy that a person restored has
 /// only the first, and an empty one that a program fills only the second.
-pub(super) fn is_persons_with_additions(object: &Object) -> bool {
+pub fn is_persons_with_additions(object: &Object) -> bool {
     let has_a_key = |manager: &&Manager| entries(&manager.fields()["f:data"]).any(|(key, _)| key != ".");
     let is_a_persons = |manager: &Manager| matches!(Writer::of(&manager.name), Writer::Person | Writer::Terraform);
     let writers: Vec<_> = object.managers.iter().filter(has_a_key).collect();

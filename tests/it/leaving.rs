@@ -102,6 +102,9 @@ fn a_tool_keeps_what_it_lists_and_afterwards_its_marks_go() {
     assert!(!blind.stdout.contains("PATCH"));
     let coverage = landfall("coverage --as alice --json -o {}").exits(3).json();
     assert_eq!(by_name(&coverage, "/status"), both("unknown"));
+    landfall("export configmaps --as alice -o {}/../blind")
+        .exits(3)
+        .says("skipped by their marks alone");
 
     let template = || plane.get_json(&["deployment/web"])["spec"]["template"].take();
     let before = template();

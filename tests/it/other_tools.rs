@@ -87,7 +87,8 @@ fn a_secret_stays_a_persons_when_a_tool_adds_a_key() {
     assert_eq!(reason(&secret(json!({".": {}}), both.clone())), "generated");
     assert_eq!(reason(&secret(both, json!({}))), "generated");
 
-    let merged = secret(json!({".": {}, "f:own": {}}), json!({"f:synced": {}}));
+    // The tool owns more than the person does.
+    let merged = secret(json!({"f:own": {}}), json!({"f:synced": {}}));
     let report = landfall("convert --report - -o {}", tempdir().unwrap().path(), merged)
         .exits(0)
         .json();

@@ -47,24 +47,20 @@ if $failed; then
 fi
 "#;
 
-const DELETE_FUNCTION: &str = r#"
-# Takes a kind, a namespace, a release and its last revision. Terraform holds every object of that release, and without
-# its records Helm can no longer change or delete them. If any record stays, the script ends before it hands anything over.
-delete_records() {
-  records="owner=helm,name=$3"
-  left=$(cluster get "$1" --namespace="$2" --selector="$records,version>$4" --output=name </dev/null) || exit 1
-  if [ -z "$left" ]; then
-    cluster delete "$1" --namespace="$2" --selector="$records,version<$(($4 + 1))" </dev/null || exit 1
-    # kubectl also exits 0 where it asks first, and gets no answer.
-    left=$(cluster get "$1" --namespace="$2" --selector="$records" --output=name </dev/null) || exit 1
-  fi
+const CHECK_FUNCTION: &str = r#"
+# Takes a kind, a namespace, a selector and a reason. Ends the script if Helm has a record that fits.
+require_no_records() {
+  left=$(cluster get "$1" --namespace="$2" --selector="$3" --output=name </dev/null) || exit 1
   if [ -n "$left" ]; then
-    printf 'Helm still has records of %s/%s: it was upgraded meanwhile, or kubectl did not delete them.\n' "$2" "$3" >&2
-    echo 'Nothing was handed over. Check whether a kuberc makes kubectl ask, and run landfall handover again.' >&2
+    printf '%s. No object was handed over; run landfall handover again.\n' "$4" >&2
     exit 1
   fi
 }
 "#;
+
+const DISSOLVED: &str = "
+# Terraform holds every object of this release. Without its records, Helm can no longer change or delete them.
+";
 
 pub struct Script {
     /// The flags that lead kubectl to the cluster that was read.
@@ -128,11 +124,28 @@ impl Script {
         } else {
             "secret"
         };
-        let [namespace, name] = [&release.id.namespace, &release.id.name].map(|word| shell_word(&printable(word)));
-        self.deletions.push(format!(
-            "\n# This runs kubectl delete {kind}.\ndelete_records {kind} {namespace} {name} {}\n",
-            release.revision
-        ));
+        let (id, revision) = (&release.id, release.revision);
+        let word = |text: &str| shell_word(&printable(text));
+        let (namespace, all) = (word(&id.namespace), format!("owner=helm,name={}", id.name));
+        let require_none = |selector: &str, because: &str| {
+            let reason = format!(
+                "Helm still has records of {}/{}, since {because}",
+                id.namespace, id.name
+            );
+            format!(
+                "require_no_records {kind} {namespace} {} {}\n",
+                word(selector),
+                word(&reason)
+            )
+        };
+        let known = word(&format!("{all},version<{}", revision.saturating_add(1)));
+        self.deletions.extend([
+            DISSOLVED.to_owned(),
+            require_none(&format!("{all},version>{revision}"), "it was upgraded meanwhile"),
+            format!("cluster delete {kind} -n {namespace} -l {known} </dev/null || exit 1\n"),
+            // kubectl also exits 0 where it asks first, and gets no answer.
+            require_none(&all, "kubectl did not delete them, as when a kuberc makes it ask"),
+        ]);
     }
 
     /// The number of objects that it hands over.
@@ -146,7 +159,7 @@ impl Script {
             HEAD,
             &cluster,
             FUNCTION,
-            if self.deletions.is_empty() { "" } else { DELETE_FUNCTION },
+            if self.deletions.is_empty() { "" } else { CHECK_FUNCTION },
             &self.deletions.concat(),
             &self.calls.concat(),
             TAIL,

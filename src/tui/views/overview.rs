@@ -11,15 +11,19 @@ use crate::tui::jobs::{Grouping, Overview, Tally};
 use crate::tui::layout::{Areas, inside};
 use crate::tui::text::fit;
 
-const COLUMNS: [(&str, Custody, Role); 6] = [
+const COLUMNS: [(&str, Custody, Role); 7] = [
     ("TERRAFORM", Custody::Terraform, Role::Success),
     ("PENDING", Custody::Pending, Role::Accent),
     ("UNMANAGED", Custody::Unmanaged, Role::Plain),
     ("OTHER", Custody::OtherTool, Role::Plain),
     ("TWICE", Custody::Twice, Role::Failure),
     ("MISSING", Custody::Missing, Role::Failure),
+    ("UNKNOWN", Custody::Unknown, Role::Failure),
 ];
-const NUMBERS_WIDTH: usize = 54;
+/// These columns are shown only when they count something, which leaves room for the bars.
+const RARE: [Custody; 2] = [Custody::Pending, Custody::Unknown];
+/// With the space before it.
+const PERCENT_WIDTH: usize = 6;
 
 pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
     let (state, counts) = (canvas.state, overview.total.counts);
@@ -31,10 +35,12 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
     );
     canvas.pane(areas.body, &title, "█ in Terraform  ▒ marked  · the rest", true);
 
-    let room = usize::from(areas.choices.width).saturating_sub(NUMBERS_WIDTH);
-    let name_width = (room * 3 / 5).max(room.min(18)).min(36);
+    let mut columns = COLUMNS.to_vec();
+    columns.retain(|(_, custody, _)| !RARE.contains(custody) || counts.of(*custody) > 0);
     let cell = |name: &str, text: &dyn ToString| format!("{:>1$}", text.to_string(), name.len().max(5) + 1);
-    let headings: String = COLUMNS.iter().map(|(name, ..)| cell(name, name)).collect();
+    let headings: String = columns.iter().map(|(name, ..)| cell(name, name)).collect();
+    let room = usize::from(areas.choices.width).saturating_sub(headings.len() + PERCENT_WIDTH);
+    let name_width = (room * 3 / 5).max(room.min(16)).min(36);
     let first = fit(
         if state.namespace.is_some() {
             " KIND"
@@ -59,7 +65,7 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, overview: &Overview) {
             Grouping::Namespace(name) | Grouping::Kind { kind: name, .. } => name,
         };
         let mut spans = vec![canvas.span(Role::Plain, fit(&format!(" {name}"), name_width))];
-        for (name, custody, role) in COLUMNS {
+        for &(name, custody, role) in &columns {
             let number = tally.counts.of(custody);
             spans.push(canvas.span(if number == 0 { Role::Muted } else { role }, cell(name, &number)));
         }
