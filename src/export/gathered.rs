@@ -7,12 +7,11 @@ use serde_json::{Value, json};
 
 use super::ExportError;
 use super::mutators::Mutator;
-use super::owners::{Holder, Owners};
-use crate::config::Meaning;
+use super::owners::{Custody, Holder, Owners, Ownership};
 use crate::convert::Facts;
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::schema::{Kind, is_built_in_group};
-use crate::select::{Patterns, Query, Skip, SkipReason, edits_of_built_in, is_built_in, owner_of, skips};
+use crate::select::{Patterns, Query, Skip, SkipReason, ToolLists, edits_of_built_in, is_built_in, skips};
 use crate::source::{ClusterError, Presence};
 
 #[derive(Default)]
@@ -32,6 +31,8 @@ pub struct Gathered {
     /// Documents of the input that had errors.
     pub faulty_inputs: usize,
     pub unreadable: Vec<Unreadable>,
+    /// The tools whose lists could not be read, so that objects were skipped by their marks alone.
+    pub unasked_tools: BTreeSet<String>,
     /// Objects that a query names, and that are not there.
     pub not_found: Vec<String>,
     pub facts: Facts,
@@ -99,6 +100,11 @@ impl Gathered {
         }
         gathered.skip_second_views(&|_| false);
         Ok(gathered)
+    }
+
+    /// What the other tools say of the objects that were read.
+    pub fn tool_lists(&self) -> &ToolLists {
+        &self.facts.neighbours.tool_lists
     }
 
     pub fn kind_of(&self, object: &Object) -> Kind {
@@ -175,7 +181,7 @@ impl Gathered {
         }
         let reasons = skips(object, &self.facts.neighbours, &owners.tools)
             .into_iter()
-            .chain(owners.unknown_state(object));
+            .chain(owners.unknown_state(object, self.tool_lists()));
         let (included, others): (Vec<_>, Vec<_>) = reasons.partition(|skip| query.include.contains(&skip.reason));
         self.used_reasons.extend(included.iter().map(|skip| skip.reason));
         others.into_iter().next().map_or(Judgement::Taken, Judgement::Skipped)
@@ -188,7 +194,7 @@ impl Gathered {
             Judgement::Skipped(skip) => !skip.reason.is_nobodys_own(),
             Judgement::Excluded => false,
         };
-        if is_someones && let Some(holder) = owners.holder_elsewhere(object) {
+        if is_someones && let Some(holder) = owners.holder_elsewhere(object, self.tool_lists()) {
             self.only_marked.remove(&object.id);
             return self.held.push((object.id.clone(), holder));
         }
@@ -198,11 +204,12 @@ impl Gathered {
             Judgement::Skipped(skip) => {
                 let edits = edits_of_built_in(object).filter(|_| skip.reason == SkipReason::BuiltIn);
                 let edited = edits.into_iter().flat_map(|edits| edits.elsewhere).collect();
-                let is_helms =
-                    || owner_of(object, &owners.tools, Meaning::Managed).is_some_and(|it| it.tool.name == "Helm");
-                let release = object
-                    .parent_release()
-                    .filter(|_| skip.reason == SkipReason::Managed && is_helms());
+                let ownership = (skip.reason == SkipReason::Managed).then(|| owners.of(object, self.tool_lists()));
+                let tool = ownership.as_ref().and_then(Ownership::tool);
+                let release = tool.and_then(|tool| tool.release.clone());
+                if ownership.as_ref().is_some_and(|it| it.custody == Custody::Unknown) {
+                    self.unasked_tools.extend(tool.map(ToString::to_string));
+                }
                 self.skipped.push(Skipped {
                     id: object.id.clone(),
                     skip,

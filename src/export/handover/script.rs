@@ -47,6 +47,17 @@ if $failed; then
 fi
 "#;
 
+const CHECK_FUNCTION: &str = r#"
+# Takes a kind, a namespace, a selector and a reason. Ends the script if Helm has a record that fits.
+require_no_records() {
+  left=$(cluster get "$1" --namespace="$2" --selector="$3" --output=name </dev/null) || exit 1
+  if [ -n "$left" ]; then
+    printf '%s. No object was handed over; run landfall handover again.\n' "$4" >&2
+    exit 1
+  fi
+}
+"#;
+
 const DISSOLVED: &str = "
 # Terraform holds every object of this release. Without its records, Helm can no longer change or delete them.
 ";
@@ -55,7 +66,7 @@ pub struct Script {
     /// The flags that lead kubectl to the cluster that was read.
     connection: Vec<String>,
     calls: Vec<String>,
-    /// They come last, and only if every object was handed over.
+    /// They come first, since an object is Helm's for as long as a record lists it.
     deletions: Vec<String>,
 }
 
@@ -106,22 +117,35 @@ impl Script {
         ));
     }
 
-    /// A revision that is made meanwhile keeps its record.
+    /// If a revision is made meanwhile, all records stay.
     pub fn delete_records(&mut self, release: &Release) {
         let kind = if release.is_in_config_maps {
             "configmap"
         } else {
             "secret"
         };
-        let selector = format!(
-            "owner=helm,name={},version<{}",
-            release.id.name,
-            release.revision.saturating_add(1)
-        );
-        let [namespace, selector] = [&release.id.namespace, &selector].map(|word| shell_word(&printable(word)));
-        self.deletions.push(format!(
-            "{DISSOLVED}cluster delete {kind} -n {namespace} -l {selector} </dev/null || exit 1\n"
-        ));
+        let (id, revision) = (&release.id, release.revision);
+        let word = |text: &str| shell_word(&printable(text));
+        let (namespace, all) = (word(&id.namespace), format!("owner=helm,name={}", id.name));
+        let require_none = |selector: &str, because: &str| {
+            let reason = format!(
+                "Helm still has records of {}/{}, since {because}",
+                id.namespace, id.name
+            );
+            format!(
+                "require_no_records {kind} {namespace} {} {}\n",
+                word(selector),
+                word(&reason)
+            )
+        };
+        let known = word(&format!("{all},version<{}", revision.saturating_add(1)));
+        self.deletions.extend([
+            DISSOLVED.to_owned(),
+            require_none(&format!("{all},version>{revision}"), "it was upgraded meanwhile"),
+            format!("cluster delete {kind} -n {namespace} -l {known} </dev/null || exit 1\n"),
+            // kubectl also exits 0 where it asks first, and gets no answer.
+            require_none(&all, "kubectl did not delete them, as when a kuberc makes it ask"),
+        ]);
     }
 
     /// The number of objects that it hands over.
@@ -135,9 +159,10 @@ impl Script {
             HEAD,
             &cluster,
             FUNCTION,
+            if self.deletions.is_empty() { "" } else { CHECK_FUNCTION },
+            &self.deletions.concat(),
             &self.calls.concat(),
             TAIL,
-            &self.deletions.concat(),
         ]
         .concat()
     }
