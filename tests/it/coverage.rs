@@ -305,7 +305,7 @@ fn a_state_that_cannot_be_read_is_named_and_strict_refuses() {
         ("sealed", "sealed is encrypted"),
         ("newer", "newer has format version 5"),
         ("absent", "absent cannot be read"),
-        ("remote", "remote cannot be pulled"),
+        ("remote", "remote is in a backend that is not initialised"),
     ] {
         let run = plane
             .landfall(&format!("coverage --state {{}}/{name}"), home)

@@ -351,7 +351,7 @@ fn a_narrow_account_exports_what_it_can_and_says_what_it_cannot() {
     as_alice("export -n shop --strict").exits(3).says("Nothing was written");
     assert!(files_in(scratch.path()).is_empty());
     let report = as_alice("export -n shop --allow-restart --report -")
-        .exits(0)
+        .exits(3)
         .says("partial")
         .says("secrets in shop")
         .json();
@@ -377,7 +377,7 @@ fn a_narrow_account_exports_what_it_can_and_says_what_it_cannot() {
             "{entry:#}"
         );
     }
-    as_alice("diff").exits(0);
+    as_alice("diff").exits(3).says("No drift was found");
     plane.landfall("export services -n shop -o {}", scratch.path()).exits(0);
     as_alice("diff").exits(3);
     as_alice("export -n kube-system").exits(1).says("forbidden");
@@ -396,7 +396,7 @@ fn a_dead_aggregated_api_is_named_and_the_rest_goes_on() {
         .says("could not read dead.example.com/v1");
     plane
         .landfall("export -o {}", scratch.path())
-        .exits(0)
+        .exits(3)
         .says("3 objects")
         .says("partial");
     plane
@@ -414,7 +414,10 @@ fn landfall_only_ever_reads_and_shows_no_secret() {
     let scratch = tempdir().unwrap();
     let mut runs = vec![
         plane
-            .landfall("export -A --include managed --report - -o {}", scratch.path())
+            .landfall(
+                "export -A --include managed --accept daemonsets/* --report - -o {}",
+                scratch.path(),
+            )
             .exits(0),
     ];
     plane.kubectl_line(r#"patch secret planted -n shop -p {"stringData":{"other":"needle-4217"}}"#);

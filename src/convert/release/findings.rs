@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::CHART_FIELD;
-use super::values::{Values, value_at};
+use super::value_at;
+use super::values::Values;
 use crate::config::Meaning;
 use crate::convert::Context;
 use crate::finding::{Choice, Code, Finding, Level};

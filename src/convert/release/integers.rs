@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::in_module;
-use super::values::value_at;
+use super::{in_module, value_at};
 use crate::hcl::{Expr, Node, is_identifier, quote};
 use crate::helm::{index_name, name_template};
 use crate::object::{FieldPath, Step, scalars_in};

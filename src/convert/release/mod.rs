@@ -8,6 +8,8 @@ mod order;
 mod sensitive;
 mod values;
 
+use serde_json::Value;
+
 use super::{Address, Context, Conversion, Draft, LeftOut, Resource};
 use crate::finding::{ChartSource, Code, Decisions, Form, Omission, Reason};
 use crate::hcl::{Expr, Node, Printed, quote};
@@ -173,4 +175,8 @@ fn omitted(object: &Object) -> Vec<Omission> {
         .into_iter()
         .filter(|omission| omission.field.get(&object.body).is_some())
         .collect()
+}
+
+fn value_at<'a>(field: &FieldPath, all: &'a Value) -> &'a Value {
+    field.get(all).unwrap_or(&Value::Null)
 }

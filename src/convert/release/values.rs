@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::integers::set_integers;
 use super::sensitive::{SortedValues, take_out, variable_name};
-use super::{in_module, template_path, values_path};
+use super::{in_module, template_path, value_at, values_path};
 use crate::convert::{Context, Variable};
 use crate::finding::{FieldDecision, Finding, ObjectDecisions};
 use crate::hcl::{Expr, Node, escape_template, is_identifier};
@@ -228,10 +228,6 @@ fn idle_decisions(object: &Object, decided: &ObjectDecisions) -> Vec<String> {
     };
     let idle = decided.fields.iter().filter(is_idle);
     idle.map(|(pattern, _)| format!("the field {pattern}")).collect()
-}
-
-pub(super) fn value_at<'a>(field: &FieldPath, all: &'a Value) -> &'a Value {
-    field.get(all).unwrap_or(&Value::Null)
 }
 
 /// The values with nothing but these fields, which lie in no list.
