@@ -33,6 +33,21 @@ pub fn encrypting_root(root: &Path) -> Result<Option<Vec<(String, String)>>, Wor
     Ok(is_encrypted.then_some(files))
 }
 
+pub(super) fn encrypts(root: &Path) -> bool {
+    let has_block = |name: &String| {
+        let text = normalised(&read(&root.join(name)).ok().flatten().unwrap_or_default());
+        // Most files are large, and hold only resources.
+        let has_settings = || text.lines().any(|line| line.starts_with("terraform"));
+        match name.ends_with(".json") {
+            true => encryption_in_json(&text).1,
+            false => has_settings() && encryption_in_hcl(&text).1,
+        }
+    };
+    let mut names = list(root).unwrap_or_default();
+    names.retain(|name| stem_of(name.trim_end_matches(".json")).is_some());
+    std::env::var_os("TF_ENCRYPTION").is_some() || names.iter().any(has_block)
+}
+
 /// The `encryption` block with all that it may read, and whether there is one.
 fn encryption_in_hcl(text: &str) -> (String, bool) {
     let (mut kept, mut encrypts) = (String::new(), false);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{TerraformError, encrypting_root};
+use super::TerraformError;
+use super::encryption::encrypts;
 use crate::workspace::{LOCK_FILE, list, read};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,22 +50,21 @@ impl Flavour {
 /// The program on the PATH that suits the root.
 pub fn installed_for(root: &Path) -> Result<PathBuf, TerraformError> {
     let installed = |flavour: Flavour| which::which(flavour.command()).ok();
-    match (installed(Flavour::Terraform), installed(Flavour::OpenTofu)) {
-        (None, None) => Err(TerraformError::NotFound),
-        (terraform, tofu) => match Flavour::of_lock_in(root) {
-            Some(maker) => installed(maker).ok_or_else(|| TerraformError::OtherProgram {
-                root: root.into(),
-                maker: maker.command(),
-            }),
-            None if tofu.is_some() && uses_only_opentofu(root) => tofu.ok_or(TerraformError::NotFound),
-            None => terraform.or(tofu).ok_or(TerraformError::NotFound),
-        },
+    let programs = (installed(Flavour::Terraform), installed(Flavour::OpenTofu));
+    match (Flavour::of_lock_in(root), programs) {
+        (_, (None, None)) => Err(TerraformError::NotFound),
+        (Some(maker), _) => installed(maker).ok_or_else(|| TerraformError::OtherProgram {
+            root: root.into(),
+            maker: maker.command(),
+        }),
+        (None, (_, Some(tofu))) if uses_only_opentofu(root) => Ok(tofu),
+        (None, (Some(program), _) | (_, Some(program))) => Ok(program),
     }
 }
 
 fn uses_only_opentofu(root: &Path) -> bool {
     let is_opentofus = |name: &String| name.ends_with(".tofu") || name.ends_with(".tofu.json");
-    list(root).unwrap_or_default().iter().any(is_opentofus) || matches!(encrypting_root(root), Ok(Some(_)))
+    list(root).unwrap_or_default().iter().any(is_opentofus) || encrypts(root)
 }
 
 #[cfg(test)]

@@ -134,7 +134,7 @@ impl Terraform {
         if let Some(maker) = Flavour::of_lock_in(root).filter(|_| self.named.is_some()) {
             let mut version = self.command(root, &["version"])?;
             version.env("CHECKPOINT_DISABLE", "1");
-            let printed = self.finish(version, root, "version").await?;
+            let printed = self.finish(version, root, "version").await.unwrap_or_default();
             if Flavour::of_version(&String::from_utf8_lossy(&printed)).is_some_and(|named| named != maker) {
                 let (root, maker) = (root.into(), maker.command());
                 return Err(TerraformError::OtherProgram { root, maker });

@@ -42,6 +42,7 @@ pub use outcome::{Item, Upgrade};
 pub use renames::{Rename, pending_renames};
 pub use subjects::Way;
 
+use crate::terraform::TerraformError;
 use crate::workspace::WorkspaceError;
 
 /// A block's module, by its position in the `Code`, and its name there.
@@ -62,7 +63,7 @@ pub enum UpgradeError {
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]
-    Terraform(#[from] crate::terraform::TerraformError),
+    Terraform(#[from] TerraformError),
     #[error("{0} holds no Terraform; name the folder of a root module")]
     NoTerraform(PathBuf),
     #[error("{caller} calls the module {folder}, which is no folder; correct its source")]

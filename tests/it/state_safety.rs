@@ -82,7 +82,7 @@ resource "terraform_data" "own" { input = upper("canary") }
     fs::remove_dir_all(folder.join("named")).unwrap();
 
     plane.landfall("export --releases -o {}", folder).exits(0);
-    plane.landfall("adopt --yes --terraform tofu {}", folder).exits(0);
+    plane.landfall("adopt --yes {}", folder).exits(0);
     let backups = folder.join(".landfall/backups");
     let mut copies = backups.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let copy = copies.find(|path| path.is_dir()).unwrap();
