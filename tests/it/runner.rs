@@ -13,7 +13,7 @@ const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes, nam
 
 fn write_program(folder: &Path, name: &str, script: &str) {
     write(folder, name, &format!("#!/bin/bash\n{script}\n"));
-    fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).expect("a writable file");
 }
 
 fn run(tools: &Tools, program: &str, words: &str, root: &Path) -> Run {
