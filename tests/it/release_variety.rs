@@ -208,7 +208,7 @@ impl Registry {
             .expect("a free port")
             .to_string();
         let config = format!(
-            "version: 0.1\nstorage: {{inmemory: {{}}}}\nauth: {{htpasswd: {{realm: charts, path: htpasswd}}}}\n\
+            "version: 0.1\nstorage: {{filesystem: {{rootdirectory: stored}}}}\nauth: {{htpasswd: {{realm: charts, path: htpasswd}}}}\n\
              http: {{addr: '{host}', tls: {{certificate: cert.pem, key: key.pem}}}}\n"
         );
         fs::write(home.join("registry.yaml"), config).expect("a writable folder");
@@ -296,4 +296,17 @@ fn a_release_from_a_registry_with_a_login_is_adopted_edited_and_rebuilt() {
     fs::remove_file(folder.join("terraform.tfstate")).unwrap();
     run("terraform", "-chdir=tf apply -auto-approve").exits(0);
     assert_eq!(note(), "after-edit");
+
+    // Some publishers tag a chart otherwise than its version is spelt.
+    write_chart(&home.join("tagged"), "tagged", &[]);
+    edit(&home.join("tagged/Chart.yaml"), "1.0.0", "v1.2.3");
+    run("helm", "package tagged").exits(0);
+    run("helm", "push tagged-v1.2.3.tgz oci://HOST/charts").exits(0);
+    let tags = home.join("stored/docker/registry/v2/repositories/charts/tagged/_manifests/tags");
+    fs::rename(tags.join("v1.2.3"), tags.join("1.2.3")).unwrap();
+    run("helm", "install tagged oci://HOST/charts/tagged:1.2.3").exits(0);
+    let export = "export --releases --chart default/tagged=oci://HOST/charts/tagged:1.2.3 -o tf";
+    run(LANDFALL, export).exits(0);
+    run(LANDFALL, "adopt --yes tf").exits(0).says("Adopted 1 release");
+    run("terraform", "-chdir=tf plan -detailed-exitcode").exits(0);
 }
