@@ -3,6 +3,7 @@
 mod accept;
 mod adopt;
 mod backup;
+mod by_pattern;
 mod carry_over;
 mod coverage;
 mod facts;
@@ -44,7 +45,6 @@ pub use mask::{Visibility, secret_fields};
 pub use module::{Comparison, EnvironmentSource, Location, ModuleRequest, PreparedModule};
 pub use next_steps::{folder_name, folder_word, next_commands, saved_headline, shell_word, steps_after_upgrade};
 pub use owners::{Custody, Owners, Ownership, StateError, StateSource};
-pub use pipeline::on_own_thread;
 pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;

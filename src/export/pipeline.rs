@@ -20,7 +20,7 @@ use crate::convert::{Facts, Unit};
 use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::{Patterns, Query, Selection};
-use crate::source::{Discovery, Files, Presence, Source};
+use crate::source::{Discovery, Files, Presence, Source, on_own_thread};
 use crate::terraform::{State, Terraform};
 use crate::workspace::{AppliedAttributes, Changes, ClusterAccess, ModuleCalls, Record, Update, Workspace, file_order};
 
@@ -339,17 +339,4 @@ async fn read_states(workspace: &Workspace) -> AppliedAttributes {
         }
     }
     states
-}
-
-/// Runs work that takes a core for a while, away from the threads that serve the network.
-pub async fn on_own_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work)
-        .await
-        .map_err(tokio::task::JoinError::try_into_panic)
-    {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The program is ending.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }

@@ -5,7 +5,6 @@ use super::gathered::Gathered;
 use super::job::Job;
 use crate::convert::LeftOut;
 use crate::finding::{Code, Decisions, Form};
-use crate::select::Patterns;
 
 impl Job<'_> {
     /// The decisions, with the restart accepted for each object that a pattern covers and that it makes typed. Also
@@ -15,43 +14,31 @@ impl Job<'_> {
         patterns: &[String],
         gathered: &Gathered,
     ) -> Result<(Decisions, Vec<String>), ExportError> {
-        let (mut decisions, mut warnings) = (self.decisions.clone(), Vec::new());
-        if patterns.is_empty() {
-            return Ok((decisions, warnings));
-        }
-        let naming = self.recorded_naming()?;
-        for pattern in patterns {
-            let covered = gathered.covered_by(&Patterns::new([pattern])?);
-            if covered.is_empty() {
-                warnings.push(format!("--restart {pattern} matches no object of this export"));
+        self.decide_by_pattern("--restart", patterns, gathered, |object, naming, decisions| {
+            let as_it_is = self.convert(object, naming);
+            let is_typed = as_it_is.form() == Form::Typed && as_it_is.left_out != Some(LeftOut::Unsafe);
+            let would_restart = as_it_is.findings.iter().any(|finding| finding.code == Code::Restart);
+            if is_typed || !would_restart && object.id.pod_spec_path().is_none() {
+                return None;
             }
-            for object in covered {
-                let as_it_is = self.convert(object, &naming);
-                let is_typed = as_it_is.form() == Form::Typed && as_it_is.left_out != Some(LeftOut::Unsafe);
-                let would_restart = as_it_is.findings.iter().any(|finding| finding.code == Code::Restart);
-                if is_typed || !would_restart && object.id.pod_spec_path().is_none() {
-                    continue;
-                }
-                let mut trial = Decisions::default();
-                trial.change(&object.id, |decided| {
-                    decided.clone_from(self.decisions.of(&object.id));
-                    decided.accept_restart();
-                });
-                let restarted = Job {
-                    decisions: &trial,
-                    ..*self
-                }
-                .convert(object, &naming);
-                if restarted.form() == Form::Typed && restarted.left_out != Some(LeftOut::Unsafe) {
-                    decisions.objects.extend(trial.objects);
-                } else {
-                    warnings.push(format!(
-                        "{} would not be typed even with a restart; --report says why",
-                        object.id
-                    ));
-                }
+            let mut trial = Decisions::default();
+            trial.change(&object.id, |decided| {
+                decided.clone_from(self.decisions.of(&object.id));
+                decided.accept_restart();
+            });
+            let restarted = Job {
+                decisions: &trial,
+                ..*self
             }
-        }
-        Ok((decisions, warnings))
+            .convert(object, naming);
+            if restarted.form() == Form::Typed && restarted.left_out != Some(LeftOut::Unsafe) {
+                decisions.objects.extend(trial.objects);
+                return None;
+            }
+            Some(format!(
+                "{} would not be typed even with a restart; --report says why",
+                object.id
+            ))
+        })
     }
 }

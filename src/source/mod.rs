@@ -5,6 +5,7 @@ mod files;
 mod input_error;
 mod kustomize;
 mod memory;
+mod own_thread;
 mod release;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use cluster::{
 pub use files::Files;
 pub use kustomize::read_inputs;
 pub use memory::Memory;
+pub use own_thread::on_own_thread;
 
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{StateFault, StateFile, Terraform, TerraformError};
 use crate::object::some_of;
+use crate::source::on_own_thread;
 use crate::workspace::{DEFAULT_WORKSPACE, StatePlace, chosen_workspace, local_state_file, state_place};
 
 /// Why a root has no state at hand.
@@ -54,7 +55,7 @@ impl Terraform {
     async fn pull(&self, root: &Path) -> Result<StateFile, StateFault> {
         let pulled = self.run(root, &["state", "pull", "-no-color"]).await;
         let json = pulled.map_err(|error| StateFault::NotPulled(error.to_string()))?;
-        off_the_runtime(move || StateFile::parse(&json)).await
+        on_own_thread(move || StateFile::parse(&json)).await
     }
 
     /// The names of the root's workspaces that have a state, as far as that can be told.
@@ -90,15 +91,7 @@ impl StateFault {
 
 pub async fn read_state_file(path: PathBuf) -> Result<StateFile, StateFault> {
     let open = |path| std::fs::File::open(path).map_err(|error| StateFault::Unreadable(error.kind()));
-    off_the_runtime(move || StateFile::read(open(path)?)).await
-}
-
-/// A large state takes a core for a while.
-async fn off_the_runtime(
-    read: impl FnOnce() -> Result<StateFile, StateFault> + Send + 'static,
-) -> Result<StateFile, StateFault> {
-    let interrupted = Err(StateFault::Unreadable(std::io::ErrorKind::Interrupted));
-    tokio::task::spawn_blocking(read).await.unwrap_or(interrupted)
+    on_own_thread(move || StateFile::read(open(path)?)).await
 }
 
 /// There is no JSON of this list. Each name has a line of its own, and notes and warnings may stand around them.

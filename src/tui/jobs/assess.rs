@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::store::Fetched;
-use super::{JobContext, Row, on_own_thread};
+use super::{JobContext, Row};
 use crate::convert::{Conversion, LeftOut, Style};
 use crate::export::{Job, Naming};
 use crate::finding::{Code, Decisions, Finding, Form};
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::schema::Kind;
+use crate::source::on_own_thread;
 use crate::workspace::Standing;
 
 pub struct Assessment {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::code_line::CodeLine;
 use super::fold::fold;
-use super::{JobContext, Row, on_own_thread};
+use super::{JobContext, Row};
 use crate::convert::{Address, Conversion};
 use crate::export::Visibility;
 use crate::finding::Level;
 use crate::object::{FieldPath, Object, ObjectId, VALUES, print_yaml};
+use crate::source::on_own_thread;
 
 pub struct Detail {
     pub id: Arc<ObjectId>,

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use similar::{ChangeTag, TextDiff};
 
-use super::{JobContext, on_own_thread};
+use super::JobContext;
 use crate::export::Visibility;
 use crate::finding::{Code, Reason};
 use crate::object::{FieldPath, ObjectId, counted, print_yaml};
+use crate::source::on_own_thread;
 
 /// Past this, a coarser diff is better than a later one.
 const PATIENCE: Duration = Duration::from_millis(500);

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Marks, Work, on_own_thread};
+use super::{Marks, Work};
 use crate::config::{Overrides, Tools};
 use crate::convert::Facts;
 use crate::export::{ExportError, Naming, Request, StateSource};
-use crate::source::Source;
+use crate::source::{Source, on_own_thread};
 use crate::workspace::{Workspace, expand_home};
 
 pub struct Folder {

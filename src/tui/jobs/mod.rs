@@ -23,8 +23,6 @@ mod single_question;
 mod store;
 mod walk;
 
-use crate::export::on_own_thread;
-
 pub use all::every_kind;
 pub use assess::{Assessment, Assessments, Fitness, Survey};
 pub use code_line::CodeLine;

@@ -7,12 +7,11 @@ use futures::{StreamExt, stream};
 use tokio::time::sleep;
 
 use super::{
-    Store, all, assess, detail, diff, every_kind, folder, list, marking, on_own_thread, overview, planning, review,
-    sift, walk,
+    Store, all, assess, detail, diff, every_kind, folder, list, marking, overview, planning, review, sift, walk,
 };
 
 use crate::select::skips_all;
-use crate::source::{Cluster, Connection, Depth, Source};
+use crate::source::{Cluster, Connection, Depth, Source, on_own_thread};
 
 use crate::tui::message::{Content, Message, Task};
 

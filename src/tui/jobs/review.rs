@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::JobContext;
 use super::entries::{ReviewEntry, entries};
-use super::{JobContext, on_own_thread};
 use crate::export::{Prepared, Request, next_commands, saved_headline};
 use crate::object::{ObjectId, counted};
+use crate::source::on_own_thread;
 use crate::workspace::Changes;
 
 pub struct Review {

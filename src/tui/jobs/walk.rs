@@ -7,7 +7,8 @@ use super::assess::open_findings;
 use super::field_question::about_field;
 use super::question::{Case, Question, Topic};
 use super::single_question::Asker;
-use super::{JobContext, Survey, on_own_thread, shared_question};
+use super::{JobContext, Survey, shared_question};
+use crate::source::on_own_thread;
 
 /// `None` if nothing is left to decide.
 pub async fn question(job_context: JobContext, survey: Arc<Survey>, topic: Topic) -> Result<Option<Question>, String> {
