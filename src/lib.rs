@@ -3,6 +3,7 @@
 //! It is a program, and [`main`] is all that the library offers. `docs/architecture.md` has a map of the modules.
 
 mod cli;
+mod compare;
 mod config;
 mod convert;
 mod export;
@@ -14,6 +15,7 @@ mod object;
 mod provider;
 mod schema;
 mod select;
+mod sides;
 mod source;
 mod terraform;
 mod tui;
@@ -33,5 +35,5 @@ pub mod internals {
             }
         )*};
     }
-    expose!(cli config convert export finding hcl helm module object provider schema select source tui upgrade workspace);
+    expose!(cli compare config convert export finding hcl helm module object provider schema select source tui upgrade workspace);
 }

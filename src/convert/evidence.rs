@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::read_back::UNKNOWN;
+use crate::compare::pair_items;
 use crate::object::{FieldPath, LAST_APPLIED, Manager, Mention, Mentioned, Object, Writer, entries, items};
 use crate::select::is_persons_with_additions;
 
@@ -142,11 +142,7 @@ fn is_handed_over(object: &Object) -> bool {
 }
 
 fn writer(manager: &Manager, object: &Object, is_handed_over: bool) -> Writer {
-    match Writer::of(&manager.name) {
-        _ if manager.subresource == "status" => Writer::Controller,
-        Writer::Unknown if manager.subresource == "scale" => Writer::Controller,
-        // A pipeline that applies under a name of its own.
-        Writer::Unknown if manager.applied => Writer::Person,
+    match manager.writer() {
         // Leaving out what it wrote would leave a shell, so its fields are kept and pointed out instead.
         Writer::Controller if manager.subresource.is_empty() && wrote_most(manager, object, is_handed_over) => {
             Writer::Unknown
@@ -184,33 +180,9 @@ fn collect_declared(declared: &Value, live: &Value, path: &FieldPath, found: &mu
             }
         }
         Value::Array(list) => {
-            let identity = |item: &Value| {
-                if item.is_object() {
-                    item["name"].as_str().map(str::to_owned)
-                } else {
-                    Some(item.to_string())
-                }
-            };
-            let mut by_identity = None;
-            for (index, item) in list.iter().enumerate() {
-                // HCL may give a name by reference, and then only the position tells.
-                let is_named_by_reference = |twin: &Value| twin["name"] == UNKNOWN;
-                let twin = match identity(item) {
-                    _ if declared.get(index).is_some_and(is_named_by_reference) => declared.get(index),
-                    name if declared.get(index).is_some_and(|twin| identity(twin) == name) => declared.get(index),
-                    None => None,
-                    name => by_identity
-                        .get_or_insert_with(|| {
-                            items(declared)
-                                .iter()
-                                .map(|twin| (identity(twin), twin))
-                                .collect::<HashMap<_, _>>()
-                        })
-                        .get(&name)
-                        .copied(),
-                };
-                if let Some(twin) = twin {
-                    descend(twin, item, path.index(index));
+            for (twin, position) in items(declared).iter().zip(pair_items(items(declared), list, None)) {
+                if let Some(position) = position {
+                    descend(twin, &list[position], path.index(position));
                 }
             }
         }

@@ -118,7 +118,7 @@ impl Facts {
     }
 
     /// Whether a pod that says nothing of it gets this account's token.
-    pub(super) fn mounts_token(&self, namespace: &str, pod_spec: &serde_json::Value) -> bool {
+    pub fn mounts_token(&self, namespace: &str, pod_spec: &serde_json::Value) -> bool {
         let account = pod_spec["serviceAccountName"]
             .as_str()
             .or(pod_spec["serviceAccount"].as_str())

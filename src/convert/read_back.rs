@@ -3,25 +3,22 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
+use crate::compare::UNKNOWN;
 use crate::finding::Form;
 use crate::hcl::{Entry, Shape, outline, read_yaml_heredoc};
-use crate::object::{Object, Part, entries, is_zero, items, text_of};
+use crate::object::{Object, Part, entries, is_zero, items};
 use crate::provider::{Block, Pair, Quirk, typed_resource};
 use crate::schema::Schema;
 
-/// Stands for a value that only Terraform could work out. A plan marks its unknown values so too.
-pub const UNKNOWN: Value = Value::Bool(true);
-
-/// Stands for a value that a plan does not know, where `true` is a value like any other.
-pub const NOT_PLANNED: &str = "\0not planned";
-
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.
 pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
-    read_block(block, object, |code| serde_json::from_str(code).unwrap_or(UNKNOWN))
+    read_block(block, object, |code| {
+        serde_json::from_str(code).unwrap_or(UNKNOWN.into())
+    })
 }
 
 /// The same fields, each with its literal text or else with the code of its expression.
-pub(super) fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
+pub fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
     read_block(block, object, |code| code.into())
 }
 
@@ -47,7 +44,7 @@ pub fn fields_of_plan(attributes: &Value, object: &Object) -> Option<Value> {
 }
 
 /// An object that has these entries in this part, and nothing else.
-pub fn fields_of_part(part: Part, entries: Value) -> Value {
+fn fields_of_part(part: Part, entries: Value) -> Value {
     let mut fields = serde_json::json!({"metadata": {}});
     part.field().set(&mut fields, entries);
     fields
@@ -74,7 +71,7 @@ fn value_of(entry: &Entry, source: &str, of_code: fn(&str) -> Value) -> Value {
                 if child.shape != Shape::Block {
                     map.insert(child.name.clone(), read(child));
                 } else if let Some(generated) = child.labels.first().filter(|_| child.name == "dynamic") {
-                    map.insert(generated.clone(), UNKNOWN);
+                    map.insert(generated.clone(), UNKNOWN.into());
                 } else if let Value::Array(blocks) = map.entry(&child.name).or_insert(Value::Array(Vec::new())) {
                     blocks.push(read(child));
                 }
@@ -90,7 +87,7 @@ fn translate_resource(attributes: &Value, object: &Object, filled: Filled) -> Op
     let mut fields = translate(attributes, schema, block, filled);
     if object.id.is_secret() && !attributes["binary_data"].is_null() {
         // Its values are spread over two attributes.
-        fields.insert("data".into(), UNKNOWN);
+        fields.insert("data".into(), UNKNOWN.into());
     }
     Some(fields.into())
 }
@@ -104,7 +101,11 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
     for pair in block.pairs(schema) {
         let value = &attributes[pair.name];
         let is_filler = is_zero(value) || pair.field.default.as_ref() == Some(value);
-        if value.is_null() || filled == Filled::ByProvider && is_filler {
+        // A state has a zero for each value that is not set, so a zero counts only where the default is another.
+        let has_other_default = pair.field.default.as_ref().is_some_and(|default| !is_zero(default));
+        let is_empty_map = value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty);
+        let is_unset = *value == "" || is_zero(value) && !has_other_default || is_empty_map;
+        if value.is_null() || filled == Filled::ByProvider && is_filler || filled == Filled::WithValues && is_unset {
             continue;
         }
         let translated = match &pair.field.block {
@@ -114,7 +115,7 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
             }
             Some(_) if value.as_array().is_some_and(Vec::is_empty) => continue,
             Some(inner) if value.is_array() => translate(&value[0], pair.schema, inner, filled).into(),
-            _ if filled == Filled::WithValues => api_value(value, pair).unwrap_or(NOT_PLANNED.into()),
+            _ if filled == Filled::WithValues => api_value(value, pair).unwrap_or_else(|| value.clone()),
             _ => value.clone(),
         };
         fields.insert(pair.key.into(), translated);
@@ -122,8 +123,8 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
     fields
 }
 
-/// All that a typed resource has in a plan, with each value spelt as the API has it.
-pub fn values_of_plan(attributes: &Value, api_version: &str, kind: &str) -> Option<Value> {
+/// All that a typed resource has in a state or a plan, with each value spelt as the API has it.
+pub fn values_of_attributes(attributes: &Value, api_version: &str, kind: &str) -> Option<Value> {
     let (_, block) = typed_resource(api_version, kind)?;
     let mut fields = translate(
         attributes,
@@ -132,21 +133,40 @@ pub fn values_of_plan(attributes: &Value, api_version: &str, kind: &str) -> Opti
         Filled::WithValues,
     );
     if kind == "Secret" {
-        let encoded = |(key, text): (&String, &Value)| (key.clone(), BASE64_STANDARD.encode(text_of(text)).into());
-        let binary = entries(&attributes["binary_data"]).map(|(key, value)| (key.clone(), value.clone()));
-        fields.insert(
-            "data".into(),
-            entries(&attributes["data"]).map(encoded).chain(binary).collect(),
-        );
+        let (mut data, binary) = (encoded_texts(&attributes["data"]), &attributes["binary_data"]);
+        if *binary == UNKNOWN {
+            data = binary.clone();
+        } else if data != UNKNOWN {
+            entries(binary).for_each(|(key, value)| data[key] = value.clone());
+        }
+        fields.insert("data".into(), data);
     }
     Some(fields.into())
 }
 
-/// Undoes the encodings of the provider. `None` for a value that the plan does not know yet.
+/// A Secret's values, from the texts that Terraform has for them.
+pub fn encoded_texts(texts: &Value) -> Value {
+    match texts {
+        Value::Object(_) => entries(texts)
+            .map(|(key, text)| (key.clone(), encoded_texts(text)))
+            .collect(),
+        Value::String(text) if text != UNKNOWN => BASE64_STANDARD.encode(text).into(),
+        other => other.clone(),
+    }
+}
+
+/// Undoes the encodings of the provider. `None` for a value that needs none of that.
 fn api_value(value: &Value, pair: &Pair) -> Option<Value> {
-    let Some(text) = value.as_str().filter(|text| !text.is_empty()) else {
-        return (*value != UNKNOWN || pair.schema.r#type() == "boolean").then(|| value.clone());
-    };
+    if let Value::Array(list) = value {
+        // A state has null for an empty text in a list.
+        return Some(
+            list.iter()
+                .map(|item| if item.is_null() { "".into() } else { item.clone() })
+                .collect::<Vec<Value>>()
+                .into(),
+        );
+    }
+    let text = value.as_str().filter(|text| *text != UNKNOWN)?;
     let has = |test: fn(&Quirk) -> bool| pair.quirks("").any(test);
     Some(match pair.schema.r#type() {
         _ if has(|quirk| matches!(quirk, Quirk::Octal)) => u32::from_str_radix(text, 8).ok()?.into(),

@@ -14,7 +14,9 @@ mod handover;
 mod idle;
 mod job;
 mod listed;
+mod live;
 mod mask;
+mod members;
 mod module;
 mod mutators;
 mod next_steps;
@@ -49,7 +51,7 @@ pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;
 pub use request::{Exceptions, Forget, Request};
-pub use verify::{Verdict, Verified, Verifier, count_verdicts};
+pub use verify::{ChangedObject, Verdict, Verification, Verified, Verifier, count_verdicts};
 pub use warnings::could_not_read;
 
 use crate::module::ModuleError;

@@ -9,14 +9,13 @@ use serde_json::{Value, json};
 use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Outcome;
+use super::live::Live;
 use super::owners::Owners;
 use super::request::Request;
 use crate::convert::{LeftOut, Unit, values_path};
 use crate::finding::{ChartSource, Code, Finding};
 use crate::hcl::{outline, quote};
-use crate::helm::{
-    Chart, Drift, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource,
-};
+use crate::helm::{Chart, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource};
 use crate::object::{Object, ObjectId, Release};
 use crate::select::ToolLists;
 use crate::source::{Discovery, Source};
@@ -80,7 +79,9 @@ impl Studying<'_> {
             }
             _ => Proof::NotTried("only a marked release is tried"),
         };
-        let (drift, members) = Drift::of(release, self.source, self.discovery).await;
+        let (drift, members) = Live::new(self.source.clone(), self.discovery.clone())
+            .drift_inside(release)
+            .await;
         let of_subcharts = match &proof {
             Proof::Done { crds, .. } => &crds[..],
             _ => &[],

@@ -78,7 +78,7 @@ impl Chart {
         Ok(chart)
     }
 
-    fn at(source: ChartSource, release: &Release) -> Self {
+    pub fn at(source: ChartSource, release: &Release) -> Self {
         Self {
             recorded: source.clone(),
             source,

@@ -5,7 +5,8 @@
 
 use serde_json::{Value, json};
 
-use super::set::{merge_values, same_values};
+use super::set::merge_values;
+use crate::compare::same_values;
 use crate::object::{Release, entries, is_zero, scalars_in};
 
 /// `None` for a chart that has no defaults. Fails with the reason where the history is too short to tell.

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::object::{CredentialSearch, FieldPath, MASK, Object, ObjectId, entries, items, some_of, text_of};
+use crate::compare::Comparison;
+use crate::object::{CredentialSearch, FieldPath, MASK, Object, ObjectId, some_of, text_of};
 
 /// A value in a diff is cut after this many characters.
 const LONGEST_VALUE: usize = 120;
@@ -18,14 +19,19 @@ pub struct Difference {
     sides: [Option<Value>; 2],
 }
 
+/// How a release's objects differ from what its chart rendered. Each difference goes from the live object to the chart's.
+#[derive(Default)]
+pub struct Drift {
+    /// What the next upgrade puts back.
+    pub undone: Vec<Difference>,
+    /// What an upgrade leaves, and a rebuild lacks: additions, and any edit of a custom resource.
+    pub kept: Vec<Difference>,
+    pub unread: Vec<ObjectId>,
+}
+
 impl Difference {
     /// `credentials` are the object's fields whose values must not be shown.
-    pub(super) fn new(
-        object: &ObjectId,
-        field: FieldPath,
-        sides: [Option<&Value>; 2],
-        credentials: &[FieldPath],
-    ) -> Self {
+    pub fn new(object: &ObjectId, field: FieldPath, sides: [Option<&Value>; 2], credentials: &[FieldPath]) -> Self {
         let is_secrets_data = object.is_secret() && !FieldPath::from("metadata.labels").covers(&field);
         let is_hidden = is_secrets_data || credentials.iter().any(|credential| field.covers(credential));
         let shown = |value: &Value| {
@@ -75,8 +81,13 @@ pub(super) fn between(before: &[Object], after: &[Object]) -> Vec<Difference> {
     let mut differences = Vec::new();
     for id in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let bodies = [before.get(id).copied(), after.get(id).copied()];
-        let mut fields = Vec::new();
-        differing_fields(bodies, FieldPath::default(), &mut fields);
+        let fields = match bodies {
+            [Some(before), Some(after)] => {
+                let differences = Comparison::plain().differences(after, before).into_iter();
+                differences.map(|it| (it.field, [it.present, it.wanted])).collect()
+            }
+            _ => vec![(FieldPath::default(), bodies)],
+        };
         if !fields.is_empty() {
             let credentials: Vec<_> = bodies
                 .into_iter()
@@ -91,28 +102,6 @@ pub(super) fn between(before: &[Object], after: &[Object]) -> Vec<Difference> {
         }
     }
     differences
-}
-
-type Sides<'a> = [Option<&'a Value>; 2];
-
-fn differing_fields<'a>(sides: Sides<'a>, field: FieldPath, found: &mut Vec<(FieldPath, Sides<'a>)>) {
-    // Helm 3 and 4 differ in whether they print a null, and the server reads it as an absent field.
-    let sides = sides.map(|side| side.filter(|value| !value.is_null()));
-    match sides {
-        [before, after] if before == after => {}
-        [Some(before), Some(after)] if before.is_object() && after.is_object() => {
-            let keys: BTreeSet<_> = entries(before).chain(entries(after)).map(|(key, _)| key).collect();
-            for key in keys {
-                differing_fields([before.get(key), after.get(key)], field.key(key), found);
-            }
-        }
-        [Some(before), Some(after)] if before.is_array() && after.is_array() => {
-            for index in 0..items(before).len().max(items(after).len()) {
-                differing_fields([before.get(index), after.get(index)], field.index(index), found);
-            }
-        }
-        _ => found.push((field, sides)),
-    }
 }
 
 /// The first few, each as its object and the end of its field.

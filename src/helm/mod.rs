@@ -4,8 +4,8 @@ mod chart;
 mod crds;
 mod defaults;
 mod difference;
-mod drift;
 mod integers;
+mod planned;
 mod program;
 mod proof;
 mod rebuild;
@@ -17,13 +17,13 @@ use std::collections::BTreeSet;
 
 pub use chart::Chart;
 pub use crds::InstalledCrd;
-pub use difference::{Difference, as_diff, places_of};
-pub use drift::Drift;
+pub use difference::{Difference, Drift, as_diff, places_of};
 pub use integers::likely_integers;
+pub use planned::{PlannedRelease, is_as_recorded};
 pub use program::Helm;
 pub use proof::{Proof, prove};
 pub use repositories::Repositories;
-pub use set::{ESCAPED_IN_VALUES, index_name, merge_values, name_template, same_values, set_name, values_of_resource};
+pub use set::{ESCAPED_IN_VALUES, index_name, merge_values, name_template, set_name, values_of_resource};
 
 use crate::object::{FieldPath, ObjectId};
 

@@ -123,7 +123,7 @@ impl Helm {
     }
 
     /// It reaches the cluster that Landfall reads, as the same user, whatever Helm's own variables say.
-    fn command(&self, folder: &Path) -> Command {
+    pub(super) fn command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
         let leads_elsewhere = |name: &OsString| name.to_string_lossy().starts_with("HELM_KUBE");
         for name in std::env::vars_os().map(|(name, _)| name).filter(leads_elsewhere) {
@@ -150,7 +150,7 @@ impl Helm {
 }
 
 /// Gives what the program printed, or its error on one line.
-async fn run(mut command: Command, input: &str) -> Result<String, String> {
+pub(super) async fn run(mut command: Command, input: &str) -> Result<String, String> {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

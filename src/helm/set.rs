@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::compare::has_unknown;
 use crate::hcl::{fill_placeholders, placeholder, quote};
-use crate::object::{FieldPath, Step, entries, items, read_documents, spelling, text_of};
+use crate::object::{FieldPath, Step, items, read_documents, spelling, text_of};
 
 /// What `--set` would take for syntax in a value, as a regular expression in HCL.
 pub const ESCAPED_IN_VALUES: &str = r#""/[\\\\,{]/""#;
@@ -56,7 +57,9 @@ fn name_with(field: &FieldPath, spell_index: &mut dyn FnMut(usize) -> String) ->
 
 /// The merged values of a resource with these attributes. `None` where only Helm could tell.
 pub fn values_of_resource(attributes: &Value) -> Option<Value> {
-    if !attributes["set_wo_revision"].is_null() {
+    let is_unknown = |name: &&str| has_unknown(&attributes[*name]);
+    if !attributes["set_wo_revision"].is_null() || ["values", "set", "set_list", "set_sensitive"].iter().any(is_unknown)
+    {
         return None;
     }
     let mut values = json!({});
@@ -77,23 +80,6 @@ pub fn values_of_resource(attributes: &Value) -> Option<Value> {
         }
     }
     Some(values)
-}
-
-/// Helm's record does not tell `2` from `2.0`.
-pub fn same_values(one: &Value, other: &Value) -> bool {
-    match (one, other) {
-        (Value::Object(map), Value::Object(others)) => {
-            let has_same = |(key, value): (&String, &Value)| others.get(key).is_some_and(|it| same_values(value, it));
-            map.len() == others.len() && entries(one).all(has_same)
-        }
-        (Value::Array(list), Value::Array(others)) => {
-            list.len() == others.len() && list.iter().zip(others).all(|(one, other)| same_values(one, other))
-        }
-        (Value::Number(number), Value::Number(another)) if number.is_f64() || another.is_f64() => {
-            number.as_f64() == another.as_f64()
-        }
-        _ => one == other,
-    }
 }
 
 /// Maps are merged, and anything else is replaced.

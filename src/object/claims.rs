@@ -62,13 +62,29 @@ impl<'a> Claims<'a> {
         holding.map(|(manager, _)| *manager).collect()
     }
 
+    /// Its holders, or else those of the atomic value that it lies in.
+    pub fn writers(&self, field: &FieldPath) -> Vec<&'a Manager> {
+        let atomic = field
+            .parent()
+            .filter(|_| !self.by_field.contains_key(field))
+            .and_then(|it| self.atomic_around(&it));
+        self.holders(atomic.as_ref().unwrap_or(field))
+    }
+
+    /// This field or one around it, where that can only be written as a whole.
+    pub fn atomic_around(&self, field: &FieldPath) -> Option<FieldPath> {
+        let nearest = field
+            .with_ancestors()
+            .find(|around| self.by_field.contains_key(around))?;
+        self.by_field[&nearest]
+            .iter()
+            .all(|(_, how)| *how == Mention::Whole)
+            .then_some(nearest)
+    }
+
     /// Whether it lies in a map or a list that can only be written as a whole.
     pub fn is_inside_atomic(&self, field: &FieldPath) -> bool {
-        let is_atomic = |around: FieldPath| {
-            let mentions = self.by_field.get(&around);
-            mentions.is_some_and(|mentions| mentions.iter().all(|(_, how)| *how == Mention::Whole))
-        };
-        !self.by_field.contains_key(field) && std::iter::successors(field.parent(), FieldPath::parent).any(is_atomic)
+        !self.by_field.contains_key(field) && self.atomic_around(field).is_some()
     }
 
     /// The fields by which the server tells the items of this list apart. Empty where the items are plain values.

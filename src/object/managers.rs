@@ -46,6 +46,17 @@ impl Manager {
             .collect()
     }
 
+    /// Who is behind it, as far as its name and its way of writing tell.
+    pub fn writer(&self) -> Writer {
+        match Writer::of(&self.name) {
+            _ if self.subresource == "status" => Writer::Controller,
+            Writer::Unknown if self.subresource == "scale" => Writer::Controller,
+            // A pipeline that applies under a name of its own.
+            Writer::Unknown if self.applied => Writer::Person,
+            writer => writer,
+        }
+    }
+
     pub fn operation(&self) -> &'static str {
         if self.applied { "Apply" } else { "Update" }
     }

@@ -68,9 +68,18 @@ impl FieldPath {
     }
 
     pub fn parent(&self) -> Option<Self> {
+        // Only a quoted key can hold a dot or a bracket.
+        if !self.is_root() && !self.0.ends_with("\"]") {
+            return Some(Self(self.0[..self.0.rfind(['.', '[']).unwrap_or(0)].into()));
+        }
         let mut steps = self.steps();
         steps.pop()?;
         Some(Self::of_steps(&steps))
+    }
+
+    /// This field, and then each field around it, from the inside out.
+    pub fn with_ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent)
     }
 
     /// The key that it ends in, unless it is a list item.

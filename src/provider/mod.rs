@@ -1,6 +1,7 @@
 //! The typed resources of hashicorp/kubernetes: their schema from `assets/`, paired with the API's, and their quirks.
 
 mod name;
+mod paths;
 mod quirks;
 mod requirement;
 mod table;
@@ -13,9 +14,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use name::ProviderName;
+pub use paths::{field_of_attribute, pair_at};
 pub use quirks::{
     Absent, DEFAULT_ACCOUNT, NoWait, Quirk, UpdateMethod, fields_that_force_replacement, is_filler, is_hidden_key,
-    no_wait, update_of,
+    no_wait, only_steers_the_provider, rewritten_by_update, update_of,
 };
 pub use requirement::{Constraint, Provider, Version, is_too_old};
 

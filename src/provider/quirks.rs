@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::object::FieldPath;
+
 /// Has the schema of a service account, but on creation waits for the one that the cluster makes.
 pub const DEFAULT_ACCOUNT: &str = "kubernetes_default_service_account_v1";
 
@@ -95,6 +97,27 @@ pub fn update_of(kind: &str) -> UpdateMethod {
         }
         _ => UpdateMethod::Patches,
     }
+}
+
+/// The subtree that the typed resource sends whole when these fields change, so that all else in it is lost.
+pub fn rewritten_by_update(kind: &str, changed: &[FieldPath]) -> Option<FieldPath> {
+    let subtree = FieldPath::from(match kind {
+        _ if update_of(kind) == UpdateMethod::Overwrites => "",
+        "Deployment" | "DaemonSet" | "ReplicationController" | "LimitRange" | "ResourceQuota" | "APIService" => "spec",
+        "StatefulSet" => "spec.template",
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => "webhooks",
+        _ => return None,
+    });
+    changed.iter().any(|field| subtree.covers(field)).then_some(subtree)
+}
+
+/// Whether an attribute of a typed resource only says how the provider works, or what it has seen.
+pub fn only_steers_the_provider(attribute: &str) -> bool {
+    attribute.starts_with("wait_")
+        || matches!(
+            attribute,
+            "id" | "timeouts" | "status" | "target_state" | "default_secret_name"
+        )
 }
 
 /// The fields whose change makes the typed resource delete the object and create it again.

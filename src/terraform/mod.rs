@@ -7,8 +7,10 @@ mod fetch;
 mod flavour;
 mod held;
 mod holdings;
+mod marks;
 mod old_release;
 mod plan;
+mod saved_plan;
 mod seed;
 mod state_file;
 mod state_format;
@@ -79,6 +81,8 @@ pub enum TerraformError {
     Unreadable(PathBuf),
     #[error("the plan of {root} cannot be judged ({problem}); read it yourself, or upgrade Landfall")]
     Unknown { root: PathBuf, problem: String },
+    #[error("{file} is no plan ({problem}); give the file of `plan -out`, or what `show -json` prints of that")]
+    NoPlan { file: PathBuf, problem: String },
 }
 
 impl Terraform {

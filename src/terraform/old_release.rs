@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::plan::{Action, ResourceChange};
-use crate::convert::UNKNOWN;
+use crate::compare::UNKNOWN;
 use crate::object::{entries, items};
 use crate::provider::HELM_RELEASE;
 

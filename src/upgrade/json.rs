@@ -22,6 +22,18 @@ impl JsonFile {
         objects(&self.value).any(|top| top.get(block_type).is_some())
     }
 
+    /// The type, the label and the body of each resource.
+    pub fn resources(&self) -> Vec<((String, String), &Value)> {
+        let mut resources = Vec::new();
+        let groups = objects(&self.value).flat_map(|top| objects(&top["resource"]));
+        for (resource_type, labelled) in groups.flat_map(entries) {
+            for (label, bodies) in objects(labelled).flat_map(entries) {
+                resources.extend(objects(bodies).map(|body| ((resource_type.clone(), label.clone()), body)));
+            }
+        }
+        resources
+    }
+
     /// The name and the source of each call.
     pub fn calls(&self) -> Vec<(String, String)> {
         let groups = objects(&self.value).flat_map(|top| objects(&top["module"]));

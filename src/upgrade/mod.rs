@@ -5,6 +5,7 @@
 mod blocks;
 mod code;
 mod constraints;
+mod definitions;
 mod estate;
 mod evaluate;
 mod files;
@@ -36,6 +37,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use code::{Code, Name};
+pub use definitions::Definitions;
 pub use estate::{Estate, as_the_provider, locks_current_helm};
 pub use imports::keys_lost_by_update;
 pub use outcome::{Item, Upgrade};

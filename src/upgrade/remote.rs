@@ -26,13 +26,23 @@ struct Fetched {
     dir: String,
 }
 
-pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
-    let manifest = read(&data_folder(&code.folder).join("modules/modules.json"))
+fn manifest_of(code: &Code) -> Manifest {
+    let text = read(&data_folder(&code.folder).join("modules/modules.json"))
         .ok()
         .flatten();
-    let manifest: Manifest = manifest
-        .and_then(|text| serde_json::from_str(&text).ok())
-        .unwrap_or_default();
+    text.and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default()
+}
+
+/// The files of each module that is not local, by the names of the calls that lead to it, joined by dots.
+pub(super) fn fetched_modules(code: &Code) -> impl Iterator<Item = (String, Vec<CodeFile>)> {
+    let fetched = manifest_of(code).modules.into_iter();
+    let remote = fetched.filter(|it| !it.key.is_empty() && first_remote_call(code, &it.key).is_some());
+    remote.map(|it| (it.key.clone(), files_of(code, &it)))
+}
+
+pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
+    let manifest = manifest_of(code);
     let mut remote = Vec::new();
     for (position, module) in code.modules.iter().enumerate() {
         for (name, source) in &module.remote_calls {

@@ -9,7 +9,8 @@ use super::block_key::BlockKey;
 use super::inventory::{Evidence, Inventory};
 use super::root::{Root, declares_blocks};
 use super::{Changes, Workspace, WorkspaceError};
-use crate::convert::{Address, UNKNOWN, fields_of_block};
+use crate::compare::{Comparison, Difference, UNKNOWN};
+use crate::convert::{Address, fields_of_block};
 use crate::finding::{FieldDecision, Form};
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::provider::fields_that_force_replacement;
@@ -191,15 +192,10 @@ impl Workspace {
 
 /// Whether two readings of HCL differ in their literals. A name that became a reference is the same name.
 fn differs(old: &Value, new: Option<&Value>) -> bool {
-    match (old, new) {
-        (_, None) => true,
-        (Value::String(_), Some(other)) | (other, Some(Value::String(_))) if *other == UNKNOWN => false,
-        (Value::Object(old), Some(Value::Object(new))) => {
-            old.len() != new.len() || old.iter().any(|(key, old)| differs(old, new.get(key)))
-        }
-        (Value::Array(old), Some(Value::Array(new))) => {
-            old.len() != new.len() || old.iter().zip(new).any(|(old, new)| differs(old, Some(new)))
-        }
-        (old, Some(new)) => old != new,
-    }
+    let is_known = |side: Option<&Value>| side.is_none_or(|value| *value != UNKNOWN);
+    let is_literal = |difference: &Difference<'_>| is_known(difference.wanted) && is_known(difference.present);
+    Comparison::plain()
+        .differences(new.unwrap_or(&Value::Null), old)
+        .iter()
+        .any(is_literal)
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use crate::support::{files_in, project_file};
 
 /// A module imports only from those before it.
-const ORDER: [&str; 17] = [
+const ORDER: [&str; 19] = [
     "object",
     "hcl",
     "schema",
+    "compare",
     "provider",
     "finding",
     "config",
@@ -19,6 +20,7 @@ const ORDER: [&str; 17] = [
     "workspace",
     "terraform",
     "upgrade",
+    "sides",
     "module",
     "export",
     "tui",

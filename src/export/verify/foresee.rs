@@ -1,121 +1,100 @@
 //! Holding one resource's plan against the object and its field managers, to see what the apply would really do.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
 use super::dropped::dropped_between;
+use super::judge::Judge;
+use super::planned::Planned;
 use super::trouble::{Trouble, TroubleCode};
 use super::unwritten::{self, Position};
-use crate::convert::{Address, Facts, UNKNOWN, fields_of_block, fields_of_part, fields_of_plan, unasked_fields};
+use crate::convert::{fields_of_block, fields_of_plan};
 use crate::export::handover::Holder;
 use crate::export::next_steps::folder_word;
-use crate::finding::Reason;
-use crate::object::{Claims, FieldPath, Manager, Object, entries};
-use crate::terraform::{Action, ResourceChange, yaml_body};
-use crate::workspace::Workspace;
+use crate::object::{FieldPath, Manager};
+use crate::sides::{Description, LiveObject, Method, as_sent, is_bookkeeping};
+use crate::terraform::Action;
 
 /// One resource of a plan, with its object.
 pub struct Subject<'a> {
-    pub workspace: &'a Workspace,
-    pub address: &'a Address,
-    pub change: &'a ResourceChange,
-    pub object: &'a Object,
-    pub facts: &'a Facts,
-}
-
-#[derive(Default)]
-pub struct Foresight {
-    pub troubles: Vec<Trouble>,
-    /// Fields that the apply would remove from the object, whether or not the plan shows it.
-    pub removed: Vec<FieldPath>,
+    pub judge: &'a Judge<'a>,
+    pub planned: &'a Planned<'a>,
+    pub live: &'a LiveObject<'a>,
 }
 
 /// `changes_object` tells whether the plan shows a change of the object.
-pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Foresight {
+pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Trouble> {
+    let (change, id) = (subject.planned.change, &subject.live.object.id);
+    let is_edited = || subject.judge.workspace.is_edited(id, &change.address);
+    let Some(after) = subject
+        .planned
+        .after
+        .description()
+        .filter(|_| change.action == Action::Update || is_edited())
+    else {
+        return Vec::new();
+    };
     let mut check = Check {
         subject,
-        holder: Holder::of(std::slice::from_ref(subject.address)),
-        claims: Claims::of(subject.object),
-        unasked: unasked_fields(subject.object, subject.facts),
+        after,
+        holder: Holder::of(std::slice::from_ref(&change.address)),
         found: BTreeMap::new(),
         judged: HashSet::new(),
-        removed: Vec::new(),
     };
     let Some(written) = check.written() else {
-        return Foresight::default();
+        return Vec::new();
     };
-    if subject.change.action == Action::Update {
+    if change.action == Action::Update {
         check.deletions(&written);
         check.planned_object(&written);
         check.unwritten(&written);
     }
     // What a typed resource is about to remove cannot be told from what it leaves behind.
-    if check.holder != Holder::Typed || !changes_object {
+    if after.method != Method::Typed || !changes_object {
         check.left_behind(&written);
     }
-    let troubles = check
-        .found
-        .into_iter()
-        .map(|((code, remedy), fields)| Trouble { code, fields, remedy });
-    Foresight {
-        troubles: troubles.collect(),
-        removed: check.removed,
-    }
+    let troubles = check.found.into_iter();
+    troubles
+        .map(|((code, remedy), fields)| Trouble { code, fields, remedy })
+        .collect()
 }
 
 struct Check<'a> {
     subject: &'a Subject<'a>,
+    after: &'a Description,
     holder: Holder,
-    claims: Claims<'a>,
-    unasked: HashMap<FieldPath, Reason>,
     /// The fields of each trouble, by its code and its remedy.
     found: BTreeMap<(TroubleCode, String), Vec<FieldPath>>,
     /// Fields of the object whose fate is known.
     judged: HashSet<FieldPath>,
-    removed: Vec<FieldPath>,
 }
 
 impl Check<'_> {
-    /// What the HCL sets now.
+    /// What the HCL sets now. A typed resource's plan does not tell that from what the provider fills in.
     fn written(&self) -> Option<Value> {
-        let Subject {
-            workspace,
-            address,
-            change,
-            object,
-            ..
-        } = self.subject;
-        match self.holder {
-            Holder::Typed => fields_of_block(workspace.on_disk(&object.id, address)?, object),
-            _ => Some(self.sent_by(&change.after)).filter(Value::is_object),
+        let Subject { judge, planned, live } = self.subject;
+        if self.after.method != Method::Typed {
+            return Some(self.after.fields.clone());
         }
-    }
-
-    /// What a resource with these attributes applies. A typed one sends patches instead.
-    fn sent_by(&self, attributes: &Value) -> Value {
-        match (self.subject.address.part(), self.holder) {
-            (Some(part), _) => fields_of_part(part, attributes[part.attribute()].clone()),
-            (_, Holder::Manifest) => attributes["manifest"].clone(),
-            (_, Holder::Kubectl) => yaml_body(attributes),
-            _ => Value::Null,
-        }
+        let block = judge.definitions()?.of(&planned.change.address)?.block.as_ref()?;
+        fields_of_block(block, live.object)
     }
 
     fn deletions(&mut self, written: &Value) {
-        let change = self.subject.change;
-        if change.importing {
+        let planned = self.subject.planned;
+        let is_by_server = matches!(self.after.method, Method::ServerSide { .. } | Method::Part);
+        let Some(before) = planned
+            .before
+            .description()
+            .filter(|_| is_by_server && !planned.change.importing)
+        else {
             return;
-        }
-        for field in self.dropped(&self.sent_by(&change.before), written) {
-            let is_the_clusters = self.reason_unasked(&field).is_some();
-            if !self.stays(&field) {
-                self.removes(field);
-            } else if is_the_clusters {
-                self.judged.insert(field);
-            } else {
+        };
+        for field in self.dropped(&before.fields, written) {
+            self.judged.insert(field.clone());
+            if self.stays(&field) && self.subject.live.reason_unasked(&field).is_none() {
                 let remedy = self.remedy_for_claims(&field);
-                self.judged.insert(field.clone());
                 self.note(TroubleCode::DeletionIgnored, field, remedy);
             }
         }
@@ -126,19 +105,19 @@ impl Check<'_> {
         if self.holder != Holder::Manifest {
             return;
         }
-        let change = self.subject.change;
+        let change = self.subject.planned.change;
         let (before, planned) = (&change.before["object"], &change.after["object"]);
         let promised: HashSet<_> = self.dropped(before, planned).into_iter().collect();
         for field in self.dropped(before, &as_sent(planned, written)) {
             let is_reported = self.found.values().any(|fields| fields.contains(&field));
             if !self.stays(&field) {
-                self.removes(field);
+                self.judged.insert(field);
             } else if promised.contains(&field) && !is_reported {
                 let export = format!(
                     "run `landfall export -o {}`",
-                    folder_word(&self.subject.workspace.folder)
+                    folder_word(&self.subject.judge.workspace.folder)
                 );
-                let remedy = match self.reason_unasked(&field) {
+                let remedy = match self.subject.live.reason_unasked(&field) {
                     Some(_) => format!("{export}, which makes the HCL allow for it"),
                     None => format!("to keep it, {export}; to remove it, {}", self.remedy_for_claims(&field)),
                 };
@@ -149,10 +128,10 @@ impl Check<'_> {
     }
 
     fn unwritten(&mut self, written: &Value) {
-        let Subject {
-            change, object, facts, ..
-        } = self.subject;
+        let (change, live) = (self.subject.planned.change, self.subject.live);
+        let (object, facts) = (live.object, live.facts);
         let in_plan = |attributes: &Value| match self.holder {
+            Holder::Typed if self.after.method != Method::Typed => None,
             Holder::Typed => fields_of_plan(attributes, object),
             Holder::Manifest => Some(attributes["object"].clone()),
             Holder::Kubectl | Holder::Parts => None,
@@ -192,17 +171,13 @@ impl Check<'_> {
     }
 
     fn left_behind(&mut self, written: &Value) {
-        let Subject {
-            workspace,
-            address,
-            object,
-            ..
-        } = self.subject;
+        let Subject { judge, planned, live } = self.subject;
+        let (workspace, address, object) = (judge.workspace, &planned.change.address, live.object);
         let generated = workspace
             .generated(&object.id, address)
             .and_then(|block| fields_of_block(block, object));
         for field in self.dropped(&generated.unwrap_or_default(), written) {
-            if self.reason_unasked(&field).is_none() && !self.judged.contains(&field) {
+            if live.reason_unasked(&field).is_none() && !is_bookkeeping(&field) && !self.judged.contains(&field) {
                 self.note(
                     TroubleCode::LeftBehind,
                     field,
@@ -213,44 +188,25 @@ impl Check<'_> {
     }
 
     fn dropped(&self, old: &Value, new: &Value) -> Vec<FieldPath> {
-        dropped_between(&self.subject.object.body, old, new, &self.claims)
+        let live = self.subject.live;
+        dropped_between(live.comparison(), &live.object.body, old, new)
     }
 
     /// Whether a server-side apply that lacks the field leaves it in the object.
     fn stays(&self, field: &FieldPath) -> bool {
-        let holders = self.claims.holders(field);
-        let is_terraforms_alone = !holders.is_empty() && holders.iter().all(|manager| self.holder.is(manager));
-        !is_terraforms_alone && !self.claims.is_inside_atomic(field)
-    }
-
-    fn removes(&mut self, field: FieldPath) {
-        // The server puts a default straight back.
-        let is_felt = !matches!(
-            self.reason_unasked(&field),
-            Some(Reason::Default | Reason::Bookkeeping | Reason::Empty)
-        );
-        if self.judged.insert(field.clone()) && is_felt {
-            self.removed.push(field);
-        }
-    }
-
-    /// Why the object would have this field even if nobody had written it.
-    fn reason_unasked(&self, field: &FieldPath) -> Option<Reason> {
-        std::iter::successors(Some(field.clone()), FieldPath::parent)
-            .find_map(|field| self.unasked.get(&field).copied())
+        let claims = &self.subject.live.claims;
+        let holders = claims.holders(field);
+        let is_terraforms_alone = !holders.is_empty() && holders.iter().all(|manager| self.after.writes_as(manager));
+        !is_terraforms_alone && !claims.is_inside_atomic(field)
     }
 
     fn remedy_for_claims(&self, field: &FieldPath) -> String {
-        let others: Vec<&Manager> = self
-            .claims
-            .holders(field)
-            .into_iter()
-            .filter(|it| !self.holder.is(it))
-            .collect();
+        let holders = self.subject.live.claims.holders(field);
+        let others: Vec<&Manager> = holders.iter().copied().filter(|it| !self.after.writes_as(it)).collect();
         let names: Vec<_> = others.iter().map(|manager| manager.name.as_str()).collect();
-        let folder = folder_word(&self.subject.workspace.folder);
+        let folder = folder_word(&self.subject.judge.workspace.folder);
         // A hand-over gives Terraform no label or annotation that it does not claim already.
-        let is_shared = others.len() < self.claims.holders(field).len();
+        let is_shared = others.len() < holders.len();
         let can_inherit = self.holder == Holder::Manifest && !field.as_str().contains("metadata.");
         if others.is_empty() {
             "remove it with `kubectl edit`, since no field manager claims it".into()
@@ -266,21 +222,5 @@ impl Check<'_> {
 
     fn note(&mut self, code: TroubleCode, field: FieldPath, remedy: String) {
         self.found.entry((code, remedy)).or_default().push(field);
-    }
-}
-
-/// Where the plan does not know a value, the provider sends the HCL's, or none.
-pub fn as_sent(planned: &Value, written: &Value) -> Value {
-    match planned {
-        _ if *planned == UNKNOWN => written.clone(),
-        Value::Object(_) => entries(planned)
-            .map(|(key, child)| (key.clone(), as_sent(child, &written[key])))
-            .collect(),
-        Value::Array(list) => list
-            .iter()
-            .enumerate()
-            .map(|(index, item)| as_sent(item, &written[index]))
-            .collect(),
-        _ => planned.clone(),
     }
 }

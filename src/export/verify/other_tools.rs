@@ -1,58 +1,38 @@
 //! Finding the objects of a plan that another tool still keeps. No plan shows that it would undo the apply.
 
-use std::collections::HashMap;
-
-use super::Verifier;
+use super::judge::Judge;
+use super::planned::Planned;
 use super::trouble::{Trouble, TroubleCode};
-use super::verdict::{Verdict, Verified};
+use super::verdict::Verified;
 use crate::export::owners::{Holder, ObjectClaims, ToolClaim};
 use crate::select::Proof;
-use crate::terraform::Plan;
+use crate::sides::Method;
+use crate::terraform::Action;
 
-impl Verifier<'_> {
-    /// Adds a trouble to each entry whose object another tool lists, and to each of which that cannot be told.
-    pub(super) async fn ask_other_tools(&self, plan: &Plan, verified: &mut [Verified]) {
-        let is_in_cluster = |entry: &&mut Verified| !matches!(entry.verdict, Verdict::Creates | Verdict::Forgotten);
-        let entries = verified.iter_mut().filter(is_in_cluster);
-        let entries: Vec<_> = entries
-            .filter_map(|entry| Some((entry.object.clone()?, entry)))
-            .collect();
-        let ids = entries.iter().map(|(id, _)| id.clone()).collect();
-        let (gathered, failure) = match self.read_live(plan, ids).await {
-            Ok(live) => (live.map(|live| live.gathered).unwrap_or_default(), None),
-            Err(error) => (Default::default(), Some(error.to_string())),
-        };
-        let failure = failure.or_else(|| Some(gathered.unreadable.first()?.error.to_string()));
-        let objects: HashMap<_, _> = gathered.objects.iter().map(|object| (&object.id, object)).collect();
-        let (tools, lists) = (&gathered.facts.tools, gathered.tool_lists());
-
-        for (id, entry) in entries {
-            if let Some(object) = objects.get(&id) {
-                let holder = Holder::in_folder(&id, &entry.root, entry.address.clone());
-                let ownership = ObjectClaims::on(object, vec![holder], tools, lists).settle();
-                entry.add_troubles(ownership.keepers().take(1).map(kept_by).collect());
-            } else if let Some(why) = failure.as_ref().filter(|_| !entry.is_fault) {
-                entry.add_troubles(vec![trouble(TroubleCode::Unchecked, why.clone())]);
-            }
+impl Judge<'_> {
+    /// Adds a trouble where another tool lists the object, or where that cannot be told.
+    pub fn note_other_tools(&self, planned: &Planned<'_>, verified: &mut Verified) {
+        // People hold a few fields of a tool's object on purpose.
+        let is_beside_a_tool =
+            !planned.is_recorded && planned.after.description().is_some_and(|it| it.method == Method::Part);
+        if matches!(planned.change.action, Action::Create | Action::Forget) || is_beside_a_tool {
+            return;
         }
+        let Ok(object) = self.object_of(planned) else { return };
+        let (facts, address) = (self.facts(), planned.change.address.clone());
+        let holder = Holder::in_folder(&object.id, self.root, address);
+        let ownership = ObjectClaims::on(&object, vec![holder], &facts.tools, &facts.neighbours.tool_lists).settle();
+        verified.add_troubles(ownership.keepers().take(1).map(kept_by).collect());
     }
 }
 
 fn kept_by(claim: &ToolClaim) -> Trouble {
     let ToolClaim { name, leaving, .. } = claim;
     match &claim.proof {
-        Proof::Unreadable(why) => trouble(
+        Proof::Unreadable(why) => Trouble::new(
             TroubleCode::ToolNotAsked,
             format!("it has the mark of {name}, and {why}"),
         ),
-        _ => trouble(TroubleCode::OtherTool, format!("{name} still lists it. {leaving}")),
-    }
-}
-
-fn trouble(code: TroubleCode, remedy: String) -> Trouble {
-    Trouble {
-        code,
-        fields: Vec::new(),
-        remedy,
+        _ => Trouble::new(TroubleCode::OtherTool, format!("{name} still lists it. {leaving}")),
     }
 }

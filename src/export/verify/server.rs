@@ -1,67 +1,89 @@
-//! Sending one planned change as a dry run, and holding the answer against the object and the HCL.
+//! Sending each planned change as a dry run, and holding the answer against the object and the HCL.
 
-use std::collections::HashMap;
-
+use futures::future::join_all;
 use serde_json::Value;
 
 use super::dropped::dropped_between;
+use super::judge::Judge;
+use super::planned::Planned;
 use super::sent::{Sent, sent_for};
 use super::trouble::{Trouble, TroubleCode};
-use crate::convert::{Facts, unasked_fields};
+use super::verdict::Verified;
+use crate::compare::Difference;
+use crate::export::live::Live;
 use crate::finding::Reason;
-use crate::object::{
-    Claims, FieldPath, Object, ObjectId, SensitiveValues, entries, has_values, is_zero, items, spelling,
-};
-use crate::schema::{Kind, Schema, canonical_quantity};
-use crate::source::{DryRunAnswer, DryRunClient};
-use crate::terraform::ResourceChange;
+use crate::object::{FieldPath, Object, has_values, is_zero};
+use crate::schema::{Kind, Schema};
+use crate::sides::{LiveObject, Method, is_bookkeeping};
+use crate::source::{DryRunAnswer, DryRunClient, Source};
+use crate::terraform::Action;
 
-/// What is needed to try the changes of one root.
-pub struct Server<'a> {
-    pub client: DryRunClient,
-    pub facts: &'a Facts,
-    pub sensitive: &'a SensitiveValues,
-}
-
-impl Server<'_> {
-    /// `live` is `None` for an object that the apply creates.
-    pub async fn troubles(
-        &self,
-        change: &ResourceChange,
-        id: &ObjectId,
-        kind: &Kind,
-        live: Option<&Object>,
-    ) -> Vec<Trouble> {
-        let schema = self
-            .facts
-            .schema_of(id, &kind.api_version())
-            .unwrap_or(Schema::unknown());
-        let alone = |code, remedy: &str| {
-            vec![Trouble {
-                code,
-                fields: Vec::new(),
-                remedy: remedy.into(),
-            }]
+impl Judge<'_> {
+    pub async fn ask_server(&self, planned: &[Planned<'_>], verified: &mut [Verified]) {
+        let Ok(
+            live @ Live {
+                source: Source::Cluster(cluster),
+                ..
+            },
+        ) = &self.live
+        else {
+            return;
         };
-        let Some(sent) = sent_for(change, kind, live, schema) else {
+        let client = DryRunClient::of(cluster).await;
+        let answers = planned.iter().map(|planned| self.try_out(&client, live, planned));
+        for (entry, troubles) in verified.iter_mut().zip(join_all(answers).await) {
+            entry.add_troubles(troubles);
+        }
+    }
+
+    async fn try_out(&self, client: &DryRunClient, live: &Live, planned: &Planned<'_>) -> Vec<Trouble> {
+        let action = planned.change.action;
+        let (Some(id), Some(after), Action::Update | Action::Create) =
+            (&planned.id, planned.after.description(), action)
+        else {
+            return Vec::new();
+        };
+        let alone = |code, remedy: &str| vec![Trouble::new(code, remedy)];
+        let Some(kind) = live.discovery.kind_of(id) else {
+            return alone(TroubleCode::NotYet, "its CRD has to be applied first");
+        };
+        // The resource need not speak the version that the server prefers.
+        let version = after.api_version.rsplit('/').next().unwrap_or_default().to_owned();
+        let kind = Kind {
+            version,
+            ..kind.clone()
+        };
+        let object = match self.object_of(planned) {
+            Err(why) if action == Action::Update => return alone(TroubleCode::NotAsked, &why),
+            object => object
+                .ok()
+                .filter(|_| action == Action::Update || after.method == Method::Part),
+        };
+        let schema = live
+            .facts
+            .schema_of(id, &after.api_version)
+            .unwrap_or(Schema::unknown());
+        let sent = sent_for(
+            self,
+            planned,
+            object.as_ref().map(|it| LiveObject::new(it, &live.facts)).as_ref(),
+            schema,
+        );
+        let Some(sent) = sent else {
             return alone(TroubleCode::NotYet, "only the apply will know all of its values");
         };
-        match self.client.try_out(kind, id, &sent.write).await {
+        match client.try_out(&kind, id, &sent.write).await {
             Ok(DryRunAnswer::WouldStore(body)) => match Object::new(body) {
-                Ok(answer) => self.compare(&sent, &answer, live, schema),
+                Ok(answer) => compare(&sent, &LiveObject::new(&answer, &live.facts), object.as_deref()),
                 Err(_) => alone(
                     TroubleCode::NotAsked,
                     "its answer is no object, so check what the kubeconfig names",
                 ),
             },
             Ok(DryRunAnswer::Refused(message)) => {
-                let message = self
-                    .sensitive
-                    .mask(&message)
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" ");
-                alone(TroubleCode::Refused, &format!("it says: {message}"))
+                let message = self.sensitive.mask(&message);
+                let words: Vec<_> = message.split_whitespace().collect();
+                alone(TroubleCode::Refused, &format!("it says: {}", words.join(" ")))
             }
             Ok(DryRunAnswer::NotFound) => {
                 alone(TroubleCode::NotYet, "its namespace or its CRD has to be applied first")
@@ -80,137 +102,57 @@ impl Server<'_> {
             Err(error) => alone(TroubleCode::NotAsked, &error.to_string()),
         }
     }
-
-    fn compare(&self, sent: &Sent, answer: &Object, live: Option<&Object>, schema: Schema<'_>) -> Vec<Trouble> {
-        let mut comparison = Comparison {
-            unasked: unasked_fields(answer, self.facts),
-            rewritten: Vec::new(),
-        };
-        let stored = live.map_or(&Value::Null, |live| &live.body);
-        comparison.walk(
-            Versions {
-                answer: &answer.body,
-                wanted: &sent.wanted,
-                live: stored,
-            },
-            schema,
-            &FieldPath::default(),
-        );
-        let mut stay = dropped_between(&answer.body, &sent.wanted_before, &sent.wanted, &Claims::of(answer));
-        stay.retain(|field| !comparison.is_unasked(field));
-        let template = FieldPath::from("spec.template");
-        let rolls = live.is_some() && answer.id.restart_annotations().is_some();
-        let restarts = rolls && template.get(stored) != template.get(&answer.body);
-        let troubles = [
-            (
-                TroubleCode::Rewritten,
-                comparison.rewritten,
-                "write that into the HCL, or exempt the object from that admission",
-            ),
-            (TroubleCode::DeletionIgnored, stay, "remove it with `kubectl edit`"),
-            (
-                TroubleCode::Restarts,
-                Vec::from_iter(restarts.then_some(template)),
-                "apply it when that is safe",
-            ),
-        ];
-        let found = troubles.into_iter().filter(|(_, fields, _)| !fields.is_empty());
-        found
-            .map(|(code, fields, remedy)| Trouble {
-                code,
-                fields,
-                remedy: remedy.into(),
-            })
-            .collect()
-    }
 }
 
-/// One field as the server would store it, as the request has it, and as it is now. Null stands for no value.
-#[derive(Clone, Copy)]
-struct Versions<'a> {
-    answer: &'a Value,
-    wanted: &'a Value,
-    live: &'a Value,
-}
-
-struct Comparison {
-    unasked: HashMap<FieldPath, Reason>,
-    rewritten: Vec<FieldPath>,
-}
-
-impl Comparison {
-    fn walk(&mut self, Versions { answer, wanted, live }: Versions<'_>, schema: Schema<'_>, path: &FieldPath) {
-        let is_servers_own = matches!(path.as_str(), "status" | "metadata.managedFields");
-        if is_servers_own || answer == wanted || wanted.is_null() && answer == live {
-            return;
-        }
-        let is_new = wanted.is_null() && live.is_null();
-        match answer {
-            // It may be a map of defaults, or hold nothing that was not asked for.
-            Value::Object(_) if !is_new || path.last_key().is_some() => {
-                let lost = entries(wanted).filter(|(key, _)| answer.get(key).is_none());
-                for (key, _) in entries(answer).chain(lost) {
-                    let versions = Versions {
-                        answer: &answer[key],
-                        wanted: &wanted[key],
-                        live: &live[key],
-                    };
-                    self.walk(versions, schema.field(key), &path.key(key));
-                }
-            }
-            Value::Array(list) if !is_new => {
-                for (index, item) in list.iter().enumerate() {
-                    let (wanted, live) = (counterpart(wanted, answer, index), counterpart(live, answer, index));
-                    self.walk(
-                        Versions {
-                            answer: item,
+/// `object` is `None` for one that the apply creates.
+fn compare(sent: &Sent, answer: &LiveObject<'_>, object: Option<&Object>) -> Vec<Trouble> {
+    let (stored, would_store) = (object.map_or(&Value::Null, |it| &it.body), &answer.object.body);
+    let comparison = answer.comparison();
+    let new_in_answer = comparison.differences(stored, would_store);
+    let is_new = |field: &FieldPath| {
+        new_in_answer
+            .iter()
+            .any(|new| !new.is_order && (new.field.covers(field) || field.covers(&new.field)))
+    };
+    let is_rewritten = |Difference {
+                            field,
                             wanted,
-                            live,
-                        },
-                        schema.item(),
-                        &path.index(index),
-                    );
-                }
-                if list.len() < items(wanted).len() {
-                    self.rewritten.push(path.clone());
-                }
-            }
-            _ if mean_the_same(answer, wanted, schema) || self.is_filled_in(path, wanted) => {}
-            _ => self.rewritten.push(path.clone()),
-        }
-    }
+                            present,
+                            is_order,
+                        }: &Difference<'_>| match (wanted, present) {
+        _ if *is_order || is_bookkeeping(field) => false,
+        (None, added) => added.is_some_and(has_values) && is_new(field) && answer.reason_unasked(field).is_none(),
+        // A server drops empty values.
+        (Some(wanted), None) => has_values(wanted) && !is_zero(wanted),
+        (Some(wanted), Some(_)) => match answer.reason_unasked(field) {
+            Some(reason) => reason != Reason::Bookkeeping && !is_zero(wanted),
+            None => true,
+        },
+    };
+    let differences = comparison.differences(&sent.wanted, would_store);
+    let rewritten = differences
+        .into_iter()
+        .filter(is_rewritten)
+        .map(|it| it.field)
+        .collect();
 
-    /// Whether the server sets this field of its own accord, and overrules nothing by that.
-    fn is_filled_in(&self, field: &FieldPath, wanted: &Value) -> bool {
-        let is_bookkeeping = self.unasked.get(field) == Some(&Reason::Bookkeeping);
-        let has_only_own_items = || self.unasked.contains_key(&field.index(0));
-        is_bookkeeping || (wanted.is_null() || is_zero(wanted)) && (self.is_unasked(field) || has_only_own_items())
-    }
-
-    fn is_unasked(&self, field: &FieldPath) -> bool {
-        std::iter::successors(Some(field.clone()), FieldPath::parent).any(|field| self.unasked.contains_key(&field))
-    }
-}
-
-/// The item of another version of a list that stands for this one of the answer.
-fn counterpart<'a>(other: &'a Value, answer: &Value, index: usize) -> &'a Value {
-    let item = &answer[index];
-    let is_same =
-        |candidate: &&Value| *candidate == item || item["name"].is_string() && candidate["name"] == item["name"];
-    let at_same_place = Some(&other[index]).filter(is_same);
-    let by_place =
-        || Some(&other[index]).filter(|_| item["name"].is_null() && items(other).len() == items(answer).len());
-    at_same_place
-        .or_else(|| items(other).iter().find(is_same))
-        .or_else(by_place)
-        .unwrap_or(&Value::Null)
-}
-
-/// A server drops empty values, and respells quantities and numbers.
-fn mean_the_same(answer: &Value, wanted: &Value, schema: Schema<'_>) -> bool {
-    let is_empty = |value: &Value| !has_values(value) || is_zero(value) || value.as_array().is_some_and(Vec::is_empty);
-    let as_quantity = |value| canonical_quantity(&spelling(value));
-    is_empty(answer) && is_empty(wanted)
-        || answer.is_number() && answer.as_f64() == wanted.as_f64()
-        || schema.is_quantity() && as_quantity(answer) == as_quantity(wanted)
+    let mut stay = dropped_between(comparison, would_store, &sent.wanted_before, &sent.wanted);
+    stay.retain(|field| answer.reason_unasked(field).is_none());
+    let template = FieldPath::from("spec.template");
+    let rolls = object.is_some() && answer.object.id.restart_annotations().is_some();
+    let restarts = rolls && template.get(stored) != template.get(would_store);
+    let troubles = [
+        Trouble::about(
+            TroubleCode::Rewritten,
+            rewritten,
+            "write that into the HCL, or exempt the object from that admission",
+        ),
+        Trouble::about(TroubleCode::DeletionIgnored, stay, "remove it with `kubectl edit`"),
+        Trouble::about(
+            TroubleCode::Restarts,
+            Vec::from_iter(restarts.then_some(template)),
+            "apply it when that is safe",
+        ),
+    ];
+    troubles.into_iter().flatten().collect()
 }

@@ -38,9 +38,31 @@ pub enum TroubleCode {
     OtherTool,
     /// The object has a tool's mark, and the tool's list could not be read.
     ToolNotAsked,
+    /// The apply would put back what someone has changed in the cluster.
+    Undoes,
+    /// A local chart was edited, which no plan sees.
+    ChartEdited,
+    /// What would become of its objects cannot be told.
+    NotCompared,
 }
 
 impl Trouble {
+    pub fn new(code: TroubleCode, remedy: impl Into<String>) -> Self {
+        Self {
+            code,
+            fields: Vec::new(),
+            remedy: remedy.into(),
+        }
+    }
+
+    /// `None` where there are no fields.
+    pub fn about(code: TroubleCode, fields: Vec<FieldPath>, remedy: impl Into<String>) -> Option<Self> {
+        (!fields.is_empty()).then(|| Self {
+            fields,
+            ..Self::new(code, remedy)
+        })
+    }
+
     pub fn is_fault(&self) -> bool {
         self.code != TroubleCode::NotYet
     }
@@ -70,6 +92,10 @@ impl Trouble {
             TroubleCode::Unchecked => "the object could not be read, so only the plan was judged".into(),
             TroubleCode::OtherTool => "another tool can undo an apply".into(),
             TroubleCode::ToolNotAsked => "another tool may still keep it".into(),
+            TroubleCode::Undoes if self.fields.is_empty() => "that would undo its deletion".into(),
+            TroubleCode::Undoes => format!("that would undo the change of {fields} in the cluster"),
+            TroubleCode::ChartEdited => "the edit of its chart would not be applied".into(),
+            TroubleCode::NotCompared => "what would become of its objects was not compared".into(),
         };
         format!("{what}; {}", self.remedy)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::convert::UNKNOWN;
+use crate::compare::{UNKNOWN, pair_items};
 use crate::object::{FieldPath, entries, has_values, items, spelling};
 use crate::schema::{Schema, Surroundings};
 
@@ -91,15 +91,7 @@ impl Search<'_> {
 
     fn walk_items(&mut self, place: Position<'_>, schema: Schema<'_>, path: &FieldPath, own: Option<&Value>) {
         let (planned, earlier) = (items(place.planned), items(own.unwrap_or(place.before)));
-        let origin = |position: usize| {
-            let is_same = |other: &Value| is_same_item(other, &planned[position]);
-            earlier
-                .get(position)
-                .filter(|other| is_same(other))
-                .map(|_| position)
-                .or_else(|| earlier.iter().position(is_same))
-        };
-        let origins: Vec<_> = (0..planned.len()).map(origin).collect();
+        let origins = pair_items(planned, earlier, None);
         // Where nothing has moved, an item with another name is the old one renamed.
         let have_moved = own.is_some()
             || origins
@@ -112,11 +104,4 @@ impl Search<'_> {
             self.walk(place.at(position), schema.item(), &path.index(position), own);
         }
     }
-}
-
-fn is_same_item(one: &Value, other: &Value) -> bool {
-    let key = ["mountPath", "name", "port", "containerPort", "type"]
-        .into_iter()
-        .find(|key| !one[*key].is_null());
-    key.map_or(one == other, |key| one[key] == other[key])
 }

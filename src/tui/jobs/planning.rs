@@ -21,17 +21,19 @@ pub async fn verify(
         connection,
         asks_server,
     };
-    let mut verified = verifier.verify(progress).await.map_err(|error| error.to_string())?;
+    let verification = verifier.verify(progress).await.map_err(|error| error.to_string())?;
+    let (remarks, mut verified) = (verification.remarks(), verification.resources);
     // Of an object that is held in parts, the row shows the last verdict.
-    verified.sort_by_key(|entry| entry.is_fault);
+    verified.sort_by_key(|entry| entry.fails(false));
     let (to_adopt, others): (Vec<_>, Vec<_>) = verified.iter().cloned().partition(Verified::awaits_adoption);
     Ok(Verdicts {
         asked_server: asks_server,
         counts: count_verdicts(&others).join("\n"),
         faults: others
             .iter()
-            .filter(|entry| entry.is_fault)
+            .filter(|entry| entry.fails(false))
             .map(Verified::describe)
+            .chain(remarks)
             .collect(),
         to_adopt: to_adopt.len(),
         by_object: verified

@@ -213,7 +213,7 @@ fn standing(state: &State, row: &Row, assessment: &Assessment) -> (Role, String)
         (Standing::Saved, Some(verified)) if verified.awaits_adoption() => (Role::Warning, "! to adopt".into()),
         (Standing::Saved, Some(verified)) => {
             let word = match verified.verdict {
-                Verdict::Imports | Verdict::StateOnly | Verdict::Unchanged if verified.is_fault => "differs",
+                Verdict::Imports | Verdict::StateOnly | Verdict::Unchanged if verified.fails(false) => "differs",
                 // A manifest's import is planned as an update that changes nothing.
                 Verdict::Imports | Verdict::StateOnly => "imports",
                 Verdict::Unchanged => "unchanged",
@@ -223,7 +223,7 @@ fn standing(state: &State, row: &Row, assessment: &Assessment) -> (Role, String)
                 Verdict::Replaces => "replaces",
                 Verdict::Destroys => "destroys",
             };
-            if verified.is_fault {
+            if verified.fails(false) {
                 (Role::Failure, format!("✗ {word}"))
             } else {
                 (Role::Success, format!("✓ {word}"))

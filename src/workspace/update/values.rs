@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::helm::{same_values, values_of_resource};
 use serde_json::json;
 
 use super::Updater;
+use crate::compare::same_values;
 use crate::config::SecretMode;
 use crate::convert::{Unit, Variable, chart_folder, template_path, values_path};
 use crate::hcl::{Clash, Side, WHOLE, merge_text};
+use crate::helm::values_of_resource;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::disk::read;
 use crate::workspace::edits::PendingEdits;

@@ -1,5 +1,7 @@
 //! Results to stdout; progress, warnings and summaries to stderr.
 
+pub(super) mod markdown;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};

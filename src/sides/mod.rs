@@ -1,0 +1,20 @@
+//! The three sides of whatever Terraform holds, each as Kubernetes objects: the code, what was applied, and what is live.
+//!
+//! Nothing here asks who wrote a block, and nothing reads the cluster.
+
+mod applying;
+mod description;
+mod drift;
+mod given_away;
+mod live_object;
+mod parts;
+mod release;
+mod shown;
+
+pub use applying::{Prediction, predict};
+pub use description::{Description, Mapped, Method, as_sent};
+pub use drift::{Author, Change, Drift, DriftedField};
+pub use given_away::{given_away, ignored_attributes};
+pub use live_object::{LiveObject, is_bookkeeping};
+pub use release::ReleaseDescription;
+pub use shown::{Hidden, YamlDiff};

@@ -1,0 +1,187 @@
+//! Finding the code behind a resource's address, in the root, a local module or one that `init` has fetched.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::UpgradeError;
+use super::code::{Code, CodeFile, ROOT};
+use super::remote::fetched_modules;
+use crate::convert::Address;
+use crate::hcl::{Entry, Selector, Shape, selectors_of};
+use crate::object::{FieldPath, items, text_of};
+
+/// What the code says of one resource.
+#[derive(Default)]
+pub struct Definition {
+    /// `None` where it is written in JSON.
+    pub block: Option<String>,
+    /// The paths of `ignore_changes`. The empty one stands for `all`.
+    pub ignored: Vec<Vec<Selector>>,
+}
+
+/// By type and label.
+type Resources = HashMap<(String, String), Definition>;
+
+pub struct Definitions {
+    code: Code,
+    /// By the position of their module.
+    local: Vec<Resources>,
+    /// By the names of the calls that lead to their module, joined by dots.
+    fetched: HashMap<String, Resources>,
+    /// The map, and the keys in it that the root's Kubernetes providers ignore.
+    ignored_keys: Vec<(&'static str, Regex)>,
+}
+
+impl Definitions {
+    pub fn read(root: &Path) -> Result<Self, UpgradeError> {
+        let code = Code::read(root)?;
+        let mut local = Vec::new();
+        for module in &code.modules {
+            let mut resources = resources_in(&module.files);
+            for (key, body) in module.json_files.iter().flat_map(|file| file.resources()) {
+                let ignored = &mut resources.entry(key).or_default().ignored;
+                ignored.extend(ignored_in_json(body));
+            }
+            local.push(resources);
+        }
+        let fetched = fetched_modules(&code).map(|(key, files)| (key, resources_in(&files)));
+        Ok(Self {
+            local,
+            fetched: fetched.collect(),
+            ignored_keys: ignored_keys(&code),
+            code,
+        })
+    }
+
+    pub fn of(&self, address: &Address) -> Option<&Definition> {
+        let resources = match self.code.module_of(ROOT, address) {
+            Some(module) => &self.local[module],
+            None => {
+                let calls: Vec<_> = address.modules.iter().map(|(name, _)| name.as_str()).collect();
+                self.fetched.get(&calls.join("."))?
+            }
+        };
+        resources.get(&(address.resource_type.clone(), address.label.clone()))
+    }
+
+    /// Whether the field is a label or an annotation that `ignore_labels` or `ignore_annotations` matches.
+    pub fn provider_ignores(&self, field: &FieldPath) -> bool {
+        let map = field.parent().and_then(|map| map.last_key());
+        let matches = |(name, pattern): &(&str, Regex)| {
+            map.as_deref() == Some(name) && field.last_key().is_some_and(|key| pattern.is_match(&key))
+        };
+        self.ignored_keys.iter().any(matches)
+    }
+}
+
+fn resources_in(files: &[CodeFile]) -> Resources {
+    let mut resources = Resources::new();
+    let (overrides, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.is_override());
+    for file in plain.into_iter().chain(overrides) {
+        for block in file.blocks.iter().filter(|block| block.name == "resource") {
+            let [resource_type, label] = &block.labels[..] else {
+                continue;
+            };
+            let definition = resources.entry((resource_type.clone(), label.clone())).or_default();
+            definition
+                .block
+                .get_or_insert_with(|| file.text[block.span.clone()].to_owned() + "\n");
+            if let Some(list) = block.child("lifecycle").and_then(|it| it.child("ignore_changes")) {
+                definition.ignored = ignored_in(list, &file.text);
+            }
+        }
+    }
+    resources
+}
+
+fn ignored_in(list: &Entry, source: &str) -> Vec<Vec<Selector>> {
+    if list.shape != Shape::List {
+        return vec![path_of(&source[list.value.clone()])];
+    }
+    let path = |item: &Entry| match &item.shape {
+        // Terraform still takes the quoted paths of its version 0.11.
+        Shape::Text(text) => path_of(text),
+        _ => path_of(&source[item.value.clone()]),
+    };
+    list.children.iter().map(path).collect()
+}
+
+fn ignored_in_json(resource: &Value) -> Vec<Vec<Selector>> {
+    let lifecycle = resource["lifecycle"].get(0).unwrap_or(&resource["lifecycle"]);
+    match &lifecycle["ignore_changes"] {
+        Value::String(all) => vec![path_of(all)],
+        list => items(list).iter().map(|item| path_of(text_of(item))).collect(),
+    }
+}
+
+fn path_of(code: &str) -> Vec<Selector> {
+    match code {
+        "all" | "*" => Vec::new(),
+        _ => selectors_of(code).unwrap_or_else(|| vec![Selector::Name(code.into())]),
+    }
+}
+
+fn ignored_keys(code: &Code) -> Vec<(&'static str, Regex)> {
+    let blocks = code.blocks().map(|(_, _, block)| block);
+    let mut patterns = Vec::new();
+    for provider in blocks.filter(|block| block.name == "provider" && block.labels == ["kubernetes"]) {
+        for map in ["labels", "annotations"] {
+            let listed = provider
+                .child(&format!("ignore_{map}"))
+                .into_iter()
+                .flat_map(|list| &list.children);
+            patterns.extend(listed.filter_map(|item| match &item.shape {
+                Shape::Text(pattern) => Some((map, Regex::new(pattern).ok()?)),
+                _ => None,
+            }));
+        }
+    }
+    patterns
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn ignored_paths_are_found_in_overrides_json_and_fetched_modules() {
+        let folder = tempfile::tempdir().expect("a folder");
+        let block = |label: &str, ignored: &str| {
+            format!("resource \"a\" \"{label}\" {{\nlifecycle {{\nignore_changes = {ignored}\n}}\n}}\n")
+        };
+        let call = "module \"far\" {\nsource = \"git::https://example.com/far\"\n}\n";
+        for (path, text) in [
+            ("main.tf", block("one", "[old]") + call),
+            ("main_override.tf", block("one", "[data, \"spec.0\"]")),
+            (
+                "two.tf.json",
+                r#"{"resource": {"a": {"two": {"lifecycle": {"ignore_changes": ["spec[0]"]}}}}}"#.into(),
+            ),
+            (".terraform/modules/far/main.tf", block("three", "all")),
+            (
+                ".terraform/modules/modules.json",
+                r#"{"Modules": [{"Key": "far", "Dir": ".terraform/modules/far"}]}"#.into(),
+            ),
+        ] {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().expect("a folder")).expect("a writable folder");
+            fs::write(path, text).expect("a writable file");
+        }
+        let definitions = Definitions::read(folder.path()).expect("code");
+        let ignored = |address: &str| -> Vec<String> {
+            let definition = definitions
+                .of(&address.parse().expect("an address"))
+                .expect("a definition");
+            let spelt = |path: &Vec<Selector>| path.iter().map(ToString::to_string).collect();
+            definition.ignored.iter().map(spelt).collect()
+        };
+        assert_eq!(ignored("a.one"), [".data", ".spec[0]"]);
+        assert_eq!(ignored("a.two"), [".spec[0]"]);
+        assert_eq!(ignored("module.far[\"x\"].a.three[0]"), [""]);
+    }
+}
