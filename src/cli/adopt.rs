@@ -50,6 +50,9 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
         "This puts {amount} into Terraform's state, and changes nothing in the cluster:"
     ));
     steps.iter().for_each(|step| output::say(format_args!("  {step}")));
+    for state in adoption.states() {
+        output::say(format_args!("It writes to {state}."));
+    }
     if !args.yes && !is_confirmed() {
         return Err(Failure::Other("nothing was adopted; answer y, or pass --yes".into()));
     }

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::backend::BackendFlags;
 use super::finish::{finish, save};
 use super::flags::{ExceptionFlags, ResultFlags, refuse_inline_secrets};
 use super::snippet::{self, Destination};
@@ -50,6 +51,8 @@ pub(super) struct Args {
     exceptions: ExceptionFlags,
     #[command(flatten)]
     settings: Overrides,
+    #[command(flatten)]
+    backend: BackendFlags,
     #[command(flatten)]
     result: ResultFlags,
     #[command(flatten)]
@@ -104,6 +107,10 @@ impl Args {
 pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
     args.check()?;
     let to_folder = args.writes_a_folder();
+    let backend = args.backend.backend()?;
+    if backend.is_some() && !to_folder {
+        return Err(Failure::Usage("--backend is for a folder; name one with -o".into()));
+    }
     let stdin = ["-".into()];
     let files = read_input(
         if args.file.is_empty() && args.kustomize.is_empty() {
@@ -146,6 +153,7 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
         picks: Arc::new(args.result.picks()),
         exceptions: args.exceptions.to_exceptions(),
         tools: config.tools.clone(),
+        backend,
         ..Request::new(Arc::new(workspace), settings)
     };
     let prepared = request.prepare_files(files)?;

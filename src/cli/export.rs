@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::backend::BackendFlags;
 use super::finish::{finish, save};
 use super::flags::{ExceptionFlags, ResultFlags, StateFlags, refuse_inline_secrets};
 use super::output::Bar;
@@ -18,10 +19,33 @@ use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
 use crate::workspace::Workspace;
 
+/// Each would change what is committed.
+const NOT_WITH_VALUES_ONLY: [&str; 19] = [
+    "targets",
+    "namespace",
+    "all_namespaces",
+    "selector",
+    "releases",
+    "chart",
+    "include",
+    "restart",
+    "accept",
+    "forms",
+    "layout",
+    "labels",
+    "secrets",
+    "provider",
+    "switch_cluster",
+    "forget",
+    "backend",
+    "strict",
+    "report",
+];
+
 /// Export objects from the cluster into a folder, or bring an earlier export up to date
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  landfall export -n shop -o terraform\n  landfall export deployment/cart services -n shop -o terraform\n  landfall export -o terraform    # again, as landfall.yaml records it"
+    after_help = "Examples:\n  landfall export -n shop -o terraform\n  landfall export deployment/cart services -n shop -o terraform\n  landfall export -o terraform    # again, as landfall.yaml records it\n  landfall export -o terraform --backend s3 --backend-config bucket=states --backend-config key=prod.tfstate\n  landfall export -o terraform --values-only    # in a clone"
 )]
 pub(super) struct Args {
     #[command(flatten)]
@@ -29,6 +53,11 @@ pub(super) struct Args {
     /// Write a removed block for each object that has left the selection or the cluster
     #[arg(long)]
     forget: bool,
+    /// Write only what git ignores, as a clone needs it: the sensitive values, and this machine's way to the cluster
+    #[arg(long, conflicts_with_all = NOT_WITH_VALUES_ONLY)]
+    values_only: bool,
+    #[command(flatten)]
+    backend: BackendFlags,
     #[command(flatten)]
     result: ResultFlags,
 }
@@ -74,7 +103,15 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     if args.forget {
         request.forget = Forget::All;
     }
+    request.backend = args.backend.backend()?;
+    request.values_only = args.values_only;
+    if args.values_only && !request.workspace.record.exists() {
+        return Err(ExportError::NoExport(request.workspace.folder.clone()).into());
+    }
     let prepared = args.scope.prepare(request, connection)?;
+    if args.values_only {
+        return super::values::finish(&prepared);
+    }
     // The process ends next, and freeing a large cluster's objects one by one would only delay that.
     let prepared = ManuallyDrop::new(prepared);
     finish(&args.result, &prepared, || save(&prepared))
@@ -143,6 +180,9 @@ impl Scope {
         }
         for doubt in prepared.doubts() {
             match doubt {
+                Doubt::OtherCluster { recorded, current } if prepared.request.values_only => {
+                    return Err(ExportError::WrongCluster { recorded, current }.into());
+                }
                 Doubt::OtherCluster { recorded, current } if !self.switch_cluster => {
                     return Err(ExportError::OtherCluster { recorded, current }.into());
                 }

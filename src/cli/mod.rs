@@ -1,6 +1,7 @@
 //! The command line: flags, and one file for each command.
 
 mod adopt;
+mod backend;
 mod convert;
 mod coverage;
 mod diff;
@@ -16,6 +17,7 @@ mod output;
 mod screen;
 mod snippet;
 mod upgrade;
+mod values;
 mod verify;
 mod warnings;
 

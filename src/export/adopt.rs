@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use super::backup::{back_up, restoring_command};
+use super::backup::{back_up, make_local_state_private, restoring_command};
 use super::carry_over::CarryOver;
 use super::verify::{Seeding, Verifier, seeding};
 use super::{ExportError, Progress};
@@ -12,7 +12,7 @@ use crate::convert::Address;
 use crate::object::{ObjectId, Release, counted};
 use crate::source::Source;
 use crate::terraform::{Action, Plan, StateFile, Terraform, TerraformError};
-use crate::workspace::refuse_faulty_helm_provider;
+use crate::workspace::{describe_state, refuse_faulty_helm_provider};
 
 /// What `landfall adopt` would do. Nothing is changed until it is carried out.
 pub struct Adoption {
@@ -119,6 +119,13 @@ impl Adoption {
             .collect()
     }
 
+    /// Each state that would be written: its backend, its key and its workspace.
+    pub fn states(&self) -> Vec<String> {
+        let roots = self.roots.iter().map(|root| self.folder.join(&root.root));
+        let roots = roots.chain(self.carry_over.iter().map(|it| it.root.clone()));
+        roots.map(|root| describe_state(&root)).collect()
+    }
+
     /// Such as `3 releases`.
     pub fn amount(&self) -> String {
         counted(
@@ -166,6 +173,7 @@ impl Adoption {
             json(&adoption.before, 0)?,
         )
         .await?;
+        make_local_state_private(&root)?;
         let pushed = self.terraform.push(&root, json(&adoption.after, 1)?).await;
         pushed.map_err(|error| not_adopted(error.to_string()))?;
 

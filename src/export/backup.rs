@@ -8,7 +8,7 @@ use super::ExportError;
 use super::next_steps::folder_word;
 use crate::object::file_name;
 use crate::terraform::{Terraform, encrypting_root};
-use crate::workspace::{BACKUPS, WorkspaceError, create_file, keep_backups_from_uploads};
+use crate::workspace::{BACKUPS, WorkspaceError, create_file, file_of_state, keep_backups_from_uploads};
 
 /// `root` is the path of the state's root module from the folder. Gives the path of the copy: a file, or for an
 /// encrypted state a folder in which `state pull` prints it.
@@ -44,6 +44,14 @@ pub(super) async fn back_up(
         });
     }
     Ok(copy)
+}
+
+/// Terraform makes a local state readable by all, and keeps the mode of one that is there. Its backup goes the same way.
+pub(super) fn make_local_state_private(root: &Path) -> Result<(), WorkspaceError> {
+    let Some(file) = file_of_state(root) else { return Ok(()) };
+    let files = [file.with_added_extension("backup"), file];
+    let mut missing = files.iter().filter(|file| !file.exists());
+    missing.try_for_each(|file| write_private(file, b""))
 }
 
 /// The command that puts a copy back, when it is run in the state's root module.

@@ -11,7 +11,7 @@ use crate::terraform::{Action, StateFile, Terraform, TerraformError};
 use crate::upgrade::{Code, Rename, UpgradeError, locks_current_helm, pending_renames};
 
 pub(super) struct CarryOver {
-    root: PathBuf,
+    pub root: PathBuf,
     before: StateFile,
     renames: Vec<Rename>,
     releases: Vec<Address>,

@@ -44,13 +44,21 @@ pub fn next_commands(
         folder,
         record,
         context,
+        states_to_move,
         ..
     }: &Changes,
 ) -> Vec<String> {
     let roots = record.root_order();
     let program = Terraform::default().name(&folder.join(roots.first().map_or("", String::as_str)));
     let releases = record.releases().count();
-    let mut commands = Vec::from_iter((releases > 0).then(|| format!("landfall adopt {}", folder_word(folder))));
+    let move_state = |root| {
+        format!(
+            "{program} -chdir={} init -migrate-state",
+            folder_word(&folder.join(root))
+        )
+    };
+    let mut commands: Vec<_> = states_to_move.iter().map(move_state).collect();
+    commands.extend((releases > 0).then(|| format!("landfall adopt {}", folder_word(folder))));
     commands.push(format!("landfall verify {}", folder_word(folder)));
     if roots.len() > 3 {
         commands.push(format!(

@@ -100,7 +100,7 @@ impl Request {
         progress("converting", 0, reading.gathered.objects.len());
         let first_try = reading.clone();
         let prepared = on_own_thread(move || first_try.prepare()).await?;
-        if prepared.open_conflicts() == 0 || source.target().is_none() {
+        if prepared.open_conflicts() == 0 || prepared.request.values_only || source.target().is_none() {
             return Ok(prepared);
         }
         progress("reading the state", 0, 0);
@@ -281,6 +281,12 @@ impl Request {
         if self.style.one_root || is_empty && module.members.is_empty() {
             return Ok(None);
         }
+        let access = provenance.target.as_ref().map(ClusterAccess::of).unwrap_or_default();
+        if self.values_only {
+            let units = outcome.exported.iter().chain(&outcome.watched).chain(&module.members);
+            let units: Vec<_> = units.collect();
+            return Ok(Some(self.workspace.local_files(&units, &access, &self.picks)?));
+        }
         let redirect = provenance.other_cluster(last).is_some();
         let cluster = if redirect {
             provenance.cluster.clone()
@@ -307,13 +313,6 @@ impl Request {
 
         let mut written: Vec<_> = outcome.written().collect();
         written.sort_by_cached_key(|unit| file_order(&unit.object.id));
-        let access = provenance
-            .target
-            .as_ref()
-            .map_or_else(ClusterAccess::default, |target| ClusterAccess {
-                kubeconfigs: target.kubeconfig_paths.clone(),
-                context: (!target.kubeconfig_paths.is_empty()).then(|| target.context.clone()),
-            });
         let mut changes = self.workspace.update(Update {
             record,
             written,
@@ -322,6 +321,7 @@ impl Request {
             module,
             access: &access,
             redirect,
+            backend: self.backend.as_ref(),
             picks: &self.picks,
             applied,
         })?;

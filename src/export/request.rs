@@ -11,7 +11,7 @@ use crate::finding::{ChartSource, Decisions};
 use crate::object::ObjectId;
 use crate::select::{Selection, SkipReason};
 use crate::source::{Discovery, Source, Target};
-use crate::workspace::{ClusterMark, Picks, Record, Workspace};
+use crate::workspace::{ClusterMark, NewBackend, Picks, Record, Workspace};
 
 /// All that decides what a save writes, but for the objects.
 #[derive(Clone)]
@@ -29,6 +29,10 @@ pub struct Request {
     /// Besides those that the folder records.
     pub states: Vec<StateSource>,
     pub tools: Tools,
+    /// For each root that has none.
+    pub backend: Option<NewBackend>,
+    /// Whether only the files that git ignores are written.
+    pub values_only: bool,
 }
 
 /// The departed objects that Terraform is to let go of.
@@ -78,6 +82,8 @@ impl Request {
             exceptions: Exceptions::default(),
             states: Vec::new(),
             tools: Tools::default(),
+            backend: None,
+            values_only: false,
         }
     }
 

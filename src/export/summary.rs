@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::gathered::Gathered;
 use super::job::Outcome;
+use super::next_steps::folder_name;
 use super::prepared::Prepared;
 use crate::config::Layout;
 use crate::convert::LeftOut;
@@ -30,6 +31,16 @@ impl Prepared {
             of_the_folder,
         ]
         .concat()
+    }
+
+    /// What a save did where only the files that git ignores are written.
+    pub fn values_headline(&self) -> String {
+        let folder = folder_name(&self.request.workspace.folder);
+        let files = self.changes.iter().flat_map(Changes::visible);
+        match files.map(|file| file.path.clone()).collect::<Vec<_>>() {
+            paths if paths.is_empty() => format!("Nothing changed in {folder}."),
+            paths => format!("Updated {} in {folder}, and nothing that git tracks.", some_of(paths)),
+        }
     }
 }
 

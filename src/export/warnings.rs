@@ -33,6 +33,23 @@ impl Prepared {
         lines
     }
 
+    /// What kept a value from being written, where only values are.
+    pub fn problems_with_values(&self) -> Vec<String> {
+        let Some(changes) = &self.changes else {
+            return Vec::new();
+        };
+        let mut lines = Vec::new();
+        if !changes.lacking_values.is_empty() {
+            lines.extend(could_not_read(&self.gathered.unreadable));
+            lines.push(format!(
+                "the cluster gave no value for {}; supply each yourself, as with TF_VAR_NAME",
+                some_of(changes.lacking_values.clone())
+            ));
+        }
+        lines.extend(changes.open_conflicts().map(|open| conflict(open, self.sensitive())));
+        lines
+    }
+
     /// Those of the warnings that offer no choice: about the folder, the flags and the decisions.
     pub fn notes(&self) -> Vec<String> {
         let mut lines = Vec::from_iter(

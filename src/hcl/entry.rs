@@ -5,6 +5,7 @@ use std::ops::Range;
 use hcl_edit::Span;
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
+use serde_json::Value;
 
 /// An attribute, a block, a map entry or a list item.
 #[derive(Debug, Clone)]
@@ -46,6 +47,22 @@ impl Entry {
     /// The source of the value under `name`.
     pub fn code<'a>(&self, name: &str, source: &'a str) -> Option<&'a str> {
         source.get(self.child(name)?.value.clone())
+    }
+
+    /// Its value as data. What only Terraform could work out is null.
+    pub fn literal(&self, source: &str) -> Value {
+        let code = &source[self.value.clone()];
+        let children = self.children.iter();
+        match &self.shape {
+            Shape::Text(text) => text.as_str().into(),
+            Shape::List => children.map(|item| item.literal(source)).collect(),
+            Shape::Map | Shape::Block => children.map(|it| (it.name.clone(), it.literal(source))).collect(),
+            Shape::Other if code.starts_with("<<") => {
+                let lines = code.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+                textwrap::dedent(lines.unwrap_or_default().0).into()
+            }
+            Shape::Other => serde_json::from_str(code).unwrap_or_default(),
+        }
     }
 }
 

@@ -3,62 +3,34 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use walkdir::WalkDir;
 
-use super::disk::{list, read};
-use super::root::{Root, stem_of};
+use super::backend_block::{Backend, code_files};
+use super::disk::read;
 use super::scaffold::with_rules;
 use super::{FileChange, Workspace, WorkspaceError, save};
-use crate::hcl::outline;
-use crate::object::entries;
 
 /// From the folder: where `adopt` keeps each state as it was.
 pub const BACKUPS: &str = ".landfall/backups/";
 pub const DEFAULT_WORKSPACE: &str = "default";
-/// Backends that work without the setting that tells one state from another, each with that setting.
-const OPTIONAL_PLACES: [(&str, &str); 4] = [("local", "path"), ("gcs", "prefix"), ("oss", "key"), ("cos", "key")];
 /// What a remote run leaves out when it uploads a folder. Git's rules do not count there.
 pub(super) const UPLOAD_RULES: &str = ".terraformignore";
-
-struct Backend {
-    /// Its type, or `cloud` for a cloud block.
-    kind: String,
-    /// The names of what its block sets.
-    settings: Vec<String>,
-}
+/// Terragrunt runs Terraform in a copy of the root below this folder.
+pub(super) const TERRAGRUNT_CACHE: &str = ".terragrunt-cache/";
+const STATE_FILE: &str = "terraform.tfstate";
 
 impl Workspace {
     /// Whether the folder has, or may come to have, backups that a remote run would upload.
     pub(super) fn needs_upload_rules(&self) -> bool {
         self.folder.join(BACKUPS).exists() || plans_remotely(&self.folder)
     }
-
-    /// A backend belongs to one root, so a root that Landfall adds would keep its state in a local file.
-    pub(super) fn unshared_backend(&self, root: &Root) -> Option<String> {
-        if !root.files.is_empty() {
-            return None;
-        }
-        let (other, backend) = self
-            .roots
-            .keys()
-            .find_map(|path| Some((path, backend_of(&self.folder.join(path))?.kind)))?;
-        let (new, other) = (self.folder.join(&root.path), self.folder.join(other));
-        Some(format!(
-            "{} is a new root, and does not share the {backend} backend of {}; give it a backend with a state of its own \
-             before the first apply",
-            new.display(),
-            other.display()
-        ))
-    }
 }
 
 /// Whether a plan of the root may upload its folder, and run elsewhere.
 pub fn plans_remotely(root: &Path) -> bool {
     // A wrapper may have written the backend's block for `init` alone.
-    let chosen = read(&data_folder(root).join("terraform.tfstate")).ok().flatten();
-    let chosen: Value = serde_json::from_str(&chosen.unwrap_or_default()).unwrap_or_default();
-    let in_code = backend_of(root).map(|backend| backend.kind);
-    let backend = in_code.as_deref().or(chosen["backend"]["type"].as_str());
-    matches!(backend, Some("remote" | "cloud"))
+    let backend = Backend::of(root).or_else(|| initialised_backend(root));
+    backend.is_some_and(|backend| matches!(backend.kind.as_str(), "remote" | "cloud"))
 }
 
 pub(super) fn upload_rules(folder: &Path) -> Result<FileChange, WorkspaceError> {
@@ -75,7 +47,7 @@ pub fn keep_backups_from_uploads(folder: &Path) -> Result<(), WorkspaceError> {
 pub enum StatePlace {
     /// It need not exist yet.
     File(PathBuf),
-    /// Only Terraform can fetch it.
+    /// Only Terraform can fetch it. Terragrunt initialises a root by itself, so its roots count as initialised.
     Backend { is_initialised: bool },
     /// The folder holds no Terraform.
     Nowhere,
@@ -86,11 +58,23 @@ pub fn data_folder(root: &Path) -> PathBuf {
     root.join(std::env::var_os("TF_DATA_DIR").unwrap_or(".terraform".into()))
 }
 
+/// Whether only Terragrunt can reach the root's state. Where it has run in the root itself, Terraform can too.
+pub fn is_terragrunt(root: &Path) -> bool {
+    let has_settings = ["terragrunt.hcl", "terragrunt.hcl.json"]
+        .iter()
+        .any(|name| root.join(name).exists());
+    has_settings && !data_folder(root).join(STATE_FILE).exists() && !has_local_state(root)
+}
+
+pub(super) fn has_local_state(root: &Path) -> bool {
+    let has_content = root.join(STATE_FILE).metadata().is_ok_and(|file| file.len() > 0);
+    has_content || root.join("terraform.tfstate.d").exists()
+}
+
 pub fn state_place(root: &Path) -> StatePlace {
-    let data = data_folder(root);
     // A wrapper may have written the backend's block, or `init` may have been given it.
-    let is_initialised = data.join("terraform.tfstate").exists();
-    if is_initialised || backend_of(root).is_some() {
+    let is_initialised = data_folder(root).join(STATE_FILE).exists();
+    if is_initialised || Backend::of(root).is_some() {
         return StatePlace::Backend { is_initialised };
     }
     let file = local_state_file(root, chosen_workspace(root).as_deref().unwrap_or(DEFAULT_WORKSPACE));
@@ -99,6 +83,62 @@ pub fn state_place(root: &Path) -> StatePlace {
     } else {
         StatePlace::Nowhere
     }
+}
+
+/// The backend and the workspace that a write would go to, once the root is initialised.
+pub fn describe_state(root: &Path) -> String {
+    let workspace = chosen_workspace(&working_folder(root)).unwrap_or(DEFAULT_WORKSPACE.into());
+    let place = match (file_of_state(root), initialised_backend(root)) {
+        (Some(file), _) => format!("the file {} on this machine", file.display()),
+        (None, backend) => backend.map_or("its backend".into(), |backend| backend.describe()),
+    };
+    format!("{place}, workspace {workspace:?}")
+}
+
+/// The file that a write of an initialised root's state would go to. `None` for a backend elsewhere.
+pub fn file_of_state(root: &Path) -> Option<PathBuf> {
+    let folder = working_folder(root);
+    let workspace = chosen_workspace(&folder);
+    let Some(backend) = initialised_backend(root) else {
+        return Some(local_state_file(
+            &folder,
+            workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE),
+        ));
+    };
+    let path = match workspace {
+        None => backend.text("path").unwrap_or(STATE_FILE).into(),
+        Some(name) => {
+            let workspaces = backend.text("workspace_dir").unwrap_or("terraform.tfstate.d");
+            Path::new(workspaces).join(name).join(STATE_FILE)
+        }
+    };
+    (backend.kind == "local").then(|| folder.join(path))
+}
+
+/// Where Terraform itself runs for a root. Of Terragrunt's copies, that is the one that was initialised last.
+fn working_folder(root: &Path) -> PathBuf {
+    if !is_terragrunt(root) {
+        return root.into();
+    }
+    let is_outside_data =
+        |entry: &walkdir::DirEntry| !entry.path().parent().is_some_and(|it| it.ends_with(".terraform"));
+    let copies = WalkDir::new(root.join(TERRAGRUNT_CACHE)).into_iter();
+    let data = copies.filter_entry(is_outside_data).flatten();
+    let data = data.filter(|entry| entry.file_name() == ".terraform");
+    let latest = data.max_by_key(|entry| entry.metadata().ok().and_then(|it| it.modified().ok()));
+    latest
+        .and_then(|data| Some(data.path().parent()?.into()))
+        .unwrap_or(root.into())
+}
+
+/// With the settings that `init` was given.
+fn initialised_backend(root: &Path) -> Option<Backend> {
+    let text = read(&data_folder(&working_folder(root)).join(STATE_FILE)).ok()??;
+    let chosen: Value = serde_json::from_str(&text).ok()?;
+    Some(Backend {
+        kind: chosen["backend"]["type"].as_str()?.into(),
+        settings: serde_json::from_value(chosen["backend"]["config"].clone()).unwrap_or_default(),
+    })
 }
 
 /// `None` where the default workspace is selected only because nobody chose one.
@@ -112,8 +152,8 @@ pub fn chosen_workspace(root: &Path) -> Option<String> {
 
 pub fn local_state_file(root: &Path, workspace: &str) -> PathBuf {
     match workspace {
-        DEFAULT_WORKSPACE => root.join("terraform.tfstate"),
-        name => root.join("terraform.tfstate.d").join(name).join("terraform.tfstate"),
+        DEFAULT_WORKSPACE => root.join(STATE_FILE),
+        name => root.join("terraform.tfstate.d").join(name).join(STATE_FILE),
     }
 }
 
@@ -123,64 +163,12 @@ pub fn backend_without_settings(root: &Path) -> Option<String> {
     if is_given || !matches!(state_place(root), StatePlace::Backend { is_initialised: false }) {
         return None;
     }
-    let Backend { kind, settings } = backend_of(root)?;
-    let lacks_place = match OPTIONAL_PLACES.iter().find(|(backend, _)| *backend == kind) {
-        Some((_, place)) => !settings.iter().any(|setting| setting == place),
+    let backend = Backend::of(root)?;
+    let lacks_place = match backend.row().filter(|row| row.usual_place.is_some()) {
+        Some(row) => !backend.settings.contains_key(row.place),
+        None if backend.kind == "local" => !backend.settings.contains_key("path"),
         // A cloud block takes its settings from the environment, and fails without them.
-        None => settings.is_empty() && kind != "cloud",
+        None => backend.settings.is_empty() && backend.kind != "cloud",
     };
-    lacks_place.then_some(kind)
-}
-
-pub(super) fn code_files(root: &Path) -> Vec<String> {
-    let mut names = list(root).unwrap_or_default();
-    names.retain(|name| stem_of(name.strip_suffix(".json").unwrap_or(name)).is_some());
-    names
-}
-
-fn backend_of(root: &Path) -> Option<Backend> {
-    let in_file = |name: String| {
-        let is_json = name.strip_suffix(".json").and_then(stem_of).is_some();
-        let text = read(&root.join(&name)).ok()??;
-        if is_json {
-            backend_in_json(&serde_json::from_str(&text).ok()?)
-        } else {
-            backend_in_hcl(&text)
-        }
-    };
-    let mut names = code_files(root);
-    names.sort_by_key(|name| !name.contains("override."));
-    names.into_iter().find_map(in_file)
-}
-
-fn backend_in_hcl(text: &str) -> Option<Backend> {
-    // Most files are large, and hold only resources.
-    if !text.lines().any(|line| {
-        line.trim_start_matches(['\u{feff}', ' ', '\t'])
-            .starts_with("terraform")
-    }) {
-        return None;
-    }
-    let blocks = outline(text.trim_start_matches('\u{feff}')).ok()?;
-    let mut settings = blocks
-        .iter()
-        .filter(|block| block.name == "terraform")
-        .flat_map(|block| &block.children);
-    let block = settings.find(|setting| matches!(setting.name.as_str(), "backend" | "cloud"))?;
-    Some(Backend {
-        kind: block.labels.first().unwrap_or(&block.name).clone(),
-        settings: block.children.iter().map(|setting| setting.name.clone()).collect(),
-    })
-}
-
-fn backend_in_json(file: &Value) -> Option<Backend> {
-    // A block may be given as a list of one.
-    let block = |value: &Value| value.get(0).unwrap_or(value).clone();
-    let settings = block(&file["terraform"]);
-    let (kind, body) = match &settings["cloud"] {
-        Value::Null => block(&settings["backend"]).as_object()?.clone().into_iter().next()?,
-        cloud => ("cloud".into(), cloud.clone()),
-    };
-    let settings = entries(&block(&body)).map(|(name, _)| name.clone()).collect();
-    Some(Backend { kind, settings })
+    lacks_place.then_some(backend.kind)
 }

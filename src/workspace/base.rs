@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::block_key::BlockKey;
 use crate::convert::Address;
@@ -11,11 +12,35 @@ pub(super) const BASE: &str = ".landfall/base.json";
 
 /// Each text by the path of its root module and then its key, as in `crds/resource kubernetes_manifest.crd_x`.
 /// An import has no text, and only records that it was once written.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Base(BTreeMap<String, String>);
 
 impl Base {
+    /// Git takes changes of neighbouring lines for a conflict, so a blank line stands between the entries.
+    pub fn to_text(&self) -> String {
+        let line = |(key, text): (&String, &String)| format!("  {}: {}", Value::from(&**key), Value::from(&**text));
+        format!("{{\n{}\n}}\n", Vec::from_iter(self.0.iter().map(line)).join(",\n\n"))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
+    /// Takes out the entries with these keys.
+    pub fn take(&mut self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.extract_if(.., |key, _| is_wanted(key)).collect())
+    }
+
+    /// Gives the entries that the whole did not have, without their texts.
+    pub fn add_to(mut self, whole: &mut Self) -> Self {
+        self.0.retain(|key, _| !whole.has(key));
+        for (key, text) in &mut self.0 {
+            whole.0.insert(key.clone(), std::mem::take(text));
+        }
+        self
+    }
+
     pub fn get(&self, root: &str, key: &BlockKey) -> Option<&str> {
         self.0.get(&format!("{root}{key}")).map(String::as_str)
     }

@@ -26,6 +26,10 @@ pub struct Changes {
     pub uncompared_secrets: usize,
     /// What else the user should know of the result, a sentence each.
     pub notices: Vec<String>,
+    /// The roots that get a backend, and have a local state that `init` has to move there.
+    pub states_to_move: Vec<String>,
+    /// The variables that the cluster gave no value for, where only values are written.
+    pub lacking_values: Vec<String>,
     /// The context that the objects were read through, if they come from a cluster.
     pub context: Option<String>,
     pub record: Record,
@@ -102,10 +106,9 @@ impl Changes {
     /// Those of them that show a difference between the folder and the cluster.
     pub fn differing(&self) -> impl Iterator<Item = &FileChange> {
         // A clone of the folder lacks the files that git ignores.
-        let is_new_and_ignored =
-            |file: &FileChange| file.before.is_none() && (file.is_secret() || file.path.ends_with(LOCAL_FILE));
+        let is_local = |file: &FileChange| file.before.is_none() && file.is_secret() || file.path.ends_with(LOCAL_FILE);
         self.visible()
-            .filter(move |file| !is_new_and_ignored(file) && ![GIT_ATTRIBUTES, UPLOAD_RULES].contains(&&*file.path))
+            .filter(move |file| !is_local(file) && ![GIT_ATTRIBUTES, UPLOAD_RULES].contains(&&*file.path))
     }
 
     pub fn open_conflicts(&self) -> impl Iterator<Item = &Conflict> {

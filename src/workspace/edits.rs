@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::FileChange;
+use super::addition::Addition;
 use super::block_key::BlockKey;
 use super::line_ends::{normalised, restored};
 use super::root::{File, Root};
@@ -15,10 +16,25 @@ use crate::hcl::{Edit, splice, variables_in};
 pub(super) struct PendingEdits {
     splices: BTreeMap<String, Vec<Edit>>,
     appended: BTreeMap<String, String>,
+    addition: Option<Addition>,
 }
 
 impl PendingEdits {
+    pub fn within(addition: Option<Addition>) -> Self {
+        Self {
+            addition,
+            ..Self::default()
+        }
+    }
+
+    /// Within an addition, the block goes to the addition's own file of that name.
     pub fn append(&mut self, root: &Root, file: &str, block: &str) {
+        let own_file = self.addition.as_ref().map(|it| it.file_for(&root.path, file));
+        self.append_shared(root, own_file.as_deref().unwrap_or(file), block);
+    }
+
+    /// For a block that each branch would write alike, so that git takes the two for one.
+    pub fn append_shared(&mut self, root: &Root, file: &str, block: &str) {
         let text = self.appended.entry(root.file_standing_for(file)).or_default();
         if !text.is_empty() {
             text.push('\n');

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use heck::ToSnakeCase;
 
 use super::block_key::BlockKey;
-use super::{Workspace, WorkspaceError, root_of};
+use super::{Record, Workspace, WorkspaceError, root_of};
 use crate::config::{LabelStyle, Layout};
 use crate::convert::{Address, Label, names_a_kind};
 use crate::finding::Decisions;
@@ -41,6 +41,8 @@ pub struct Labels {
     /// What is in the root of the CRDs, or about to be.
     applied_first: HashSet<ObjectId>,
     style: LabelStyle,
+    /// Where other branches may add to the folder too: the only namespace that it has so far, if there is just one.
+    shared_home: Option<Option<String>>,
     given: HashMap<ObjectId, Label>,
     /// With the object that has each, or none for someone else's block.
     taken: HashMap<Key, Option<ObjectId>>,
@@ -75,6 +77,7 @@ impl Labels {
             layout,
             applied_first: record.applied_first.union(newly_first).cloned().collect(),
             style,
+            shared_home: workspace.is_tracked.then(|| only_namespace(record)),
             given: HashMap::new(),
             taken: HashMap::new(),
         };
@@ -220,7 +223,7 @@ impl Labels {
             // The root says it already.
             _ if self.layout == Layout::Roots => false,
             LabelStyle::Namespace => true,
-            LabelStyle::Environment => is_shared || names_an_environment(&id.namespace),
+            LabelStyle::Environment => is_shared || names_an_environment(&id.namespace) || self.may_have_twin(id),
             LabelStyle::Short => is_shared,
         };
         if has_namespace {
@@ -228,6 +231,12 @@ impl Labels {
         } else {
             snake(&id.name)
         }
+    }
+
+    /// Whether another branch could take the same name from another namespace.
+    fn may_have_twin(&self, id: &ObjectId) -> bool {
+        let home = self.shared_home.as_ref();
+        home.is_some_and(|home| home.as_ref() != Some(&id.namespace))
     }
 
     fn root_of(&self, id: &ObjectId) -> String {
@@ -324,4 +333,14 @@ pub fn kind_words(id: &ObjectId) -> String {
     } else {
         format!("_{words}")
     }
+}
+
+fn only_namespace(record: &Record) -> Option<String> {
+    let mut namespaces = record
+        .resources
+        .keys()
+        .map(|id| &id.namespace)
+        .filter(|it| !it.is_empty());
+    let first = namespaces.next()?;
+    namespaces.all(|other| other == first).then(|| first.clone())
 }

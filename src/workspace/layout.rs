@@ -52,13 +52,15 @@ pub fn root_of(id: &ObjectId, layout: Layout, is_first: bool) -> String {
     }
 }
 
+fn is_root_name(name: &str) -> bool {
+    matches!(name, "crds" | "00-crds" | "10-cluster") || name.starts_with("ns-")
+}
+
 /// The folders that some layout could use as roots.
 pub(super) fn roots_in(folder: &Path) -> Result<Vec<String>, WorkspaceError> {
-    let is_a_root =
-        |name: &String| matches!(name.as_str(), "crds" | "00-crds" | "10-cluster") || name.starts_with("ns-");
     let roots = list(folder)?
         .into_iter()
-        .filter(|name| is_a_root(name) && folder.join(name).is_dir());
+        .filter(|name| is_root_name(name) && folder.join(name).is_dir());
     Ok(roots.map(|name| name + "/").chain([String::new()]).collect())
 }
 

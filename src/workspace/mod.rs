@@ -1,6 +1,10 @@
 //! The output folder: names, files, `landfall.yaml`, the merge with what is on disk, and safe saving.
 
+mod addition;
 mod backend;
+mod backend_block;
+mod backend_config;
+mod backend_kinds;
 mod base;
 mod block_key;
 mod blocks;
@@ -9,6 +13,7 @@ mod check;
 mod departure;
 mod disk;
 mod edits;
+mod git;
 mod holding;
 mod home;
 mod inventory;
@@ -16,15 +21,19 @@ mod kubeconfig;
 mod labels;
 mod layout;
 mod line_ends;
+mod local_files;
 mod pins;
 mod providers;
 mod reasons;
 mod record;
+mod record_part;
 mod root;
+mod same_root;
 mod save;
 mod scaffold;
 mod secrets;
 mod snippet;
+mod stored;
 mod transition;
 mod update;
 mod variable_values;
@@ -37,9 +46,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use backend::{
-    BACKUPS, DEFAULT_WORKSPACE, StatePlace, backend_without_settings, chosen_workspace, data_folder,
-    keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
+    BACKUPS, DEFAULT_WORKSPACE, StatePlace, backend_without_settings, chosen_workspace, data_folder, describe_state,
+    file_of_state, keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
 };
+pub use backend_config::{BackendConfig, NewBackend};
+pub use backend_kinds::{BACKEND_KINDS, BackendKind};
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
@@ -64,9 +75,9 @@ use crate::object::{ObjectId, Part, SensitiveValues};
 use base::{BASE, Base};
 use block_key::BlockKey;
 use inventory::Inventory;
+use record::RECORD;
 use root::Root;
-
-const RECORD: &str = "landfall.yaml";
+use stored::Stored;
 
 /// A folder as it was when it was opened.
 #[derive(Default)]
@@ -80,9 +91,10 @@ pub struct Workspace {
     /// By path from the folder: empty, or ending in a slash.
     roots: BTreeMap<String, Root>,
     inventory: Inventory,
-    /// The text of `landfall.yaml` and of the base.
-    own_files: BTreeMap<&'static str, Option<String>>,
-    /// Whether those texts lack something that the blocks showed, such as a rename by hand.
+    /// Whether git tracks it, so that other branches may change it too.
+    is_tracked: bool,
+    stored: Stored,
+    /// Whether the stored files lack something that the blocks showed, such as a rename by hand.
     is_behind: bool,
 }
 
@@ -129,6 +141,20 @@ pub enum WorkspaceError {
          `git rm --cached` and have it ignored, or use --secrets variables"
     )]
     NotIgnored(PathBuf),
+    #[error(
+        "nothing was saved, because {root} has {backend} already; leave --backend out, or change that yourself and run \
+         `init -migrate-state`"
+    )]
+    HasBackend { root: PathBuf, backend: String },
+    #[error(
+        "nothing was saved, because the provider in {root} is configured from {maker} of the same root, and no manifest \
+         can be planned while that cluster does not exist; export to a root beside it, as with `-o {beside} --state {root}`"
+    )]
+    ClusterInSameRoot {
+        root: PathBuf,
+        maker: String,
+        beside: PathBuf,
+    },
     #[error("another Landfall is writing to {0}; wait for it to finish, then try again")]
     Busy(PathBuf),
     #[error("{0} changed while Landfall was working, so nothing was saved; try again")]
@@ -169,19 +195,7 @@ impl Workspace {
     pub fn open(folder: &Path) -> Result<Self, WorkspaceError> {
         save::recover(folder)?;
         let root_paths = layout::roots_in(folder)?;
-        let (record_text, base_text) = (read(&folder.join(RECORD))?, read(&folder.join(BASE))?);
-        let record = record_text
-            .as_deref()
-            .map(|text| Record::parse(text, &folder.join(RECORD)))
-            .transpose()?
-            .unwrap_or_default();
-        let base = base_text.as_deref().map(serde_json::from_str).transpose();
-        let base = base
-            .map_err(|error| WorkspaceError::Damaged {
-                path: folder.join(BASE),
-                problem: error.to_string(),
-            })?
-            .unwrap_or_default();
+        let (stored, record, base) = Stored::read(folder)?;
 
         let read_root = |path: String| Ok((path.clone(), Root::read(folder, path, &base)?));
         let roots: BTreeMap<_, _> = root_paths
@@ -201,7 +215,8 @@ impl Workspace {
             roots,
             base,
             record,
-            own_files: [(RECORD, record_text), (BASE, base_text)].into(),
+            is_tracked: git::tracks(&folder.join(RECORD)),
+            stored,
         };
         workspace.reconcile();
         tracing::debug!(folder = %folder.display(), recorded = workspace.record.resources.len(), workspace.is_behind, "opened");

@@ -61,7 +61,7 @@ impl ProviderNeeds<'_> {
                     format!("the new resources use your provider {wanted} {place}; check that it leads to this cluster")
                 }));
             } else {
-                edits.append(root, "providers.tf", &self.block(*provider, &wanted));
+                edits.append_shared(root, "providers.tf", &self.block(*provider, &wanted));
                 has_added = true;
                 let is_someones = !root.files.is_empty() && self.is_first_export || named.is_some();
                 notices.extend(is_someones.then(|| addition(root, &wanted)));

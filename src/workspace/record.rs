@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk::read;
-use super::{RECORD, WorkspaceError, root_of};
+use super::{WorkspaceError, root_of};
 use crate::config::{LabelStyle, Settings};
 use crate::convert::Address;
 use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::Selection;
 
+pub(super) const RECORD: &str = "landfall.yaml";
+/// Holds the parts of the record that later exports added.
+pub(super) const PARTS_FOLDER: &str = "landfall.d";
 /// The newest that this Landfall reads.
-pub(super) const VERSION: u64 = 3;
-/// A record that has nothing of version 3 stays in this one, so that teammates need not upgrade Landfall for it.
+pub(super) const VERSION: u64 = 4;
+const VERSION_WITH_APPLIED_FIRST: u64 = 3;
+/// A record that has nothing of a later version stays in this one, so that teammates need not upgrade Landfall for it.
 const USUAL_VERSION: u64 = 2;
 const HEADER: &str = "# Landfall's record of this folder. Commit it: `landfall export -o .` replays it.\n";
 
@@ -67,12 +70,6 @@ impl ClusterMark {
 }
 
 impl Record {
-    /// The record alone, of a folder that is only looked at. Empty where it has none.
-    pub fn read(folder: &Path) -> Result<Self, WorkspaceError> {
-        let path = folder.join(RECORD);
-        read(&path)?.map_or(Ok(Self::default()), |text| Self::parse(&text, &path))
-    }
-
     pub(super) fn parse(text: &str, path: &Path) -> Result<Self, WorkspaceError> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -120,8 +117,13 @@ impl Record {
         self.version = if self.applied_first.is_empty() {
             USUAL_VERSION
         } else {
-            VERSION
+            VERSION_WITH_APPLIED_FIRST
         };
+    }
+
+    /// An older Landfall would not read the parts, and would take their objects for new.
+    pub(super) fn allow_parts(&mut self) {
+        self.version = VERSION;
     }
 
     pub fn root_of(&self, id: &ObjectId) -> String {
@@ -129,7 +131,7 @@ impl Record {
     }
 
     /// What Landfall could never have written.
-    fn flaw(&self) -> Option<String> {
+    pub(super) fn flaw(&self) -> Option<String> {
         let bad_stem = self.stems.values().find(|stem| !crate::hcl::is_identifier(stem));
         let bad_address = self
             .resources

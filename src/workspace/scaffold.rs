@@ -28,7 +28,13 @@ pub(super) const GIT_FILES: [(&str, &[&str]); 2] = [
     ),
     (
         GIT_ATTRIBUTES,
-        &["*.tf text eol=lf", "*.tofu text eol=lf", "**/files/** -text"],
+        &[
+            "*.tf text eol=lf",
+            "*.tofu text eol=lf",
+            "**/files/** -text",
+            // GitHub and GitLab fold such a file away in a review.
+            ".landfall/base*.json linguist-generated gitlab-generated",
+        ],
     ),
 ];
 
@@ -62,7 +68,7 @@ pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<P
         .filter(|(_, entry, _)| entry.name == "terraform")
         .find_map(|(file, entry, text)| Some((file, entry.child("required_providers")?, text)));
     let Some((file, block, text)) = existing else {
-        return edits.append(root, "versions.tf", &versions_block(needed));
+        return edits.append_shared(root, "versions.tf", &versions_block(needed));
     };
     let missing = requirements(needed)
         .into_iter()

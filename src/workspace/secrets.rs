@@ -3,17 +3,16 @@
 //! No copy or hash of a value is kept, so there is no base to merge against. Instead Landfall gives the file a
 //! telltale modification time, which any editor replaces. While it has that time, it holds nobody's edit.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
 use super::disk::read;
-use super::{FileChange, WorkspaceError};
+use super::{FileChange, WorkspaceError, git};
 use crate::convert::Variable;
 use crate::hcl::{Entry, Expr, Node, Shape, line_end, outline, print, quote, splice};
 use crate::object::entries;
@@ -85,20 +84,16 @@ pub(super) fn update(
 
 /// No rule of `.gitignore` covers a file that git tracks already, or the one that a link leads to.
 fn would_be_committed(path: &Path) -> bool {
-    let real_path = path.canonicalize().unwrap_or(path.into());
-    let Some((folder, name)) = real_path.parent().zip(real_path.file_name()) else {
-        return false;
-    };
-    let git = |words: &[&str]| {
-        let mut command = Command::new("git");
-        command.arg("-C").arg(folder).args(words).arg("--").arg(name);
-        command.output().ok()?.status.code()
-    };
-    // It exits 1 for a file that is tracked or not ignored, and 128 outside a repository.
     match path.is_symlink() {
-        true => git(&["check-ignore"]) == Some(1),
-        false => path.exists() && git(&["ls-files", "--error-unmatch"]) == Some(0),
+        true => git::would_add(path),
+        false => git::tracks(path),
     }
+}
+
+/// The variables that a file of values sets.
+pub(super) fn names_in(text: &str) -> HashSet<String> {
+    let entries = outline(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    entries.into_iter().map(|entry| entry.name).collect()
 }
 
 pub(super) fn mark_unedited(file: &File) -> io::Result<()> {

@@ -13,7 +13,7 @@ use super::disk::read;
 use super::root::Root;
 use super::secrets;
 use crate::convert::UsersVariables;
-use crate::hcl::{Entry, Shape, outline};
+use crate::hcl::outline;
 use crate::object::{SensitiveValues, entries, items, scalars_in, spelling};
 
 /// How far below a root files for `-var-file` are looked for, as in `environments/prod/secrets.tfvars`.
@@ -78,7 +78,7 @@ fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
             .first()
             .filter(|_| is_true("sensitive") || is_true("ephemeral"))
         {
-            let default = block.child("default").map(|default| value_of(default, text));
+            let default = block.child("default").map(|default| default.literal(text));
             declared.push((name.clone(), default.unwrap_or_default()));
         }
     }
@@ -131,7 +131,7 @@ fn assignments_of(text: &str) -> Vec<Assignment> {
     let attributes = outline(text).unwrap_or_default();
     attributes
         .iter()
-        .map(|it| (it.name.clone(), value_of(it, text)))
+        .map(|it| (it.name.clone(), it.literal(text)))
         .collect()
 }
 
@@ -141,19 +141,4 @@ fn json_in(file: &Path) -> Value {
 
 fn text_in(file: &Path) -> String {
     super::normalised(&read(file).ok().flatten().unwrap_or_default())
-}
-
-fn value_of(entry: &Entry, source: &str) -> Value {
-    let code = &source[entry.value.clone()];
-    let children = entry.children.iter();
-    match &entry.shape {
-        Shape::Text(text) => text.as_str().into(),
-        Shape::List => children.map(|item| value_of(item, source)).collect(),
-        Shape::Map | Shape::Block => children.map(|it| (it.name.clone(), value_of(it, source))).collect(),
-        Shape::Other if code.starts_with("<<") => {
-            let lines = code.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
-            textwrap::dedent(lines.unwrap_or_default().0).into()
-        }
-        Shape::Other => serde_json::from_str(code).unwrap_or_default(),
-    }
 }

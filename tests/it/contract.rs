@@ -26,7 +26,7 @@ const FLAGS: &[(&str, &[&str])] = &[
             CONNECTION,
             SETTINGS,
             SELECTION,
-            "--forget --strict --report --prefer --restart --state --provider --releases --chart",
+            "--values-only --backend --backend-config --forget --strict --report --prefer --restart --state --provider --releases --chart",
         ],
     ),
     (

@@ -1,5 +1,7 @@
 //! The integration tests, in one binary so that they are linked once.
 
+mod backends;
+mod branches;
 mod cluster_faults;
 mod cluster_live;
 mod cluster_login;

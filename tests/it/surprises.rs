@@ -140,11 +140,11 @@ fn a_new_root_is_told_that_it_has_no_backend() {
     let scratch = tempdir().unwrap();
     fs::write(
         scratch.path().join("backend.tf"),
-        "terraform {\n  backend \"s3\" {}\n}\n",
+        "terraform {\n  backend \"remote\" {}\n}\n",
     )
     .unwrap();
     let input = &crate::support::cases()["crd-with-status"];
     landfall("convert -o {}", scratch.path(), input)
         .exits(0)
-        .says("does not share the s3 backend");
+        .says("does not share the remote backend");
 }

@@ -376,7 +376,7 @@ fn a_newer_format_and_broken_hcl_are_refused_and_nothing_is_lost() {
         .exits(1)
         .says("shop.tf:2:");
     assert_eq!(files_in(folder.0.path()), before);
-    edit(&folder.path("landfall.yaml"), "version: 2", "version: 4\nnovelty: true");
+    edit(&folder.path("landfall.yaml"), "version: 2", "version: 5\nnovelty: true");
     folder.export("", SHOP).exits(1).says("upgrade Landfall");
 }
 

@@ -36,6 +36,8 @@ pub struct Connection {
 pub struct Target {
     pub context: String,
     pub contexts: Vec<String>,
+    /// Those of them whose cluster has the same address as this one's.
+    pub contexts_to_server: Vec<String>,
     pub server: String,
     /// The context's namespace, or `default`.
     pub namespace: String,
@@ -122,7 +124,11 @@ impl Connection {
             None => return Err(ClusterError::NoContext { known }),
         };
         let config = configure(&merged, &context).map_err(ClusterError::bad_kubeconfig)?;
-        Ok((describe(&config, context, contexts, paths), config))
+        let target = Target {
+            contexts_to_server: contexts_to_server_of(&merged, &context),
+            ..describe(&config, context, contexts, paths)
+        };
+        Ok((target, config))
     }
 
     fn candidate_paths(&self) -> Vec<PathBuf> {
@@ -139,6 +145,22 @@ impl Connection {
             listed
         }
     }
+}
+
+fn contexts_to_server_of(kubeconfig: &Kubeconfig, context: &str) -> Vec<String> {
+    let server_of = |name: &str| {
+        let context = kubeconfig
+            .contexts
+            .iter()
+            .find(|it| it.name == name)?
+            .context
+            .as_ref()?;
+        let cluster = kubeconfig.clusters.iter().find(|it| it.name == context.cluster)?;
+        cluster.cluster.as_ref()?.server.as_deref()
+    };
+    let server = server_of(context);
+    let names = kubeconfig.contexts.iter().map(|it| it.name.clone());
+    names.filter(|name| server_of(name) == server).collect()
 }
 
 fn read(path: &Path) -> Result<Kubeconfig, ClusterError> {
@@ -169,6 +191,7 @@ fn describe(config: &Config, context: String, contexts: Vec<String>, kubeconfig_
     Target {
         context,
         contexts,
+        contexts_to_server: Vec::new(),
         server: format!(
             "{}://{host}{}",
             url.scheme_str().unwrap_or("https"),

@@ -56,7 +56,8 @@ pub fn adoption_prepared(state: &mut State, adoption: Result<Arc<Adoption>, Stri
         Ok(_) if state.page.view != View::Saved || state.modal.is_some() => None,
         Ok(adoption) => {
             let question = format!(
-                "Put these into Terraform's state? A backup is kept, and nothing in the cluster changes.\n\n{}",
+                "Put these into Terraform's state? A backup is kept, and nothing in the cluster changes.\n\nIt writes to {}.\n\n{}",
+                adoption.states().join(", and to "),
                 adoption.steps().join("\n")
             );
             state.modal = Some(Modal::Confirm {

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::disk::read;
+use super::disk::{list, read};
 use super::{WorkspaceError, secrets};
 use journal::{Journal, stays_inside};
 
@@ -170,7 +170,7 @@ fn lock(folder: &Path) -> Result<File, WorkspaceError> {
 
 fn stage(folder: &Path, staging: &Path, changed: &[&FileChange], journal: &Journal) -> io::Result<()> {
     // Staged files can hold secrets, so git is told of them before there are any.
-    fs::write(staging.with_file_name(".gitignore"), "*\n!.gitignore\n!base.json\n")?;
+    fs::write(staging.with_file_name(".gitignore"), ignore_rules(folder, changed))?;
     if staging.exists() {
         fs::remove_dir_all(staging)?;
     }
@@ -191,6 +191,16 @@ fn stage(folder: &Path, staging: &Path, changed: &[&FileChange], journal: &Journ
         || changed.par_iter().enumerate().try_for_each(stage_file),
     );
     noted.and(staged)
+}
+
+/// The rule for the parts of the base comes with the first of them, so that until then no save changes this file.
+fn ignore_rules(folder: &Path, changed: &[&FileChange]) -> String {
+    let is_part = |name: &str| name.starts_with("base.") && name != "base.json";
+    let on_disk = list(&folder.join(OWN_FOLDER)).unwrap_or_default();
+    let new = changed.iter().filter_map(|file| file.path.strip_prefix(".landfall/"));
+    let has_parts = on_disk.iter().map(String::as_str).chain(new).any(is_part);
+    let parts = if has_parts { "!base.*.json\n" } else { "" };
+    format!("*\n!.gitignore\n!base.json\n{parts}")
 }
 
 /// Opens an empty file to write. A new private one can be read only by its owner, on systems that have modes.

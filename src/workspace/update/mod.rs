@@ -1,5 +1,6 @@
 //! Working out what an export changes in the folder, while keeping what people changed there.
 
+mod backends;
 mod hot_fix;
 mod merging;
 mod module;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 pub use module::ModuleCalls;
 
+use super::addition::Addition;
 use super::base::Base;
 use super::block_key::BlockKey;
 use super::disk::read;
@@ -21,9 +23,10 @@ use super::line_ends::carriage_return_in_heredoc;
 use super::providers::{ProviderNeeds, ignored_kubeconfigs};
 use super::reasons::{self, Reason};
 use super::root::Root;
-use super::{BASE, Changes, ClusterAccess, Departure, FileChange, Picks, RECORD, Record, Workspace, WorkspaceError};
-use super::{backend, kubeconfig, pins, scaffold};
+use super::{Changes, ClusterAccess, Departure, FileChange, NewBackend, Picks, Record, Workspace, WorkspaceError};
+use super::{backend, kubeconfig, pins, same_root, scaffold};
 use crate::convert::{Address, Unit};
+use crate::finding::Form;
 use crate::object::ObjectId;
 use crate::provider::Provider;
 
@@ -41,6 +44,8 @@ pub struct Update<'a> {
     pub access: &'a ClusterAccess,
     /// Point the providers at `access`, even where they were set up for another cluster.
     pub redirect: bool,
+    /// For each root that has none.
+    pub backend: Option<&'a NewBackend>,
     pub picks: &'a Picks,
     pub applied: &'a AppliedAttributes,
 }
@@ -76,6 +81,7 @@ impl Workspace {
             lost_addresses,
             reasons_to_give: reasons::not_given(&self.roots),
             may_have_local_file: false,
+            addition: self.addition_by(&update),
             changes,
         };
 
@@ -116,6 +122,26 @@ impl Workspace {
         changes.notices.extend(notices);
         Ok(changes)
     }
+
+    /// `None` where no other branch can add to the folder, and for a new layout, which moves every block anyway.
+    fn addition_by(&self, update: &Update<'_>) -> Option<Addition> {
+        let (last, next) = (&self.record, &update.record);
+        if !self.is_tracked || last.settings.layout != next.settings.layout {
+            return None;
+        }
+        let units = || update.written.iter().copied().chain(&update.module.members);
+        let recorded = |id: &ObjectId| last.resources.get(id).or(last.modules.get(id));
+        let new = units().map(|unit| &unit.object.id).filter(|id| recorded(id).is_none());
+        let moving = update.written.iter().filter(|unit| {
+            let (id, address) = (&unit.object.id, &unit.conversion.address);
+            recorded(id).is_some() && !self.addresses(id).contains(address)
+        });
+        let forgotten = update.departures.iter().filter(|it| it.forget).map(|it| &it.id);
+        let moving: Vec<_> = moving.map(|unit| &unit.object.id).chain(forgotten).collect();
+        Addition::of([last, next], &Vec::from_iter(new), &moving, |name| {
+            self.stored.has_addition(name)
+        })
+    }
 }
 
 #[derive(Default)]
@@ -135,6 +161,7 @@ struct Updater<'a> {
     reasons_to_give: Vec<Reason>,
     /// Whether git has to ignore an override of the kubeconfig's path, here or in a clone.
     may_have_local_file: bool,
+    addition: Option<Addition>,
     changes: Changes,
 }
 
@@ -151,10 +178,11 @@ impl Updater<'_> {
         written.retain(|unit| !self.holds_form(unit));
         let all_units = [&written[..], &in_module].concat();
         self.note_hazards(&root, &all_units)?;
+        self.refuse_manifests_beside_their_cluster(&root, &all_units, is_first_export)?;
 
         let mut transitions = self.transitions(&written, &departures);
         transitions.extend(self.transitions_into_module(&in_module));
-        let mut edits = PendingEdits::default();
+        let mut edits = PendingEdits::within(self.addition.clone());
         self.follow_transitions(&mut root, &mut edits, &transitions)?;
         for unit in &written {
             self.resource(&root, &mut edits, unit)?;
@@ -211,21 +239,23 @@ impl Updater<'_> {
         self.changes.notices.extend(completed.notices);
 
         let Update { access, redirect, .. } = *self.update;
-        if access.declare_variables(root, edits, completed.has_added, redirect) {
+        let route = access.declare_variables(root, edits, completed.has_added, redirect);
+        let backend = self.backend(root, edits)?;
+        if let Some(route) = route {
             self.may_have_local_file = true;
-            let local_file = access.local_file(&self.workspace.folder, root, redirect)?;
+            let local_file = access.local_file(&self.workspace.folder, root, (&route, backend), redirect)?;
             self.changes.files.push(local_file);
         }
         Ok(())
     }
 
-    /// They go beside the providers, or where those are in a file of people's own, below the resources.
+    /// They go beside the providers, or below the resources in an addition, or where the providers' file is people's own.
     fn give_reasons(&mut self, root: &Root, edits: &mut PendingEdits, written: &[&Unit]) {
         self.reasons_to_give.retain(|reason| {
             let Some(unit) = written.iter().find(|unit| reason.is_about(unit)) else {
                 return true;
             };
-            let file = match edits.will_have(root, "providers.tf") {
+            let file = match edits.will_have(root, "providers.tf") && self.addition.is_none() {
                 true => "providers.tf".into(),
                 false => file_of(&unit.object.id, self.changes.record.settings.layout),
             };
@@ -251,7 +281,6 @@ impl Updater<'_> {
             }));
         }
         notices.extend(ignored_kubeconfigs(root));
-        notices.extend(self.workspace.unshared_backend(root));
         let has_release = written.iter().any(|unit| unit.object.id.is_release());
         for provider in [Some(Provider::Kubernetes), has_release.then_some(Provider::Helm)]
             .into_iter()
@@ -264,6 +293,36 @@ impl Updater<'_> {
         Ok(())
     }
 
+    /// A root that has such manifests already is only told, since they cannot move to another state unasked.
+    fn refuse_manifests_beside_their_cluster(
+        &mut self,
+        root: &Root,
+        written: &[&Unit],
+        is_first_export: bool,
+    ) -> Result<(), WorkspaceError> {
+        let Workspace { record, folder, .. } = self.workspace;
+        let is_new_manifest =
+            |unit: &&Unit| unit.conversion.form() == Form::Manifest && !record.resources.contains_key(&unit.object.id);
+        let named = self.update.record.settings.provider.clone();
+        let provider = named.unwrap_or_else(|| Provider::Kubernetes.configuration());
+        let maker = written
+            .iter()
+            .any(is_new_manifest)
+            .then(|| same_root::maker_of_cluster(root, &provider));
+        let Some(maker) = maker.flatten() else { return Ok(()) };
+        let root: std::path::PathBuf = folder.join(&root.path).components().collect();
+        if is_first_export {
+            let beside = same_root::folder_beside(&root);
+            return Err(WorkspaceError::ClusterInSameRoot { root, maker, beside });
+        }
+        self.changes.notices.push(format!(
+            "the provider in {} is configured from {maker}, so its manifests cannot be planned while that cluster does \
+             not exist; export them to a root beside it",
+            root.display()
+        ));
+        Ok(())
+    }
+
     fn remove(&mut self, root: &Root, edits: &mut PendingEdits, key: &BlockKey) {
         edits.remove(root, key);
         self.base.remove(&root.path, key);
@@ -273,31 +332,25 @@ impl Updater<'_> {
     fn add_own_files(&mut self) -> Result<(), WorkspaceError> {
         let Workspace {
             folder,
-            own_files,
+            stored,
             record,
             base,
             is_behind,
             ..
         } = self.workspace;
-        let unwritable = |path: &str, problem: String| WorkspaceError::Damaged {
-            path: folder.join(path),
-            problem,
-        };
-        let before = |path: &str| own_files.get(path).cloned().flatten();
-        let record_text = || match before(RECORD).filter(|_| !is_behind && *record == self.changes.record) {
+        let addition = self.addition.as_ref().map(|it| it.name.as_str());
+        let next = &self.changes.record;
+        let record_files = || match stored.same_record_files().filter(|_| !is_behind && record == next) {
             Some(unchanged) => Ok(unchanged),
-            None => self.changes.record.to_text(),
+            None => stored.record_files(folder, [record, next], addition),
         };
-        let base_text = || match before(BASE).filter(|_| !is_behind && *base == self.base) {
-            Some(unchanged) => Ok(unchanged),
-            None => serde_json::to_string_pretty(&self.base).map(|text| text + "\n"),
+        let base_files = || match stored.same_base_files().filter(|_| !is_behind && *base == self.base) {
+            Some(unchanged) => unchanged,
+            None => stored.base_files([base, &self.base], addition),
         };
-        let (record_text, base_text) = rayon::join(record_text, base_text);
-        let record_text = record_text.map_err(|error| unwritable(RECORD, error.to_string()))?;
-        let base_text = base_text.map_err(|error| unwritable(BASE, error.to_string()))?;
+        let (record_files, base_files) = rayon::join(record_files, base_files);
         let files = &mut self.changes.files;
-        files.push(FileChange::new(RECORD.into(), before(RECORD), Some(record_text)));
-        files.push(FileChange::new(BASE.into(), before(BASE), Some(base_text)));
+        files.extend(record_files?.into_iter().chain(base_files));
         for (name, rules) in scaffold::GIT_FILES {
             let before = read(&folder.join(name))?;
             let mut after = scaffold::with_rules(before.as_deref(), rules);
@@ -306,6 +359,9 @@ impl Updater<'_> {
             }
             if name == scaffold::GIT_IGNORE && self.may_have_local_file {
                 after = scaffold::with_rules(Some(&after), &[kubeconfig::LOCAL_FILE]);
+            }
+            if name == scaffold::GIT_IGNORE && backend::is_terragrunt(folder) {
+                after = scaffold::with_rules(Some(&after), &[backend::TERRAGRUNT_CACHE]);
             }
             files.push(FileChange::new(name.into(), before, Some(after)));
         }
