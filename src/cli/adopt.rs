@@ -9,7 +9,7 @@ use crate::export::{Adoption, Verifier, folder_word};
 use crate::source::Connection;
 use crate::workspace::Workspace;
 
-/// Put into Terraform's state what no import brings in unchanged: Helm releases, and what `upgrade --all` renamed. It asks, and keeps a backup
+/// Put into Terraform's state what no import brings in unchanged: Helm releases, write-only Secrets, and what `upgrade --all` renamed. It asks, and keeps a backup
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  landfall adopt terraform")]
 pub(super) struct Args {
@@ -25,7 +25,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
-    let terraform = args.plan.terraform();
+    let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
     let verifier = Verifier {
         workspace: &workspace,
@@ -66,6 +66,7 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
     backups
         .iter()
         .for_each(|path| output::say(format_args!("The state as it was is in {}.", path.display())));
+    adoption.afterword().into_iter().for_each(output::say);
     output::say(format_args!("Adopted {amount}. Next:"));
     output::say(format_args!("  landfall verify {}", folder_word(&args.folder)));
     Ok(status)

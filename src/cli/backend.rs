@@ -3,7 +3,7 @@
 use clap::builder::PossibleValuesParser;
 
 use super::Failure;
-use crate::workspace::{BACKEND_KINDS, BackendConfig, BackendKind, NewBackend};
+use crate::workspace::{BACKEND_KINDS, BackendConfig, NewBackend};
 
 /// For whatever writes a folder.
 #[derive(clap::Args)]
@@ -18,18 +18,22 @@ pub(super) struct BackendFlags {
 
 impl BackendFlags {
     pub fn backend(&self) -> Result<Option<NewBackend>, Failure> {
-        let Some(kind) = self.backend.as_deref().and_then(BackendKind::named) else {
-            return Ok(None);
-        };
-        let backend = NewBackend::new(kind, &self.config()?);
-        backend.map(Some).map_err(|error| Failure::Usage(error.to_string()))
-    }
-
-    pub fn config(&self) -> Result<BackendConfig, Failure> {
-        parse(&self.backend_config)
+        let parse = |kind: &String| NewBackend::parse(kind, &self.backend_config);
+        let backend = self.backend.as_ref().map(parse).transpose();
+        backend.map_err(|error| Failure::Usage(error.to_string()))
     }
 }
 
-fn parse(given: &[String]) -> Result<BackendConfig, Failure> {
-    BackendConfig::parse(given).map_err(|error| Failure::Usage(error.to_string()))
+/// For whatever may have to run `init`.
+#[derive(clap::Args)]
+pub(super) struct InitFlags {
+    /// A setting that the backend's block lacks, or a file of them, for `init`; may be repeated
+    #[arg(long, value_name = "KEY=VALUE|FILE")]
+    backend_config: Vec<String>,
+}
+
+impl InitFlags {
+    pub fn config(&self) -> Result<BackendConfig, Failure> {
+        BackendConfig::parse(&self.backend_config).map_err(|error| Failure::Usage(error.to_string()))
+    }
 }

@@ -9,7 +9,7 @@ use super::finish::{finish, save};
 use super::flags::{ExceptionFlags, ResultFlags, refuse_inline_secrets};
 use super::snippet::{self, Destination};
 use super::{Failure, Status, output, warnings};
-use crate::config::{Config, Overrides};
+use crate::config::{Config, Overrides, SecretMode};
 use crate::convert::Style;
 use crate::export::Request;
 use crate::finding::Form;
@@ -97,6 +97,8 @@ impl Args {
             "the HCL and the report cannot both go to stdout; name a file with -o or with --report"
         } else if self.file.is_empty() && self.kustomize.is_empty() && std::io::stdin().is_terminal() {
             "there is no input; name a file with -f, or pipe manifests in"
+        } else if self.import && self.settings.secrets == Some(SecretMode::WriteOnly) && !self.writes_a_folder() {
+            "a write-only Secret cannot be imported, and `landfall adopt` needs a folder; name one with -o"
         } else {
             return Ok(());
         };

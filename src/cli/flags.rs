@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Failure;
+use super::backend::InitFlags;
 use crate::config::{Overrides, SecretMode};
 use crate::export::{Exceptions, StateSource};
 use crate::hcl::Side;
@@ -78,6 +79,8 @@ pub(super) struct PlanFlags {
     /// Let a remote or cloud backend run the plan, which uploads the folder with its secret values
     #[arg(long)]
     allow_upload: bool,
+    #[command(flatten)]
+    init: InitFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -132,10 +135,11 @@ impl StateFlags {
 }
 
 impl PlanFlags {
-    pub fn terraform(&self) -> Terraform {
+    pub fn terraform(&self) -> Result<Terraform, Failure> {
         let mut terraform = Terraform::new(self.terraform.as_deref());
         terraform.may_upload = self.allow_upload;
-        terraform
+        terraform.backend_config = self.init.config()?;
+        Ok(terraform)
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
-    let terraform = args.plan.terraform();
+    let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
     let verification = block_on(async {
         let bar = Bar::new();

@@ -76,6 +76,8 @@ pub enum LabelStyle {
 pub enum SecretMode {
     /// In secrets.auto.tfvars, behind sensitive variables
     File,
+    /// As for file, and in no state or plan; needs Terraform or OpenTofu 1.11
+    WriteOnly,
     /// Nowhere: only the variables are declared
     Variables,
     /// In the HCL itself; only for `convert` to a file or to stdout

@@ -100,7 +100,7 @@ fn first_exact(input: &Input<'_>) -> (Option<Attempt>, Vec<Attempt>) {
         return (Some(forced), Vec::new());
     }
     let mut allowed = input.context.settings.forms.clone();
-    if input.is_account_to_amend() && !allowed.contains(&Form::Typed) {
+    if (input.is_account_to_amend() || input.is_write_only()) && !allowed.contains(&Form::Typed) {
         allowed.push(Form::Typed);
     }
     let earlier = input.context.earlier;
@@ -135,6 +135,12 @@ fn attempt(input: &Input<'_>, form: Form) -> Option<Attempt> {
     let mut attempt = match form {
         Form::Typed => typed::attempt(input)?,
         Form::Manifest => manifest::attempt(input),
+        Form::Kubectl if input.is_write_only() => {
+            let mut attempt = kubectl::attempt(input);
+            let effect = "keeps a Secret's values in the state, which --secrets write-only rules out";
+            attempt.problem(Code::SecretInPlan, Harm::Unsafe, &FieldPath::default(), effect);
+            attempt
+        }
         Form::Kubectl => return Some(kubectl::attempt(input)),
         Form::Release => return None,
     };

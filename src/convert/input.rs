@@ -8,6 +8,7 @@ use super::clean::{Cleaned, clean};
 use super::evidence::Authorship;
 use super::read_back::fields_of_block;
 use super::stand_ins::StandIns;
+use crate::config::SecretMode;
 use crate::finding::{Form, ObjectDecisions};
 use crate::object::{Claims, FieldPath, KUBECTL_MANAGER, Manager, Object, Writer};
 use crate::provider::DEFAULT_ACCOUNT;
@@ -74,6 +75,11 @@ impl<'a> Input<'a> {
 
     pub fn kind(&self) -> &'a str {
         &self.object.id.kind
+    }
+
+    /// Whether it is a Secret whose values are to stay out of the state.
+    pub fn is_write_only(&self) -> bool {
+        self.object.id.is_secret() && self.context.settings.secrets == SecretMode::WriteOnly && self.parts.is_none()
     }
 
     pub fn allows_restart(&self) -> bool {

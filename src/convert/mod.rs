@@ -114,7 +114,7 @@ pub struct Conversion {
     pub address: Address,
     form: Form,
     pub provider: Provider,
-    /// `None` for a release, and for parts of an object, which cannot be imported and need not be.
+    /// `None` for a release or a write-only Secret, which `adopt` puts into the state, and for parts of an object.
     pub import_id: Option<String>,
     /// The start of the names of its variables and files.
     pub stem: String,
@@ -212,7 +212,9 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
     let (form, address) = (attempt.form, Address::labelled(attempt.resource_type, context.label));
     let restarts = attempt.restarts(&input);
     let changes = [input.cleaned.changes.clone(), attempt.changes.clone()].concat();
-    let import_id = input.parts.is_none().then(|| address::import_id(object, form));
+    // An import would read the values of a write-only Secret into the state, where they would stay.
+    let can_import = input.parts.is_none() && !input.is_write_only();
+    let import_id = can_import.then(|| address::import_id(object, form));
     let idle_decisions = advice::idle_decisions(&input, form, &findings);
     let resources = Resource::all_of(attempt, &input);
     let stand_ins::StandIns {

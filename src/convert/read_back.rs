@@ -7,7 +7,7 @@ use crate::compare::UNKNOWN;
 use crate::finding::Form;
 use crate::hcl::{Entry, Shape, outline, read_yaml_heredoc};
 use crate::object::{Object, Part, entries, is_zero, items};
-use crate::provider::{Block, Pair, Quirk, typed_resource};
+use crate::provider::{Block, Pair, Quirk, WriteOnly, typed_resource};
 use crate::schema::Schema;
 
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.
@@ -85,11 +85,16 @@ fn translate_resource(attributes: &Value, object: &Object, filled: Filled) -> Op
     let (_, block) = typed_resource(object.api_version(), &object.id.kind)?;
     let schema = Schema::built_in(object.api_version(), &object.id.kind)?;
     let mut fields = translate(attributes, schema, block, filled);
-    if object.id.is_secret() && !attributes["binary_data"].is_null() {
-        // Its values are spread over two attributes.
+    if object.id.is_secret() && (!attributes["binary_data"].is_null() || has_write_only_values(attributes)) {
+        // Its values are spread over several attributes.
         fields.insert("data".into(), UNKNOWN.into());
     }
     Some(fields.into())
+}
+
+fn has_write_only_values(attributes: &Value) -> bool {
+    let is_empty = |it: &WriteOnly| attributes[it.values].as_object().is_some_and(Map::is_empty);
+    WriteOnly::is_used(attributes) && !WriteOnly::ALL.iter().any(is_empty)
 }
 
 /// Gives the attributes of one block the API's names.

@@ -34,6 +34,8 @@ pub struct Variable {
     pub description: String,
     pub value: Value,
     pub is_sensitive: bool,
+    /// Whether Terraform keeps it out of plans, as the values of a write-only Secret need.
+    pub is_ephemeral: bool,
 }
 
 /// A Secret's text values, decoded, or its other values, in base64.
@@ -157,6 +159,7 @@ impl StandIns {
                 description: format!("{} in {pattern} of {}", piece.name, object.id),
                 value: piece.value.into(),
                 is_sensitive: true,
+                is_ephemeral: false,
             })
         };
         let codes = pieces.into_iter().map(declare).collect();
@@ -189,6 +192,7 @@ impl StandIns {
             description: format!("{pattern} of {}", object.id),
             value: value.clone(),
             is_sensitive,
+            is_ephemeral: false,
         });
         self.values.insert(field.clone(), code);
     }
@@ -240,6 +244,7 @@ impl StandIns {
                     description,
                     value: values.clone().into(),
                     is_sensitive: true,
+                    is_ephemeral: context.settings.secrets == SecretMode::WriteOnly,
                 });
             }
             self.secret.push(SecretPart {

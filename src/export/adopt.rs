@@ -1,17 +1,22 @@
-//! Putting releases into Terraform's state, so that no apply installs or upgrades them.
+//! Putting releases and write-only Secrets into Terraform's state, so that no apply installs, upgrades or reads them.
 //!
 //! Each root gets one push of a finished state. So there is no moment at which an apply would upgrade.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::backup::{back_up, make_local_state_private, restoring_command};
 use super::carry_over::CarryOver;
-use super::verify::{Seeding, Verifier, seeding};
+use super::verify::{Seeding, Verifier, awaits_seed, seeding};
 use super::{ExportError, Progress};
 use crate::convert::Address;
-use crate::object::{ObjectId, Release, counted};
+use crate::object::{Object, ObjectId, counted, text_of};
+use crate::provider::WriteOnly;
+use crate::schema::Kind;
 use crate::source::Source;
-use crate::terraform::{Action, Plan, StateFile, Terraform, TerraformError};
+use crate::terraform::{Action, Plan, ResourceChange, StateFile, Terraform, TerraformError};
 use crate::workspace::{describe_state, refuse_faulty_helm_provider};
 
 /// What `landfall adopt` would do. Nothing is changed until it is carried out.
@@ -29,18 +34,25 @@ struct RootAdoption {
     root: String,
     before: StateFile,
     after: StateFile,
-    releases: Vec<Adopted>,
+    adopted: Vec<Adopted>,
 }
 
 struct Adopted {
     address: Address,
     description: String,
-    /// Tells the release from one of the same name in another cluster.
-    first_deployed: Option<i64>,
+    identity: Identity,
+    /// Whether the state has had its values so far.
+    was_stored: bool,
+}
+
+/// What tells it from one of the same name in another cluster.
+enum Identity {
+    Release { first_deployed: Option<i64> },
+    Secret { uid: String },
 }
 
 impl Adoption {
-    /// Plans each root that has releases, and reads those from its cluster.
+    /// Plans each root that has releases or write-only Secrets, and reads those from its cluster.
     pub async fn prepare(verifier: &Verifier<'_>, progress: Progress<'_>) -> Result<Self, ExportError> {
         let workspace = verifier.workspace;
         let record = &workspace.record;
@@ -55,8 +67,8 @@ impl Adoption {
         if adoption.carry_over.is_some() {
             return Ok(adoption);
         }
-        let has_release = |root: &String| record.releases().any(|id| record.root_of(id) == *root);
-        let roots: Vec<_> = record.root_order().into_iter().filter(has_release).collect();
+        let has_seed = |root: &String| record.to_seed().any(|id| record.root_of(id) == *root);
+        let roots: Vec<_> = record.root_order().into_iter().filter(has_seed).collect();
         for (done, root) in roots.iter().enumerate() {
             progress(
                 &format!("planning {}", workspace.folder.join(root).display()),
@@ -80,43 +92,93 @@ impl Adoption {
         let before = StateFile::or_first(state.ok(), &plan.terraform_version).map_err(|_| unreadable())?;
         let source = Source::Cluster(verifier.cluster_of(&plan).await?);
 
-        let (recorded, mut after, mut releases) = (verifier.recorded_in(root), before.clone(), Vec::new());
-        for change in plan.resources.iter().filter(|change| change.action != Action::Keep) {
-            let Some(id) = recorded.get(&change.address).filter(|id| id.is_release()) else {
+        let (recorded, mut after, mut adopted) = (verifier.recorded_in(root), before.clone(), Vec::new());
+        for change in &plan.resources {
+            let Some(id) = recorded.get(&change.address) else {
                 continue;
             };
-            // One that is not installed is for the apply to install.
-            let Some(object) = source.release(id).await? else {
-                continue;
+            let found = if id.is_release() && change.action != Action::Keep {
+                self.due_release(verifier, &source, change, id).await?
+            } else if awaits_seed(change) {
+                self.due_secret(&source, change, id).await?
+            } else {
+                None
             };
-            match (seeding(verifier.workspace, change, &object), &change.seed) {
-                (Seeding::Due(release), Some(seed)) => {
-                    after.seed(seed, release).map_err(|_| unreadable())?;
-                    releases.push(Adopted::new(root, &change.address, release));
-                }
-                (Seeding::Impossible(why), _) => self.refusals.push(format!("{id} cannot be adopted: {why}")),
-                _ => {}
+            if let Some((seed, object)) = change.seed.as_ref().zip(found) {
+                after.seed(seed, &object).map_err(|_| unreadable())?;
+                adopted.push(Adopted::new(root, change, &object));
             }
         }
-        if !releases.is_empty() {
+        if !adopted.is_empty() {
             self.roots.push(RootAdoption {
                 root: root.into(),
                 before,
                 after,
-                releases,
+                adopted,
             });
         }
         Ok(())
     }
 
+    /// `None` for one that the state has already, or that is for the apply to install.
+    async fn due_release(
+        &mut self,
+        verifier: &Verifier<'_>,
+        source: &Source,
+        change: &ResourceChange,
+        id: &ObjectId,
+    ) -> Result<Option<Arc<Object>>, ExportError> {
+        let Some(object) = source.release(id).await? else {
+            return Ok(None);
+        };
+        match seeding(verifier.workspace, change, &object) {
+            Seeding::Due(_) => return Ok(Some(object)),
+            Seeding::Impossible(why) => self.refusals.push(format!("{id} cannot be adopted: {why}")),
+            Seeding::Done => {}
+        }
+        Ok(None)
+    }
+
+    /// `None` for one that is for the apply to create.
+    async fn due_secret(
+        &mut self,
+        source: &Source,
+        change: &ResourceChange,
+        id: &ObjectId,
+    ) -> Result<Option<Arc<Object>>, ExportError> {
+        let Some(kind) = Kind::built_in("", "Secret") else {
+            return Ok(None);
+        };
+        let object = source.get(&kind, &id.namespace, &id.name).await?;
+        let planned = &change.after["metadata"][0];
+        let why = if planned["name"] != *id.name || planned["namespace"] != *id.namespace {
+            "its block names another Secret; restore the name and the namespace"
+        } else if change.seed.is_none() {
+            "only a block of the root module, without for_each or count, can be adopted; move it there first"
+        } else {
+            return Ok(object);
+        };
+        self.refusals
+            .extend(object.map(|_| format!("{id} cannot be adopted: {why}")));
+        Ok(None)
+    }
+
+    fn adopted(&self) -> impl Iterator<Item = &Adopted> {
+        self.roots.iter().flat_map(|root| &root.adopted)
+    }
+
     /// Each resource that would be put into a state, a line for each.
     pub fn steps(&self) -> Vec<String> {
-        let releases = self.roots.iter().flat_map(|root| &root.releases);
         let carried = self.carry_over.iter().flat_map(CarryOver::steps);
-        releases
-            .map(|release| release.description.clone())
-            .chain(carried)
-            .collect()
+        self.adopted().map(|it| it.description.clone()).chain(carried).collect()
+    }
+
+    /// What the user should know once it is carried out.
+    pub fn afterword(&self) -> Option<&'static str> {
+        self.adopted().any(|it| it.was_stored).then_some(
+            "The state no longer holds the values of those Secrets. Its old versions and its backups still do; delete \
+             them, or rotate the values.",
+        )
     }
 
     /// Each state that would be written: its backend, its key and its workspace.
@@ -126,16 +188,18 @@ impl Adoption {
         roots.map(|root| describe_state(&root)).collect()
     }
 
-    /// Such as `3 releases`.
+    /// Such as `3 releases and 1 Secret`.
     pub fn amount(&self) -> String {
-        counted(
-            self.steps().len(),
-            if self.carry_over.is_some() {
-                "resource"
-            } else {
-                "release"
-            },
-        )
+        if self.carry_over.is_some() {
+            return counted(self.steps().len(), "resource");
+        }
+        let is_secret = |it: &&Adopted| matches!(it.identity, Identity::Secret { .. });
+        let secrets = self.adopted().filter(is_secret).count();
+        match (self.adopted().count() - secrets, secrets) {
+            (releases, 0) => counted(releases, "release"),
+            (0, _) => counted(secrets, "Secret"),
+            (releases, _) => format!("{} and {}", counted(releases, "release"), counted(secrets, "Secret")),
+        }
     }
 
     /// Gives the paths of the backups.
@@ -179,7 +243,7 @@ impl Adoption {
 
         let seeded = self.terraform.state(&root).await;
         let why = match self.terraform.plan(&root).await {
-            Ok(plan) => adoption.releases.iter().find_map(|release| release.fault_in(&plan)),
+            Ok(plan) => adoption.adopted.iter().find_map(|it| it.fault_in(&plan)),
             Err(error) => Some(error.to_string()),
         };
         let Some(why) = why else { return Ok(backup) };
@@ -201,17 +265,24 @@ impl Adoption {
 }
 
 impl Adopted {
-    fn new(root: &str, address: &Address, release: &Release) -> Self {
-        let (ObjectId { namespace, name, .. }, chart) = (&release.id, &release.chart);
-        let revision = release.revision;
+    fn new(root: &str, change: &ResourceChange, object: &Object) -> Self {
+        let (ObjectId { namespace, name, .. }, address) = (&object.id, &change.address);
+        let (details, identity) = match object.release() {
+            Some(release) => {
+                let (chart, first_deployed) = (&release.chart, release.first_deployed);
+                let details = format!("{} {}, revision {}", chart.name(), chart.version(), release.revision);
+                (details, Identity::Release { first_deployed })
+            }
+            None => {
+                let uid = text_of(&object.metadata()["uid"]).into();
+                ("a Secret, without its values".into(), Identity::Secret { uid })
+            }
+        };
         Self {
             address: address.clone(),
-            description: format!(
-                "{namespace}/{name} ({} {}, revision {revision}) as {root}{address}",
-                chart.name(),
-                chart.version()
-            ),
-            first_deployed: release.first_deployed,
+            description: format!("{namespace}/{name} ({details}) as {root}{address}"),
+            identity,
+            was_stored: !change.importing && WriteOnly::are_values_in(&change.before),
         }
     }
 
@@ -219,15 +290,23 @@ impl Adopted {
     fn fault_in(&self, plan: &Plan) -> Option<String> {
         let address = &self.address;
         let change = plan.resources.iter().find(|change| change.address == *address);
-        let seen = change.and_then(|change| change.before["metadata"]["first_deployed"].as_i64());
-        match change {
-            _ if seen != self.first_deployed => Some(format!(
-                "Terraform's helm provider does not see the release of {address}; check its login, and that it leads to this cluster"
-            )),
-            Some(change) if change.action == Action::Keep => None,
-            _ => Some(format!(
-                "a plan would still change {address}; check whether the release or its files changed meanwhile"
-            )),
+        let metadata = change.map_or(&Value::Null, |change| &change.before["metadata"]);
+        let unseen = |provider: &str, what: &str| {
+            format!(
+                "Terraform's {provider} provider does not see the {what} of {address}; check its login, and that it leads to this cluster"
+            )
+        };
+        match &self.identity {
+            Identity::Secret { uid } if metadata[0]["uid"] != **uid => Some(unseen("kubernetes", "Secret")),
+            Identity::Secret { .. } => change
+                .is_some_and(awaits_seed)
+                .then(|| format!("the provider still reads the values of {address}; upgrade it")),
+            Identity::Release { first_deployed } if metadata["first_deployed"].as_i64() != *first_deployed => {
+                Some(unseen("helm", "release"))
+            }
+            Identity::Release { .. } => change.is_none_or(|change| change.action != Action::Keep).then(|| {
+                format!("a plan would still change {address}; check whether the release or its files changed meanwhile")
+            }),
         }
     }
 }

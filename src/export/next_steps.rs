@@ -24,13 +24,10 @@ pub fn folder_name(path: &Path) -> String {
 }
 
 pub fn steps_after_upgrade(upgrade: &Upgrade) -> Vec<String> {
-    let (program, folder) = (Terraform::default().name(&upgrade.folder), folder_word(&upgrade.folder));
-    let mut commands = vec![format!("{program} -chdir={folder} init")];
+    let (program, folder) = (program_in(&upgrade.folder), folder_word(&upgrade.folder));
+    let mut commands = vec![format!("{program} init")];
     commands.extend(upgrade.needs_adoption().then(|| format!("landfall adopt {folder}")));
-    commands.extend([
-        format!("landfall verify {folder}"),
-        format!("{program} -chdir={folder} apply"),
-    ]);
+    commands.extend([format!("landfall verify {folder}"), format!("{program} apply")]);
     let passing: Vec<_> = upgrade
         .temporary_files()
         .map(|path| folder_word(&upgrade.folder.join(path)))
@@ -49,29 +46,22 @@ pub fn next_commands(
     }: &Changes,
 ) -> Vec<String> {
     let roots = record.root_order();
-    let program = Terraform::default().name(&folder.join(roots.first().map_or("", String::as_str)));
     let releases = record.releases().count();
-    let move_state = |root| {
-        format!(
-            "{program} -chdir={} init -migrate-state",
-            folder_word(&folder.join(root))
-        )
-    };
+    let move_state = |root| format!("{} init -migrate-state", program_in(&folder.join(root)));
     let mut commands: Vec<_> = states_to_move.iter().map(move_state).collect();
-    commands.extend((releases > 0).then(|| format!("landfall adopt {}", folder_word(folder))));
+    // A folder that builds its objects has none to adopt.
+    let has_seeds = releases > 0 || record.imports && record.to_seed().next().is_some();
+    commands.extend(has_seeds.then(|| format!("landfall adopt {}", folder_word(folder))));
     commands.push(format!("landfall verify {}", folder_word(folder)));
-    if roots.len() > 3 {
+    if let [first, _, _, _, ..] = &roots[..] {
+        let program = Terraform::default().name_from_outside(&folder.join(first), "\"$root\"");
         commands.push(format!(
-            "for root in {}/*/; do {program} -chdir=\"$root\" init && {program} -chdir=\"$root\" apply || break; done",
+            "for root in {}/*/; do {program} init && {program} apply || break; done",
             folder_word(folder)
         ));
     } else {
-        commands.extend(
-            roots
-                .iter()
-                .map(|root| folder_word(&folder.join(root)))
-                .map(|root| format!("{program} -chdir={root} init && {program} -chdir={root} apply")),
-        );
+        let programs = roots.iter().map(|root| program_in(&folder.join(root)));
+        commands.extend(programs.map(|program| format!("{program} init && {program} apply")));
     }
     if record.imports && (releases == 0 || record.resources.len() + record.modules.len() > releases) {
         let context = context
@@ -81,6 +71,11 @@ pub fn next_commands(
         commands.push(format!("landfall handover {}{context} | bash", folder_word(folder)));
     }
     commands
+}
+
+/// Such as `terraform -chdir=prod`.
+fn program_in(root: &Path) -> String {
+    Terraform::default().name_from_outside(root, &folder_word(root))
 }
 
 pub fn folder_word(path: &Path) -> String {

@@ -256,7 +256,7 @@ impl Request {
         };
         let (mut decisions, idle_acceptances) = after_restarts.accept_inexact(accept, &gathered)?;
         idle_patterns.extend(idle_acceptances);
-        job.relabel_new_versions(&gathered, &mut decisions)?;
+        job.relabel_new_imports(&gathered, &mut decisions)?;
         self.decisions = Arc::new(decisions);
         Ok(Reading {
             request: self,

@@ -47,17 +47,19 @@ pub(super) async fn keep_served_versions(
 }
 
 impl Job<'_> {
-    /// Gives a new label to each object that has to change its version: Terraform cannot import to an address that it
-    /// is also told to forget.
-    pub(super) fn relabel_new_versions(
+    /// Gives a new label to each object that has to change its version, or that stops being write-only: Terraform cannot
+    /// import to an address that it is also told to forget.
+    pub(super) fn relabel_new_imports(
         &self,
         gathered: &Gathered,
         decisions: &mut Decisions,
     ) -> Result<(), ExportError> {
-        let changes_version = |object: &&Arc<Object>| {
-            other_version(self.workspace, object).is_some() && self.passes_over(&object.id).is_none()
+        let needs_import = |object: &&Arc<Object>| {
+            let changes_version = other_version(self.workspace, object).is_some();
+            (changes_version || self.workspace.leaves_write_only(&object.id, self.settings))
+                && self.passes_over(&object.id).is_none()
         };
-        let objects: Vec<_> = gathered.objects.iter().filter(changes_version).collect();
+        let objects: Vec<_> = gathered.objects.iter().filter(needs_import).collect();
         if objects.is_empty() {
             return Ok(());
         }

@@ -52,8 +52,8 @@ codes! {
         "Text is not in Unicode NFC, and Terraform would write other bytes."
         "Allow `kubectl` in `--forms`, which escapes it, or set another value.";
     SecretInPlan "secret-in-plan"
-        "`kubernetes_manifest` prints every value in its plan, so it never carries a Secret."
-        "Use the typed or the kubectl form.";
+        "`kubernetes_manifest` prints every value in its plan, so it never carries a Secret. With `--secrets write-only`, nor does the kubectl form."
+        "Use the typed form, or else the kubectl form.";
     AlreadyExists "already-exists"
         "Every cluster makes this object for itself, so it can be imported but not created."
         "Keep its import block on a new cluster, or use the kubectl form.";

@@ -5,6 +5,7 @@ mod paths;
 mod quirks;
 mod requirement;
 mod table;
+mod write_only;
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
@@ -20,6 +21,7 @@ pub use quirks::{
     no_wait, only_steers_the_provider, rewritten_by_update, update_of,
 };
 pub use requirement::{Constraint, Provider, Version, is_too_old};
+pub use write_only::WriteOnly;
 
 use crate::schema::{Kind, Schema, Table};
 

@@ -10,6 +10,7 @@ mod live_object;
 mod parts;
 mod release;
 mod shown;
+mod write_only;
 
 pub use applying::{Prediction, predict};
 pub use description::{Description, Mapped, Method, as_sent};

@@ -1,6 +1,7 @@
 //! Running `terraform` or `tofu`, reading its plan and its state, and pushing a state. Nothing here applies.
 
 mod attributes;
+mod clone;
 mod downloads;
 mod encryption;
 mod fetch;
@@ -14,6 +15,7 @@ mod saved_plan;
 mod seed;
 mod state_file;
 mod state_format;
+mod terragrunt;
 mod unnamed_file;
 
 use std::io;
@@ -35,7 +37,7 @@ pub use state_file::{Instance, StateFile};
 pub use state_format::StateFault;
 
 use crate::object::{SensitiveValues, printable};
-use crate::workspace::{PlanTarget, backend_without_settings, plans_remotely};
+use crate::workspace::{BackendConfig, BackendError, PlanTarget, is_terragrunt, plans_remotely};
 
 const ERROR_LINES: usize = 30;
 
@@ -49,6 +51,8 @@ pub struct Terraform {
     sensitive: SensitiveValues,
     /// Whether a plan may run on a remote backend, which gets a copy of the folder for that.
     pub may_upload: bool,
+    /// What `init` is given beside the backend's block.
+    pub backend_config: BackendConfig,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,9 +64,21 @@ pub enum TerraformError {
     )]
     OtherProgram { root: PathBuf, maker: &'static str },
     #[error(
-        "the {backend} backend of {root} is not initialised, and its block does not say where the state is; run `init` there with your -backend-config"
+        "{0} is Terragrunt's, which is not on the PATH; install it, or give --state what `terragrunt state pull` prints"
     )]
-    BackendLacksSettings { root: PathBuf, backend: String },
+    NoTerragrunt(PathBuf),
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+    #[error(
+        "the kubeconfig that Terraform would read has no context {context:?}; with your context for this cluster, run `landfall export -o {folder} --values-only`"
+    )]
+    LacksContext { folder: PathBuf, context: String },
+    #[error("{root} has no value for {names}; {advice}")]
+    LacksValues {
+        root: PathBuf,
+        names: String,
+        advice: String,
+    },
     #[error("the state of {root} {fault}")]
     State { root: PathBuf, fault: StateFault },
     #[error("cannot run {program} ({}); check the path that --terraform gives", .source.kind())]
@@ -74,7 +90,7 @@ pub enum TerraformError {
         output: String,
     },
     #[error(
-        "{0} has a remote or cloud backend, so a plan may upload the folder, secret values included; `landfall verify` and `landfall adopt` do that only with --allow-upload"
+        "{0} has a remote or cloud backend, so a plan may upload the folder, secret values included; `verify` and `adopt` do that only with --allow-upload, and `landfall verify --plan FILE` judges the JSON of a plan that ran there"
     )]
     WouldUpload(PathBuf),
     #[error("what Terraform printed in {0} is not the JSON that Terraform 1.7 or later writes; upgrade it")]
@@ -100,11 +116,12 @@ impl Terraform {
 
     /// For plans of a folder: it relays none of the sensitive values, and leads them to the target.
     pub fn for_plans(&self, sensitive: &SensitiveValues, target: PlanTarget) -> Self {
+        let mut sensitive = sensitive.clone();
+        self.backend_config.learn_credentials(&mut sensitive);
         Self {
-            named: self.named.clone(),
             target,
-            sensitive: sensitive.clone(),
-            may_upload: self.may_upload,
+            sensitive,
+            ..self.clone()
         }
     }
 
@@ -115,11 +132,20 @@ impl Terraform {
         }
     }
 
-    /// `terraform` or `tofu`, as the user would type it in this root.
+    /// `terraform`, `tofu` or `terragrunt`, as the user would type it in this root.
     pub fn name(&self, root: &Path) -> String {
         match self.program(root) {
+            _ if is_terragrunt(root) => terragrunt::PROGRAM.into(),
             Ok(program) => program.file_stem().unwrap_or_default().to_string_lossy().into(),
             Err(_) => Flavour::of_lock_in(root).unwrap_or(Flavour::Terraform).command().into(),
+        }
+    }
+
+    /// The same from another folder. `word` names the root to a shell.
+    pub fn name_from_outside(&self, root: &Path, word: &str) -> String {
+        match is_terragrunt(root) {
+            true => format!("{} --working-dir={word}", terragrunt::PROGRAM),
+            false => format!("{} -chdir={word}", self.name(root)),
         }
     }
 
@@ -130,10 +156,8 @@ impl Terraform {
 
     /// Refuses an `init` that would choose another state than the team's, or rewrite the lock file for another program.
     async fn init_command(&self, root: &Path) -> Result<Command, TerraformError> {
-        if let Some(backend) = backend_without_settings(root) {
-            let root = root.into();
-            return Err(TerraformError::BackendLacksSettings { root, backend });
-        }
+        let options = self.backend_config.init_options(root)?;
+        clone::check_context(root, &self.target)?;
         // A name does not tell which of the two a program is.
         if let Some(maker) = Flavour::of_lock_in(root).filter(|_| self.named.is_some()) {
             let mut version = self.command(root, &["version"])?;
@@ -144,7 +168,9 @@ impl Terraform {
                 return Err(TerraformError::OtherProgram { root, maker });
             }
         }
-        self.command(root, &["init", "-no-color", "-input=false"])
+        let mut command = self.command(root, &["init", "-no-color", "-input=false"])?;
+        command.args(options);
+        Ok(command)
     }
 
     pub fn check_may_plan(&self, root: &Path) -> Result<(), TerraformError> {
@@ -188,11 +214,8 @@ impl Terraform {
 
     /// Gives a copy of the root with no backend its first state, whatever workspace and data folder are selected.
     pub async fn push_to_copy(&self, root: &Path, copy: &Path, state: Vec<u8>) -> Result<(), TerraformError> {
-        let mut command = self.command(root, &["state", "push", "-no-color"])?;
-        command
-            .current_dir(copy)
-            .env_remove("TF_WORKSPACE")
-            .env_remove("TF_DATA_DIR");
+        let mut command = prepared(Command::new(self.program(root)?), copy, &["state", "push", "-no-color"]);
+        command.env_remove("TF_WORKSPACE").env_remove("TF_DATA_DIR");
         self.finish_push(command, root, &state).await
     }
 
@@ -211,18 +234,14 @@ impl Terraform {
     }
 
     fn command(&self, root: &Path, arguments: &[&str]) -> Result<Command, TerraformError> {
-        let mut command = Command::new(self.program(root)?);
-        command.args(arguments).current_dir(root).env("TF_IN_AUTOMATION", "1");
-        command.stdin(Stdio::null()).kill_on_drop(true);
-        // Go's default has a plan spend a quarter of its time collecting garbage. This halves that, for more memory.
-        if std::env::var_os("GOGC").is_none() {
-            command.env("GOGC", "200");
-        }
-        // The wrapper of GitHub's setup action copies all that is printed, so plans and states, to the step's outputs.
-        if cfg!(unix) && std::env::var_os("GITHUB_OUTPUT").is_some() {
-            command.env("GITHUB_OUTPUT", "/dev/null");
-        }
-        Ok(command)
+        let command = if is_terragrunt(root) {
+            // Otherwise its own settings choose the program.
+            let is_settled = self.named.is_some() || Flavour::of_lock_in(root).is_some();
+            terragrunt::command(root, is_settled.then(|| self.program(root)).transpose()?.as_deref())?
+        } else {
+            Command::new(self.program(root)?)
+        };
+        Ok(prepared(command, root, arguments))
     }
 
     fn cannot_start(&self, root: &Path, source: io::Error) -> TerraformError {
@@ -242,13 +261,31 @@ impl Terraform {
         if done.status.success() {
             return Ok(done.stdout);
         }
-        let output = relayed(&String::from_utf8_lossy(&done.stderr), &self.sensitive);
+        let said = String::from_utf8_lossy(&done.stderr);
+        if let Some(error) = clone::missing_values(root, &said) {
+            return Err(error);
+        }
+        let output = relayed(&said, &self.sensitive);
         Err(TerraformError::Failed {
             command: format!("{} {what}", self.name(root)),
             root: root.into(),
             output,
         })
     }
+}
+
+fn prepared(mut command: Command, root: &Path, arguments: &[&str]) -> Command {
+    command.args(arguments).current_dir(root).env("TF_IN_AUTOMATION", "1");
+    command.stdin(Stdio::null()).kill_on_drop(true);
+    // Go's default has a plan spend a quarter of its time collecting garbage. This halves that, for more memory.
+    if std::env::var_os("GOGC").is_none() {
+        command.env("GOGC", "200");
+    }
+    // The wrapper of GitHub's setup action copies all that is printed, so plans and states, to the step's outputs.
+    if cfg!(unix) && std::env::var_os("GITHUB_OUTPUT").is_some() {
+        command.env("GITHUB_OUTPUT", "/dev/null");
+    }
+    command
 }
 
 /// The first lines of an error, without sensitive values.

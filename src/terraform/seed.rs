@@ -1,16 +1,17 @@
-//! Putting a release into a state just as an apply that installed it would have left it.
+//! Putting a release or a write-only Secret into a state just as an apply that made it would have left it.
 //!
-//! An import cannot do that. It leaves out the repository and the values, so that the next apply upgrades.
+//! An import cannot do that. It leaves out a release's repository and values, so that the next apply upgrades. And it
+//! reads a Secret's values, which then stay in the state.
 
 use serde_json::{Value, json};
 
 use crate::convert::Address;
-use crate::object::{Release, entries, items, text_of};
-use crate::provider::HELM_RELEASE;
+use crate::object::{Object, Release, entries, items, text_of};
+use crate::provider::{HELM_RELEASE, WriteOnly};
 
 const PASSWORD: &str = "repository_password";
 
-/// What a plan says of a `helm_release` in the root module, and a state needs.
+/// What a plan says of such a resource in the root module, and a state needs.
 pub struct Seed {
     /// Where the state has it until a pending `moved` block is applied.
     pub(super) address: Address,
@@ -24,7 +25,8 @@ pub struct Seed {
 impl Seed {
     /// `resource` is an entry of the plan's `resource_changes`.
     pub(super) fn of(address: &Address, resource: &Value, plan: &Value) -> Option<Self> {
-        if address.resource_type != HELM_RELEASE || !address.is_plain() {
+        let is_seeded = address.resource_type == HELM_RELEASE || WriteOnly::is_used(&resource["change"]["after"]);
+        if !is_seeded || !address.is_plain() {
             return None;
         }
         let entry_in = |section: &str| {
@@ -52,7 +54,42 @@ impl Seed {
         })
     }
 
-    pub(super) fn to_resource(&self, release: &Release) -> Value {
+    pub(super) fn to_resource(&self, object: &Object) -> Value {
+        let attributes = match object.release() {
+            Some(release) => self.of_release(release),
+            None => self.of_secret(object),
+        };
+        json!({
+            "mode": "managed",
+            "type": self.address.resource_type,
+            "name": self.address.label,
+            "provider": self.provider,
+            "instances": [{
+                "schema_version": self.schema_version,
+                "attributes": attributes,
+                "sensitive_attributes": sensitive_paths(&self.sensitive, &[]),
+            }],
+        })
+    }
+
+    /// With the metadata that the object has, so that an edit of the block is still to be applied.
+    fn of_secret(&self, secret: &Object) -> Value {
+        let (mut attributes, live) = (self.attributes.clone(), secret.metadata());
+        WriteOnly::drop_values(&mut attributes);
+        attributes["id"] = format!("{}/{}", secret.id.namespace, secret.id.name).into();
+        let metadata = &mut attributes["metadata"][0];
+        metadata["uid"] = live["uid"].clone();
+        metadata["resource_version"] = live["resourceVersion"].clone();
+        for map in ["labels", "annotations"] {
+            let as_live = |(key, _): (&String, &Value)| Some((key.clone(), live[map].get(key)?.clone()));
+            if metadata[map].is_object() {
+                metadata[map] = entries(&metadata[map]).filter_map(as_live).collect();
+            }
+        }
+        attributes
+    }
+
+    fn of_release(&self, release: &Release) -> Value {
         let mut attributes = self.attributes.clone();
         attributes["id"] = release.id.name.as_str().into();
         // The next refresh fills in the values and the notes, with the sensitive values hidden as the provider does it.
@@ -68,17 +105,7 @@ impl Seed {
             "values": "{}",
             "notes": "",
         });
-        json!({
-            "mode": "managed",
-            "type": self.address.resource_type,
-            "name": self.address.label,
-            "provider": self.provider,
-            "instances": [{
-                "schema_version": self.schema_version,
-                "attributes": attributes,
-                "sensitive_attributes": sensitive_paths(&self.sensitive, &[]),
-            }],
-        })
+        attributes
     }
 }
 

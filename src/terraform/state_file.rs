@@ -10,7 +10,7 @@ use super::plan::ResourceChange;
 use super::seed::{Seed, sensitive_paths};
 use super::state_format::{FORMAT_VERSION, StoredResource, instance_key};
 use crate::convert::Address;
-use crate::object::Release;
+use crate::object::Object;
 use crate::provider::HELM_RELEASE;
 
 /// A JSON object whose values keep their very text, so that no number loses a digit.
@@ -96,11 +96,11 @@ impl StateFile {
         self.resources.iter().filter_map(|it| StoredResource::managed(it))
     }
 
-    /// Adds the release, in place of any that has its address.
-    pub fn seed(&mut self, seed: &Seed, release: &Release) -> Result<(), serde_json::Error> {
+    /// Adds the release or the Secret, in place of any that has its address.
+    pub fn seed(&mut self, seed: &Seed, object: &Object) -> Result<(), serde_json::Error> {
         self.resources
             .retain(|resource| address_of(resource).as_ref() != Some(&seed.address));
-        self.resources.push(to_raw_value(&seed.to_resource(release))?);
+        self.resources.push(to_raw_value(&seed.to_resource(object))?);
         Ok(())
     }
 

@@ -42,7 +42,7 @@ pub enum StateFault {
     UnknownShape(String),
     #[error("is a folder with no Terraform in it; name a root module or a state file")]
     NoRoot,
-    #[error("is in a backend that is not initialised; run `terraform init` there")]
+    #[error("is in a backend that is not initialised; run `terraform init` there, or `terragrunt init`")]
     NotInitialised,
     #[error("cannot be pulled: {0}")]
     NotPulled(String),

@@ -17,9 +17,19 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 pub(super) const UPLOAD_RULES: &str = ".terraformignore";
 /// Terragrunt runs Terraform in a copy of the root below this folder.
 pub(super) const TERRAGRUNT_CACHE: &str = ".terragrunt-cache/";
+pub(super) const TERRAGRUNTS_BACKEND: &str = "the backend that terragrunt.hcl gives it";
 const STATE_FILE: &str = "terraform.tfstate";
 
 impl Workspace {
+    /// Where the folder's code keeps its state, such as `the s3 backend (bucket "a", key "b")`. `None` for a local file.
+    pub fn backend(&self) -> Option<String> {
+        let of_root = |root: &str| match self.folder.join(root) {
+            path if is_terragrunt(&path) => Some(TERRAGRUNTS_BACKEND.into()),
+            path => Backend::of(&path).map(|backend| backend.describe()),
+        };
+        self.root_paths().find_map(of_root)
+    }
+
     /// Whether the folder has, or may come to have, backups that a remote run would upload.
     pub(super) fn needs_upload_rules(&self) -> bool {
         self.folder.join(BACKUPS).exists() || plans_remotely(&self.folder)
@@ -47,7 +57,7 @@ pub fn keep_backups_from_uploads(folder: &Path) -> Result<(), WorkspaceError> {
 pub enum StatePlace {
     /// It need not exist yet.
     File(PathBuf),
-    /// Only Terraform can fetch it. Terragrunt initialises a root by itself, so its roots count as initialised.
+    /// Only Terraform can fetch it.
     Backend { is_initialised: bool },
     /// The folder holds no Terraform.
     Nowhere,
@@ -72,6 +82,10 @@ pub(super) fn has_local_state(root: &Path) -> bool {
 }
 
 pub fn state_place(root: &Path) -> StatePlace {
+    if is_terragrunt(root) {
+        let is_initialised = working_folder(root) != root;
+        return StatePlace::Backend { is_initialised };
+    }
     // A wrapper may have written the backend's block, or `init` may have been given it.
     let is_initialised = data_folder(root).join(STATE_FILE).exists();
     if is_initialised || Backend::of(root).is_some() {
@@ -87,7 +101,7 @@ pub fn state_place(root: &Path) -> StatePlace {
 
 /// The backend and the workspace that a write would go to, once the root is initialised.
 pub fn describe_state(root: &Path) -> String {
-    let workspace = chosen_workspace(&working_folder(root)).unwrap_or(DEFAULT_WORKSPACE.into());
+    let workspace = chosen_workspace(root).unwrap_or(DEFAULT_WORKSPACE.into());
     let place = match (file_of_state(root), initialised_backend(root)) {
         (Some(file), _) => format!("the file {} on this machine", file.display()),
         (None, backend) => backend.map_or("its backend".into(), |backend| backend.describe()),
@@ -145,7 +159,7 @@ fn initialised_backend(root: &Path) -> Option<Backend> {
 pub fn chosen_workspace(root: &Path) -> Option<String> {
     let named = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
     named.or_else(|| {
-        let selected = read(&data_folder(root).join("environment")).ok()??;
+        let selected = read(&data_folder(&working_folder(root)).join("environment")).ok()??;
         Some(selected.trim().to_owned()).filter(|name| !name.is_empty() && name != DEFAULT_WORKSPACE)
     })
 }
@@ -155,20 +169,4 @@ pub fn local_state_file(root: &Path, workspace: &str) -> PathBuf {
         DEFAULT_WORKSPACE => root.join(STATE_FILE),
         name => root.join("terraform.tfstate.d").join(name).join(STATE_FILE),
     }
-}
-
-/// The type of a backend that is not initialised, and of which a plain `init` might choose another state than the team's.
-pub fn backend_without_settings(root: &Path) -> Option<String> {
-    let is_given = std::env::var("TF_CLI_ARGS_init").is_ok_and(|arguments| arguments.contains("-backend-config"));
-    if is_given || !matches!(state_place(root), StatePlace::Backend { is_initialised: false }) {
-        return None;
-    }
-    let backend = Backend::of(root)?;
-    let lacks_place = match backend.row().filter(|row| row.usual_place.is_some()) {
-        Some(row) => !backend.settings.contains_key(row.place),
-        None if backend.kind == "local" => !backend.settings.contains_key("path"),
-        // A cloud block takes its settings from the environment, and fails without them.
-        None => backend.settings.is_empty() && backend.kind != "cloud",
-    };
-    lacks_place.then_some(backend.kind)
 }

@@ -98,6 +98,16 @@ impl Backend {
         self.text(self.row()?.place)
     }
 
+    /// Whether `init` would fail, or take a default state that may be someone else's.
+    pub(super) fn lacks_place(&self) -> bool {
+        match self.row().filter(|row| row.usual_place.is_some()) {
+            Some(row) => !self.settings.contains_key(row.place),
+            None if self.kind == "local" => !self.settings.contains_key("path"),
+            // A cloud block takes its settings from the environment, and fails without them.
+            None => self.settings.is_empty() && self.kind != "cloud",
+        }
+    }
+
     /// The same backend with another state. `moved` makes the new place from the old one.
     pub(super) fn with_place(mut self, moved: impl Fn(&str) -> String) -> Self {
         let Some((row, old)) = self.row().zip(self.place().map(str::to_owned)) else {

@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::backend::{StatePlace, is_terragrunt, state_place};
 use super::backend_block::{Backend, BackendSettings};
-use super::backend_kinds::BackendKind;
+use super::backend_kinds::{BACKEND_KINDS, BackendKind};
 use super::disk::read;
 use super::home::expand_home;
+use super::layout::export_around;
 use super::line_ends::normalised;
 use crate::hcl::{is_identifier, outline};
+use crate::object::{SensitiveValues, scalars_in, text_of};
 
 /// Settings of a backend, each given as for `terraform init -backend-config`. They may hold credentials.
 #[derive(Clone, Default, PartialEq)]
@@ -40,6 +43,23 @@ pub enum BackendError {
     Lacks { kind: &'static str, settings: String },
     #[error("the backend's {0} holds a credential, and has to be committed; take the credential out of it")]
     CredentialInPlace(&'static str),
+    #[error("there is no backend of the type {0:?} that Landfall can write; choose one of {1}")]
+    UnknownKind(String, String),
+    #[error(
+        "{0} has no backend for --backend-config to complete; give it one, as with `landfall export --backend TYPE`"
+    )]
+    NoBackend(PathBuf),
+    #[error("{root} keeps its state in {backend}, and --backend-config names another; leave its {place} out")]
+    OtherState {
+        root: PathBuf,
+        backend: String,
+        place: &'static str,
+    },
+    #[error(
+        "the {kind} backend of {root} is not initialised, and its block does not say where the state is; add your \
+         --backend-config, or run `init` there with it"
+    )]
+    NoPlace { root: PathBuf, kind: String },
 }
 
 impl BackendConfig {
@@ -66,6 +86,51 @@ impl BackendConfig {
         Ok(config)
     }
 
+    /// The options of `init` for one root. Refuses an `init` that would choose another state than the team's.
+    pub fn init_options(&self, root: &Path) -> Result<Vec<String>, BackendError> {
+        let mut arguments = self.arguments.clone();
+        let Some(mut backend) = Backend::of(root) else {
+            return match arguments.is_empty() || is_terragrunt(root) {
+                true => Ok(as_options(arguments)),
+                false => Err(BackendError::NoBackend(root.into())),
+            };
+        };
+        // The settings are the whole folder's, and each root of an export has a state of its own.
+        if let Some((row, (_, name))) = backend.row().zip(export_around(root)) {
+            let given = self.as_backend(&backend.kind);
+            let own = given.with_place(|place| row.place_of_root(place, &name));
+            if own
+                .place()
+                .zip(backend.place())
+                .is_some_and(|(own, written)| own != written)
+            {
+                let (root, backend, place) = (root.into(), backend.describe(), row.place);
+                return Err(BackendError::OtherState { root, backend, place });
+            }
+            let moved = own
+                .settings
+                .iter()
+                .filter(|(name, value)| self.settings[*name] != **value);
+            arguments.extend(moved.map(|(name, value)| format!("{name}={}", text_of(value))));
+        }
+        backend.settings.extend(self.settings.clone());
+        if backend.lacks_place() && !is_set_up_elsewhere(root) {
+            let (root, kind) = (root.into(), backend.kind);
+            return Err(BackendError::NoPlace { root, kind });
+        }
+        Ok(as_options(arguments))
+    }
+
+    /// Teaches the credentials among the settings, whichever backend they are for.
+    pub fn learn_credentials(&self, sensitive: &mut SensitiveValues) {
+        for kind in &BACKEND_KINDS {
+            for setting in self.as_backend(kind.name).take_credentials().values() {
+                let texts = scalars_in(setting).into_iter().filter_map(|(_, value)| value.as_str());
+                texts.for_each(|text| sensitive.learn_credential(text));
+            }
+        }
+    }
+
     fn as_backend(&self, kind: &str) -> Backend {
         Backend {
             kind: kind.into(),
@@ -74,8 +139,31 @@ impl BackendConfig {
     }
 }
 
+impl std::fmt::Debug for BackendConfig {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.settings.keys()).finish()
+    }
+}
+
+fn as_options(arguments: Vec<String>) -> Vec<String> {
+    arguments.iter().map(|it| format!("-backend-config={it}")).collect()
+}
+
+/// Whether `init` gets the backend's settings in a way that Landfall does not see, or has got them already.
+fn is_set_up_elsewhere(root: &Path) -> bool {
+    let has_options = std::env::var_os("TF_CLI_ARGS_init").is_some_and(|options| !options.is_empty());
+    has_options || is_terragrunt(root) || matches!(state_place(root), StatePlace::Backend { is_initialised: true })
+}
+
 impl NewBackend {
-    pub fn new(kind: &'static BackendKind, config: &BackendConfig) -> Result<Self, BackendError> {
+    /// From the name of a type, and settings that are each KEY=VALUE or a file.
+    pub fn parse(kind: &str, settings: &[String]) -> Result<Self, BackendError> {
+        let known = || BACKEND_KINDS.map(|kind| kind.name).join(", ");
+        let row = BackendKind::named(kind).ok_or_else(|| BackendError::UnknownKind(kind.into(), known()))?;
+        Self::new(row, &BackendConfig::parse(settings)?)
+    }
+
+    fn new(kind: &'static BackendKind, config: &BackendConfig) -> Result<Self, BackendError> {
         let mut shared = config.as_backend(kind.name);
         let credentials = shared.take_credentials();
         if let Some(setting) = kind.required().find(|setting| credentials.contains_key(*setting)) {

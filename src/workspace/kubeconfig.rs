@@ -9,11 +9,12 @@ use super::backend_block::{Backend, code_files};
 use super::block_key::BlockKey;
 use super::disk::read;
 use super::edits::PendingEdits;
-use super::home::abbreviate_home;
+use super::home::{abbreviate_home, expand_home};
 use super::root::Root;
+use super::variable_values::{declarations_of, value_of_variable};
 use super::{FileChange, WorkspaceError, normalised};
 use crate::hcl::{Entry, Node, outline, print, quote};
-use crate::source::{Connection, Target};
+use crate::source::{ClusterError, Connection, Target};
 
 /// Between the paths of several kubeconfigs, as in `KUBECONFIG`.
 pub(super) const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
@@ -60,23 +61,44 @@ impl PlanTarget {
         ] {
             match value {
                 // An option wins over a tfvars file, but is an error where the variable is not declared.
-                Some(value) if declares_variable(root, variable) => options.push(format!("-var={variable}={value}")),
+                Some(value) if declarations_of(root, variable).next().is_some() => {
+                    options.push(format!("-var={variable}={value}"))
+                }
                 Some(value) if self.is_users_own => environment.push((of_providers, value)),
                 _ => {}
             }
         }
         (options, environment)
     }
-}
 
-fn declares_variable(root: &Path, name: &str) -> bool {
-    let is_it = |block: &Entry| block.name == "variable" && block.labels == [name];
-    let texts = code_files(root)
-        .into_iter()
-        .filter_map(|file| read(&root.join(file)).ok()?);
-    texts
-        .filter(|text| text.contains(name))
-        .any(|text| outline(&normalised(&text)).unwrap_or_default().iter().any(is_it))
+    /// The context that the root's providers would be given, where its kubeconfig lacks it.
+    pub fn missing_context(&self, root: &Path) -> Option<String> {
+        let mut code = code_files(root)
+            .into_iter()
+            .filter_map(|file| read(&root.join(file)).ok()?);
+        code.find(|text| text.contains(&format!("var.{CONTEXT_VARIABLE}")))?;
+        let text_of = |variable| Some(value_of_variable(root, variable)?.as_str()?.to_owned());
+        let context = self.context.clone().or_else(|| text_of(CONTEXT_VARIABLE))?;
+        let paths = match &self.kubeconfig {
+            Some(path) => vec![path.clone()],
+            None => {
+                let in_root = |path: &str| root.join(expand_home(path.as_ref()));
+                text_of(PATH_VARIABLE)?.split(SEPARATOR).map(in_root).collect()
+            }
+        };
+        let lacks_it = |path: PathBuf| {
+            let connection = Connection {
+                kubeconfig: Some(path),
+                context: Some(context.clone()),
+                ..Connection::default()
+            };
+            matches!(
+                connection.target(),
+                Err(ClusterError::NoKubeconfig(_) | ClusterError::UnknownContext { .. })
+            )
+        };
+        paths.into_iter().all(lacks_it).then_some(context)
+    }
 }
 
 impl Default for ClusterAccess {

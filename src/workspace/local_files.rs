@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::block_key::BlockKey;
 use super::kubeconfig::{ClusterAccess, Route, committed_backend};
 use super::root::Root;
+use super::variable_values::from_environment;
 use super::{Changes, Conflict, FileChange, Picks, Workspace, WorkspaceError, git, secrets};
 use crate::config::SecretMode;
 use crate::convert::{Unit, Variable};
@@ -51,7 +52,10 @@ impl Workspace {
         picks: &Picks,
         changes: &mut Changes,
     ) -> Result<FileChange, WorkspaceError> {
-        let wanted: HashSet<_> = self.variables_to_fill(&root.path).collect();
+        // The file would win over the environment, which is where a pipeline puts a new value.
+        let (supplied, wanted): (HashSet<_>, HashSet<_>) = self
+            .variables_to_fill(&root.path)
+            .partition(|name| from_environment(name).is_some());
         let holds = |unit: &&&Unit| {
             let id = &unit.object.id;
             let is_recorded = self.record.resources.contains_key(id) && self.record.root_of(id) == root.path;
@@ -70,7 +74,8 @@ impl Workspace {
             }));
             !is_edited || picked == Some(Side::Cluster)
         };
-        let file = secrets::update(&self.folder, &root.path, &variables, &[], &mut overwrite)?;
+        let supplied: Vec<_> = supplied.into_iter().map(str::to_owned).collect();
+        let file = secrets::update(&self.folder, &root.path, &variables, &supplied, &mut overwrite)?;
         let given = secrets::names_in(file.after.as_deref().unwrap_or_default());
         let mut lacking: Vec<_> = wanted.into_iter().filter(|name| !given.contains(*name)).collect();
         lacking.sort_unstable();
@@ -81,7 +86,7 @@ impl Workspace {
     }
 
     /// The sensitive variables that an export declared in a root, and that are still there.
-    pub fn variables_to_fill<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a str> {
+    fn variables_to_fill<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a str> {
         let is_declared = move |name: &&str| {
             let key = BlockKey::Variable((*name).into());
             self.roots.get(root).is_some_and(|root| root.block(&key).is_some())

@@ -37,6 +37,7 @@ mod stored;
 mod transition;
 mod update;
 mod variable_values;
+mod write_only;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -46,11 +47,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use backend::{
-    BACKUPS, DEFAULT_WORKSPACE, StatePlace, backend_without_settings, chosen_workspace, data_folder, describe_state,
-    file_of_state, keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
+    BACKUPS, DEFAULT_WORKSPACE, StatePlace, chosen_workspace, data_folder, describe_state, file_of_state,
+    is_terragrunt, keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
 };
-pub use backend_config::{BackendConfig, NewBackend};
-pub use backend_kinds::{BACKEND_KINDS, BackendKind};
+pub use backend_config::{BackendConfig, BackendError, NewBackend};
+pub use backend_kinds::BACKEND_KINDS;
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
@@ -58,7 +59,7 @@ pub use home::expand_home;
 pub use inventory::{Claim, Evidence};
 pub use kubeconfig::{ClusterAccess, PlanTarget};
 pub use labels::{Labels, kind_words};
-pub use layout::{file_order, root_of};
+pub use layout::{export_around, file_order, root_of};
 pub use line_ends::{normalised, restored};
 pub use pins::{LOCK_FILE, constraints_in, is_source_of, refuse_faulty_helm_provider};
 pub use record::{ClusterMark, Record};
@@ -67,6 +68,7 @@ pub use save::{FileChange, create_file, recover, save_without_trace};
 pub use scaffold::versions_block;
 pub use snippet::{SnippetValues, snippet};
 pub use update::{AppliedAttributes, ModuleCalls, Update};
+pub use write_only::Supplied;
 
 use crate::config::{Overrides, Settings};
 use crate::convert::{Address, Conversion, UsersVariables, files_folder, template_path, values_path};

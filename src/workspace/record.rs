@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{WorkspaceError, root_of};
-use crate::config::{LabelStyle, Settings};
+use crate::config::{LabelStyle, SecretMode, Settings};
 use crate::convert::Address;
 use crate::finding::Decisions;
 use crate::object::ObjectId;
@@ -114,7 +114,9 @@ impl Record {
 
     /// Gives it the oldest of the current versions that can hold it.
     pub(super) fn settle_version(&mut self) {
-        self.version = if self.applied_first.is_empty() {
+        self.version = if self.settings.secrets == SecretMode::WriteOnly {
+            VERSION
+        } else if self.applied_first.is_empty() {
             USUAL_VERSION
         } else {
             VERSION_WITH_APPLIED_FIRST
@@ -124,6 +126,13 @@ impl Record {
     /// An older Landfall would not read the parts, and would take their objects for new.
     pub(super) fn allow_parts(&mut self) {
         self.version = VERSION;
+    }
+
+    /// Those that no import block brings into the state, and that `adopt` has to put there.
+    pub fn to_seed(&self) -> impl Iterator<Item = &ObjectId> {
+        let seeds_secrets = self.settings.secrets == SecretMode::WriteOnly;
+        let is_seeded = move |id: &&ObjectId| id.is_release() || seeds_secrets && id.is_secret();
+        self.resources.keys().filter(is_seeded)
     }
 
     pub fn root_of(&self, id: &ObjectId) -> String {

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
+use super::backend_block::code_files;
 use super::base::Base;
-use super::disk::read;
+use super::disk::{list, read};
 use super::root::Root;
 use super::secrets;
 use crate::convert::UsersVariables;
@@ -68,6 +69,37 @@ pub(super) fn learn(
     }
 }
 
+/// The value that Terraform would give a variable of the root, as far as that is written out.
+pub(super) fn value_of_variable(root: &Path, name: &str) -> Option<Value> {
+    let default = || declarations_of(root, name).flatten().last();
+    given_value(root, name).or_else(default)
+}
+
+/// As `value_of_variable`, without the default. The last of these counts: the environment, Terraform's own files, the
+/// automatic ones by name, and the named ones.
+pub(super) fn given_value(root: &Path, name: &str) -> Option<Value> {
+    let mut automatic = list(root).unwrap_or_default();
+    automatic.retain(|file| file.trim_end_matches(".json").ends_with(".auto.tfvars"));
+    automatic.sort();
+    let usual = ["terraform.tfvars", "terraform.tfvars.json"].map(String::from);
+    let files = usual.into_iter().chain(automatic).map(|file| root.join(file));
+    let in_files = files.chain(named_files(root)).flat_map(|file| assignments_in(&file));
+    let assignments = from_environment(name).into_iter().chain(in_files);
+    assignments.filter(|it| it.0 == name).last().map(|it| it.1)
+}
+
+/// The default, if any, of each block that declares the variable. Overrides come last.
+pub(super) fn declarations_of(root: &Path, name: &str) -> impl Iterator<Item = Option<Value>> {
+    let mut files = code_files(root);
+    files.sort_by_key(|file| (file.contains("override."), file.clone()));
+    let texts = files.into_iter().map(|file| text_in(&root.join(file)));
+    texts.filter(move |text| text.contains(name)).filter_map(move |text| {
+        let mut blocks = outline(&text).ok()?.into_iter();
+        let block = blocks.find(|block| block.name == "variable" && block.labels == [name])?;
+        Some(block.child("default").map(|default| default.literal(&text)))
+    })
+}
+
 /// Each sensitive variable that the root declares, with its default or a null.
 fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
     let mut declared = Vec::new();
@@ -91,7 +123,7 @@ fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
     declared
 }
 
-fn from_environment(name: &str) -> Option<Assignment> {
+pub(super) fn from_environment(name: &str) -> Option<Assignment> {
     let text = std::env::var(format!("TF_VAR_{name}")).ok()?;
     let is_collection = text.starts_with(['{', '[']);
     let parsed = is_collection.then(|| assignments_of(&format!("{name} = {text}\n")).pop());
@@ -108,13 +140,16 @@ fn files_of_values(root: &Path) -> impl Iterator<Item = PathBuf> {
         .filter_entry(is_visible);
     let below = below.flatten().map(DirEntry::into_path).filter(holds_values);
 
+    below.chain(named_files(root))
+}
+
+fn named_files(root: &Path) -> impl Iterator<Item = PathBuf> {
     let settings = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply"].map(std::env::var);
     let words = settings
         .into_iter()
         .flatten()
         .flat_map(|line| shlex::split(&line).unwrap_or_default());
-    let named = words.filter_map(|word| Some(root.join(word.trim_start_matches('-').strip_prefix("var-file=")?)));
-    below.chain(named)
+    words.filter_map(|word| Some(root.join(word.trim_start_matches('-').strip_prefix("var-file=")?)))
 }
 
 fn assignments_in(file: &Path) -> Vec<Assignment> {

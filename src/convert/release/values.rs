@@ -180,6 +180,7 @@ impl Values {
             description: format!("{place} of the Helm release {namespace}/{release_name}{form}"),
             value: text.into(),
             is_sensitive: true,
+            is_ephemeral: false,
         });
         name
     }

@@ -56,6 +56,9 @@ pub(super) fn attempt(input: &Input<'_>) -> Option<Attempt> {
         }
     }
     attempt.body = body;
+    if input.is_write_only() {
+        secret::write_only(input, &mut attempt);
+    }
     attempt.omitted.extend(["apiVersion", "kind"].map(|field| Omission {
         field: field.into(),
         reason: Reason::Implied,

@@ -4,8 +4,15 @@ use crate::convert::attempt::Attempt;
 use crate::convert::input::Input;
 use crate::hcl::{Expr, Node};
 use crate::object::FieldPath;
+use crate::provider::WriteOnly;
+
+const RAISE: &str = "Raise the revision with each change of the values, or they are not sent.";
+const NO_VALUES: &str = "These keep what others write into it out of the state. A new revision would empty it.";
 
 pub(super) fn data(input: &Input<'_>, attempt: &mut Attempt, nodes: &mut Vec<Node>) {
+    if input.is_write_only() {
+        return;
+    }
     let data = FieldPath::from("data");
     for part in &input.stand_ins.secret {
         let value = match &part.variable {
@@ -25,4 +32,25 @@ pub(super) fn data(input: &Input<'_>, attempt: &mut Attempt, nodes: &mut Vec<Nod
             );
         }
     }
+}
+
+/// Adds the write-only attributes. Even a Secret with no values of its own needs them, or the provider reads what it has.
+pub(super) fn write_only(input: &Input<'_>, attempt: &mut Attempt) {
+    let variable = |is_binary: bool| {
+        let part = input.stand_ins.secret.iter().find(|part| part.is_binary == is_binary)?;
+        Some(format!("var.{}", part.variable.as_ref()?))
+    };
+    let (attributes, code, comment) = match (variable(false), variable(true)) {
+        (Some(texts), Some(binary)) => (WriteOnly::BASE64, WriteOnly::joined(&texts, &binary), RAISE),
+        (None, Some(binary)) => (WriteOnly::BASE64, binary, RAISE),
+        (Some(texts), None) => (WriteOnly::TEXT, texts, RAISE),
+        (None, None) => (WriteOnly::TEXT, "{}".into(), NO_VALUES),
+    };
+    attempt.body.extend([
+        Node::code(attributes.values, code).of("data".into()).commented(comment),
+        Node::code(attributes.revision, "1"),
+    ]);
+    // No plan sees the values, so there is nothing to ignore.
+    let is_about_values = |attribute: &str| attribute == "data" || attribute.starts_with("data[");
+    attempt.ignored.retain(|(attribute, _)| !is_about_values(attribute));
 }

@@ -11,7 +11,7 @@ use super::verdict::{ChangedObject, Verdict, Verified};
 use crate::convert::Facts;
 use crate::export::live::{Found, Live};
 use crate::object::{FieldPath, ObjectId, SensitiveValues, Step};
-use crate::provider::HELM_RELEASE;
+use crate::provider::{HELM_RELEASE, WriteOnly};
 use crate::sides::{Hidden, Mapped, YamlDiff};
 use crate::terraform::{Action, Plan, ResourceChange};
 use crate::upgrade::Definitions;
@@ -56,6 +56,9 @@ impl<'a> Judge<'a> {
             }
             _ if planned.id.is_none() => verified.fields = attributes_that_change(change),
             _ if change.address.resource_type == HELM_RELEASE => self.judge_release(planned, &mut verified),
+            _ if WriteOnly::is_used(&change.before) || WriteOnly::is_used(&change.after) => {
+                self.judge_write_only(planned, &mut verified);
+            }
             _ => self.judge_object(planned, &mut verified),
         }
         self.note_other_tools(planned, &mut verified);

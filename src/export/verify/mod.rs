@@ -13,6 +13,7 @@ mod server;
 mod trouble;
 mod unwritten;
 mod verdict;
+mod write_only;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 pub(super) use release::{Seeding, seeding};
 pub use verdict::{ChangedObject, Verdict, Verification, Verified, count_verdicts};
+pub(super) use write_only::awaits_seed;
 
 use super::facts::check_cluster;
 use super::live::Live;
@@ -153,6 +155,7 @@ impl Verifier<'_> {
         };
         let mut judge = Judge::new(self.workspace, root, plan, live);
         judge.render_releases(&mut planned).await;
+        planned.iter_mut().for_each(|planned| judge.fill_in_values(planned));
         let mut resources: Vec<_> = planned.iter().map(|planned| judge.verdict_on(planned)).collect();
         if self.asks_server {
             judge.ask_server(&planned, &mut resources).await;

@@ -22,7 +22,7 @@ pub enum TroubleCode {
     Rewritten,
     Restarts,
     Refused,
-    /// `landfall adopt` is still due for a release.
+    /// `landfall adopt` is still due for a release or a write-only Secret.
     NotAdopted,
     NotAdoptable,
     Upgrades,
@@ -44,6 +44,16 @@ pub enum TroubleCode {
     ChartEdited,
     /// What would become of its objects cannot be told.
     NotCompared,
+    /// A write-only Secret would be sent, and its variable has no value.
+    NoValues,
+    /// Its revision is raised, and its values are the ones that the cluster has.
+    SameValues,
+    /// Its values are not the cluster's, and its revision is the state's.
+    NotSent,
+    /// Its block has lost the revision.
+    Empties,
+    /// An import would bring its values into the state.
+    StoresValues,
 }
 
 impl Trouble {
@@ -82,7 +92,10 @@ impl Trouble {
             TroubleCode::Rewritten => format!("admission would rewrite {fields}"),
             TroubleCode::Restarts => "its pods would restart".into(),
             TroubleCode::Refused => "the server would refuse it".into(),
-            TroubleCode::NotAdopted => "the state lacks the release as it is installed".into(),
+            TroubleCode::NotAdopted if self.fields.is_empty() => {
+                "the state lacks the release as it is installed".into()
+            }
+            TroubleCode::NotAdopted => "the state has yet to hold it without its values".into(),
             TroubleCode::NotAdoptable => "it is installed already, so the apply would fail".into(),
             TroubleCode::Upgrades => "that is a full upgrade".into(),
             TroubleCode::ChartHidden => "a local path with the chart's name wins over its repository".into(),
@@ -96,6 +109,13 @@ impl Trouble {
             TroubleCode::Undoes => format!("that would undo the change of {fields} in the cluster"),
             TroubleCode::ChartEdited => "the edit of its chart would not be applied".into(),
             TroubleCode::NotCompared => "what would become of its objects was not compared".into(),
+            TroubleCode::NoValues => "its values are not supplied, so the apply would fail".into(),
+            TroubleCode::SameValues => "the values for the new revision are those that the cluster has".into(),
+            TroubleCode::NotSent => {
+                format!("the cluster does not have the folder's {fields}, and no apply would send it")
+            }
+            TroubleCode::Empties => "the provider empties a Secret whose block loses its revision".into(),
+            TroubleCode::StoresValues => "its values would stay in the state".into(),
         };
         format!("{what}; {}", self.remedy)
     }

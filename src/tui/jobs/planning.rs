@@ -64,9 +64,9 @@ pub async fn prepare_adoption(
 pub async fn adopt(adoption: &Adoption, progress: Progress<'_>) -> Result<String, String> {
     let backups = adoption.carry_out(progress).await.map_err(|error| error.to_string())?;
     let backups: Vec<_> = backups.iter().map(|path| path.display().to_string()).collect();
-    let releases = adoption.amount();
-    Ok(format!(
-        "Adopted {releases}. The state as it was is in {}.",
-        backups.join(" and ")
-    ))
+    let (amount, backups) = (adoption.amount(), backups.join(" and "));
+    let said = format!("Adopted {amount}. The state as it was is in {backups}.");
+    Ok(adoption
+        .afterword()
+        .map_or(said.clone(), |more| format!("{said} {more}")))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Updater;
 use crate::object::{first_free, some_of};
-use crate::workspace::backend::{has_local_state, is_terragrunt};
+use crate::workspace::backend::{TERRAGRUNTS_BACKEND, has_local_state, is_terragrunt};
 use crate::workspace::backend_block::Backend;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::kubeconfig::committed_backend;
@@ -34,7 +34,7 @@ impl Updater<'_> {
             }
             (Some(present), _) => return Ok(Some(present)),
             (None, Some(_)) if is_terragrunt(&path) => {
-                let backend = "the backend that terragrunt.hcl gives it".into();
+                let backend = TERRAGRUNTS_BACKEND.into();
                 return Err(WorkspaceError::HasBackend { root: path, backend });
             }
             (None, Some((asked, own))) => {
@@ -64,6 +64,13 @@ impl Updater<'_> {
 
     /// `None` where no neighbour has a backend, or Landfall cannot tell that backend's states apart.
     fn follow_neighbour(&mut self, path: &Path, name: &str) -> Option<Backend> {
+        if is_terragrunt(&self.workspace.folder) {
+            self.changes.notices.push(format!(
+                "{} is a new root; give it a terragrunt.hcl, with a state of its own, before the first apply",
+                path.display()
+            ));
+            return None;
+        }
         let neighbours = self.neighbours();
         let neighbour = neighbours.first()?;
         let (root, kind) = (path.display(), &neighbour.backend.kind);

@@ -4,6 +4,7 @@ use super::Updater;
 use super::hot_fix::applied_places;
 use crate::convert::{Address, Unit};
 use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, merge_blocks, references};
+use crate::provider::WriteOnly;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::root::Root;
 use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError};
@@ -42,6 +43,10 @@ impl Updater<'_> {
         let settled = |clash: &Clash| {
             if self.follows_lost_address(clash) {
                 return Some(Side::Disk);
+            }
+            // A raised revision means nothing once its attribute has gone.
+            if WriteOnly::is_revision(&clash.field) && clash.cluster.is_none() {
+                return Some(Side::Cluster);
             }
             // The edit reached the cluster, so what is there now is a later change and no rival.
             clash

@@ -115,6 +115,7 @@ impl Workspace {
         record.applied_first.retain(|id| record.resources.contains_key(id));
         record.settle_version();
         updater.add_own_files()?;
+        updater.note_write_only();
 
         let Updater { mut changes, base, .. } = updater;
         let objects: Vec<_> = update.written.iter().map(|unit| &*unit.object).collect();
@@ -321,6 +322,27 @@ impl Updater<'_> {
             root.display()
         ));
         Ok(())
+    }
+
+    /// Says what write-only does not cover, when the folder first has such a Secret.
+    fn note_write_only(&mut self) {
+        let (last, next) = (&self.workspace.record, &self.changes.record);
+        let has_one = |record: &Record| record.to_seed().any(ObjectId::is_secret);
+        if has_one(last) || !has_one(next) {
+            return;
+        }
+        let had_secrets = last.resources.keys().any(ObjectId::is_secret);
+        let notices = &mut self.changes.notices;
+        notices.push(
+            "write-only Secrets need Terraform or OpenTofu 1.11; the state still holds a release's credentials, and \
+             each copy of a value in another resource or in a Secret's metadata"
+                .into(),
+        );
+        notices.extend(had_secrets.then(|| {
+            "`landfall adopt` takes the values out of the state, but its old versions and backups still hold them; \
+             delete those, or rotate the values"
+                .into()
+        }));
     }
 
     fn remove(&mut self, root: &Root, edits: &mut PendingEdits, key: &BlockKey) {

@@ -32,6 +32,9 @@ impl Updater<'_> {
         recorded.is_some_and(|old| old.has_other_form_than(&conversion.address))
             || self
                 .workspace
+                .leaves_write_only(&object.id, &self.update.record.settings)
+            || self
+                .workspace
                 .api_version_on_disk(&object.id)
                 .is_some_and(|old| old != object.api_version())
     }
@@ -176,6 +179,10 @@ impl Updater<'_> {
             }
         }
         self.import(root, edits, unit);
+        if id.is_secret() && conversion.import_id.is_none() {
+            // An import that is still to be applied would bring the values into the state.
+            self.remove(root, edits, &BlockKey::import(address));
+        }
         // A part that comes later takes nothing from the one that is recorded.
         let recorded_part = recorded.and_then(Address::part).filter(|_| old_form.is_none());
         let address = recorded_part.map_or_else(|| address.clone(), |part| address.of_part(part));
