@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 #[command(after_help = "Example:\n  landfall adopt terraform")]
 pub(super) struct Args {
     /// The folder of an export, or an upgraded root module
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     /// Do not ask
     #[arg(short, long)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::backend::BackendFlags;
@@ -17,7 +17,7 @@ use crate::finding::ChartSource;
 use crate::object::ObjectId;
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
-use crate::workspace::Workspace;
+use crate::workspace::{StatePlace, Workspace, state_place};
 
 /// Each would change what is committed.
 const NOT_WITH_VALUES_ONLY: [&str; 19] = [
@@ -77,9 +77,9 @@ pub(super) struct Scope {
     /// Take only objects with these labels, such as app=cart
     #[arg(short = 'l', long)]
     selector: Option<String>,
-    /// The folder
+    /// The folder [default: the current one]
     #[arg(short, long, value_name = "DIR")]
-    output: PathBuf,
+    output: Option<PathBuf>,
     /// Take each Helm release as one helm_release
     #[arg(long)]
     releases: bool,
@@ -120,8 +120,46 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
 impl Scope {
     /// Opens the folder.
     pub fn request(&self, config: &Config) -> Result<Request, Failure> {
+        let workspace = Workspace::open(self.folder())?;
+        let has_files = || {
+            self.folder()
+                .read_dir()
+                .is_ok_and(|mut all| all.any(|it| it.is_ok_and(|it| it.file_name() != ".git")))
+        };
+        let has_terraform = workspace.record.exists() || !matches!(state_place(self.folder()), StatePlace::Nowhere);
+        if self.output.is_none() && !has_terraform && has_files() {
+            let problem =
+                "the current folder has other files, and no Terraform; name the folder with -o, such as -o terraform";
+            return Err(Failure::Usage(problem.into()));
+        }
+        self.request_for(workspace, config)
+    }
+
+    fn folder(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// For a command whose argument is the folder, unless `-o` names that.
+    pub fn take_folder(&mut self) -> Result<PathBuf, Failure> {
+        match (&self.output, self.targets.len()) {
+            (None, 1) => self.output = self.targets.pop().map(Into::into),
+            (None, 2..) => {
+                return Err(Failure::Usage(
+                    "name one folder, or name it with -o before the kinds".into(),
+                ));
+            }
+            _ => {}
+        }
+        Ok(self.folder().into())
+    }
+
+    /// Whether it asks for something else than the selection that the folder records.
+    pub fn is_narrowed(&self) -> bool {
+        !self.targets.is_empty() || !self.namespace.is_empty() || self.all_namespaces || self.selector.is_some()
+    }
+
+    pub fn request_for(&self, workspace: Workspace, config: &Config) -> Result<Request, Failure> {
         refuse_inline_secrets(&self.settings)?;
-        let workspace = Workspace::open(&self.output)?;
         let settings = workspace.settings_with(&config.export, &self.settings);
         Ok(Request {
             objects_exist: true,
@@ -146,8 +184,8 @@ impl Scope {
                 .split_once('=')
                 .and_then(|(release, source)| Some((release.split_once('/')?, source)));
             let ((namespace, name), source) = parts.ok_or("--chart takes NAMESPACE/RELEASE=SOURCE")?;
-            let source =
-                ChartSource::typed(source, &self.output).map_err(|why| format!("--chart {namespace}/{name}: {why}"))?;
+            let source = ChartSource::typed(source, self.folder())
+                .map_err(|why| format!("--chart {namespace}/{name}: {why}"))?;
             Ok((ObjectId::release(namespace, name), source))
         };
         self.chart
@@ -196,7 +234,7 @@ impl Scope {
     /// With no scope of its own, an export repeats the recorded one.
     fn selection(&self, recorded: &Selection, usual_namespace: &str) -> Selection {
         let has_namespaces = !self.namespace.is_empty() || self.all_namespaces;
-        if self.targets.is_empty() && !has_namespaces && self.selector.is_none() && !recorded.is_empty() {
+        if !self.is_narrowed() && !recorded.is_empty() {
             return recorded.clone();
         }
         let namespaces = if has_namespaces {

@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 #[command(after_help = "Example:\n  landfall handover terraform | bash")]
 pub(super) struct Args {
     /// The folder of an export, after its first apply
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     /// Also take the claims of this field manager, such as a pipeline's; may be repeated
     #[arg(long, value_name = "NAME")]

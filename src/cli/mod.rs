@@ -162,7 +162,7 @@ fn run(
     match command {
         Command::Export(args) => export::run(&args, &connection, &config),
         Command::Convert(args) => convert::run(&args, &config),
-        Command::Diff(args) => diff::run(&args, &connection, &config),
+        Command::Diff(args) => diff::run(args, &connection, &config),
         Command::Coverage(args) => coverage::run(&args, &connection, &config),
         Command::Upgrade(args) => upgrade::run(&args, &connection, config),
         Command::Module(args) => module::run(&args, &connection, config),

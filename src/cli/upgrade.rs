@@ -18,7 +18,7 @@ use crate::upgrade::{Estate, Options, Upgrade, Way};
 #[command(after_help = "Examples:\n  landfall upgrade platform\n  landfall upgrade platform --write --all")]
 pub(super) struct Args {
     /// The root module
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     /// Save, without the screen
     #[arg(long)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::ExportError;
+use super::drift::DriftReport;
 use super::mutators::Mutator;
 use super::owners::{Custody, Holder, Owners, Ownership};
 use crate::convert::Facts;
@@ -36,6 +37,8 @@ pub struct Gathered {
     /// Objects that a query names, and that are not there.
     pub not_found: Vec<String>,
     pub facts: Facts,
+    /// Of the objects that the folder's own states hold.
+    pub drift: DriftReport,
     /// The admission that may rewrite what was taken.
     pub mutators: Vec<Mutator>,
     /// Recorded or marked objects that the selection spans and that were not taken.

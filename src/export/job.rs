@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::ExportError;
+use super::drift::DriftReport;
 use super::gathered::Gathered;
 use crate::config::{LabelStyle, Layout, SecretMode, Settings};
 use crate::convert::{
@@ -14,7 +15,7 @@ use crate::convert::{
 use crate::finding::Decisions;
 use crate::object::{Object, ObjectId};
 use crate::source::Presence;
-use crate::workspace::{Departure, Evidence, Labels, Picks, Workspace, root_of};
+use crate::workspace::{AppliedObjects, Departure, Evidence, Labels, Picks, Workspace, root_of};
 
 /// Below this, starting threads costs more than they save.
 const PARALLEL_OBJECTS: usize = 16;
@@ -48,6 +49,7 @@ pub struct Outcome {
     /// Selected, but passed over by a decision, a setting or someone's own block, each with the reason.
     pub passed_over: Vec<(ObjectId, String)>,
     pub departures: Vec<Departure>,
+    pub applied: AppliedObjects,
 }
 
 impl Job<'_> {
@@ -300,7 +302,20 @@ impl Job<'_> {
             object: object.clone(),
             conversion: self.convert(object, &naming),
         });
+        outcome.applied = self.convert_applied(&gathered.drift, &naming);
         Ok(outcome)
+    }
+
+    /// What differs from the last export under other settings or decisions is their doing, so the state is no help then.
+    pub fn convert_applied(&self, drift: &DriftReport, naming: &Naming) -> AppliedObjects {
+        let last = &self.workspace.record;
+        let mut objects = drift.applied_objects();
+        objects.retain(|id, _| {
+            let is_in_folder = last.resources.contains_key(id) || last.modules.contains_key(id);
+            is_in_folder && last.settings == *self.settings && last.decisions.of(id) == self.decisions.of(id)
+        });
+        let convert = |(id, object): (ObjectId, Option<Arc<Object>>)| (id, object.map(|it| self.convert(&it, naming)));
+        objects.into_iter().map(convert).collect()
     }
 
     fn is_released(&self, id: &ObjectId) -> bool {
@@ -326,6 +341,7 @@ impl Job<'_> {
             gone,
             deleted,
             is_users,
+            is_destroyed: false,
             forget: forget || gone && evidence.is_none() || !is_users && self.facts.keeps_a_terraform_state(id),
         })
     }

@@ -6,6 +6,7 @@ mod backup;
 mod by_pattern;
 mod carry_over;
 mod coverage;
+mod drift;
 mod facts;
 mod gather;
 mod gathered;
@@ -38,6 +39,7 @@ mod warnings;
 
 pub use adopt::Adoption;
 pub use coverage::{Counts, Coverage};
+pub use drift::{Compared, DriftReport, DriftVerdict, open_backends};
 pub use facts::{check_cluster, learn_facts};
 pub use gather::gather;
 pub use gathered::Gathered;
@@ -51,7 +53,7 @@ pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;
 pub use request::{Exceptions, Forget, Request};
-pub use verify::{ChangedObject, Verdict, Verification, Verified, Verifier, count_verdicts};
+pub use verify::{Verdict, Verification, Verified, Verifier, count_verdicts};
 pub use warnings::could_not_read;
 
 use crate::module::ModuleError;

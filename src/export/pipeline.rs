@@ -1,12 +1,14 @@
 //! The one pipeline: read, convert, and lay over the folder. It writes nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use super::drift::{DriftCheck, DriftScope};
 use super::facts::cluster_mark;
 use super::gather::gather;
 use super::gathered::{Gathered, Untaken};
 use super::job::{Job, Outcome};
+use super::live::Live;
 use super::mutators::matching_mutators;
 use super::owners::Owners;
 use super::prepared::Prepared;
@@ -21,8 +23,7 @@ use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::{Patterns, Query, Selection};
 use crate::source::{Discovery, Files, Presence, Source, on_own_thread};
-use crate::terraform::{State, Terraform};
-use crate::workspace::{AppliedAttributes, Changes, ClusterAccess, ModuleCalls, Record, Update, Workspace, file_order};
+use crate::workspace::{AppliedObjects, Changes, ClusterAccess, ModuleCalls, Record, Update, file_order};
 
 /// A request with its objects, before any is converted.
 #[derive(Clone)]
@@ -43,10 +44,20 @@ impl Reading {
             Forget::These(ids) => ids.contains(id),
         };
         let in_module = in_module.iter().map(|unit| &unit.object.id).collect();
-        let outcome = self
+        let mut outcome = self
             .request
             .job(&self.gathered.facts)
             .run(&self.gathered, &in_module, &forget)?;
+        let workspace = &self.request.workspace;
+        for left in outcome
+            .departures
+            .iter_mut()
+            .filter(|it| it.gone && it.deleted && it.forget)
+        {
+            let (root, addresses) = (workspace.record.root_of(&left.id), workspace.addresses(&left.id));
+            let owners = &self.provenance.owners;
+            left.is_destroyed = addresses.iter().all(|address| owners.is_known_to_lack(&root, address));
+        }
         for unit in &outcome.exported {
             let (object, conversion) = (&unit.object.id, &unit.conversion);
             let findings = conversion.findings.iter().map(|finding| finding.code.name());
@@ -55,12 +66,11 @@ impl Reading {
         Ok(outcome)
     }
 
-    /// `applied` has the states that tell an applied edit from a new one.
     pub fn lay_over_folder(
         self,
         mut outcome: Outcome,
         module: ModuleCalls,
-        applied: &AppliedAttributes,
+        applied: &AppliedObjects,
     ) -> Result<Prepared, ExportError> {
         let changes = self
             .request
@@ -78,8 +88,11 @@ impl Reading {
     }
 
     fn prepare(self) -> Result<Prepared, ExportError> {
-        let outcome = self.convert(&[])?;
-        self.lay_over_folder(outcome, ModuleCalls::default(), &HashMap::new())
+        let mut outcome = self.convert(&[])?;
+        let applied = std::mem::take(&mut outcome.applied);
+        let mut prepared = self.lay_over_folder(outcome, ModuleCalls::default(), &applied)?;
+        prepared.outcome.applied = applied;
+        Ok(prepared)
     }
 }
 
@@ -98,14 +111,7 @@ impl Request {
     ) -> Result<Prepared, ExportError> {
         let reading = self.read_source(source, selection, progress).await?;
         progress("converting", 0, reading.gathered.objects.len());
-        let first_try = reading.clone();
-        let prepared = on_own_thread(move || first_try.prepare()).await?;
-        if prepared.open_conflicts() == 0 || prepared.request.values_only || source.target().is_none() {
-            return Ok(prepared);
-        }
-        progress("reading the state", 0, 0);
-        let states = read_states(&prepared.request.workspace).await;
-        on_own_thread(move || reading.lay_over_folder(prepared.outcome, ModuleCalls::default(), &states)).await
+        on_own_thread(move || reading.prepare()).await
     }
 
     pub(super) fn read_files(self, files: Files) -> Result<Reading, ExportError> {
@@ -137,6 +143,8 @@ impl Request {
         progress("reading the states", 0, 0);
         let owners = self.owners(source, &discovery).await;
         let (selection, mut gathered) = self.read(source, &discovery, selection, &owners, progress).await?;
+        progress("comparing with the state", 0, 0);
+        self.find_drift(source, &discovery, &owners, &mut gathered).await;
         self.decide_named_charts(&gathered);
         progress("rendering charts", 0, 0);
         let studying = Studying {
@@ -157,6 +165,30 @@ impl Request {
             owners,
         };
         on_own_thread(move || self.settle(gathered, provenance)).await
+    }
+
+    async fn find_drift(&self, source: &Source, discovery: &Discovery, owners: &Owners, gathered: &mut Gathered) {
+        let mut live = Live::new(source.clone(), discovery.clone());
+        if !owners.own_states().is_empty() {
+            live.reuse(gathered);
+        }
+        let taken = gathered.objects.iter().map(|object| &object.id);
+        let selected: HashSet<_> = taken.chain(gathered.untaken.keys()).collect();
+        let check = DriftCheck {
+            workspace: &self.workspace,
+            owners,
+            scope: match self.compares_whole_state {
+                true => DriftScope::All,
+                false => DriftScope::These(&selected),
+            },
+            taken: self.taken_field.as_ref(),
+        };
+        let drift = check.run(&mut live).await;
+        for partly_taken in drift.objects.iter().filter_map(|it| it.with_taken_field.clone()) {
+            let whole = gathered.objects.iter_mut().find(|object| object.id == partly_taken.id);
+            whole.into_iter().for_each(|object| *object = partly_taken.clone());
+        }
+        gathered.drift = drift;
     }
 
     fn with_exceptions(&self, mut query: Query) -> Query {
@@ -273,7 +305,7 @@ impl Request {
         outcome: &Outcome,
         module: &ModuleCalls,
         provenance: &Provenance,
-        applied: &AppliedAttributes,
+        applied: &AppliedObjects,
         facts: &Facts,
     ) -> Result<Option<Changes>, ExportError> {
         let last = &self.workspace.record;
@@ -324,19 +356,9 @@ impl Request {
             backend: self.backend.as_ref(),
             picks: &self.picks,
             applied,
+            takes_only_drift: self.taken_field.is_some(),
         })?;
         changes.guard(&facts.sensitive)?;
         Ok(Some(changes))
     }
-}
-
-/// The state of each root that can be read as it is. Without one, an applied edit cannot be told from a new one.
-async fn read_states(workspace: &Workspace) -> AppliedAttributes {
-    let mut states = HashMap::new();
-    for root in workspace.record.root_order() {
-        if let Ok(Ok(state)) = Terraform::default().state(&workspace.folder.join(&root)).await {
-            states.insert(root, State::of(&state).into_attributes());
-        }
-    }
-    states
 }

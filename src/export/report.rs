@@ -55,6 +55,7 @@ impl Prepared {
             "unreadable": gathered.unreadable.iter().map(Unreadable::to_json).chain(unread_states).collect::<Vec<_>>(),
             "departed": outcome.departures.iter().map(|left| identified(&left.id, json!({"gone": left.gone, "forgotten": left.forget}))).collect::<Vec<_>>(),
             "conflicts": conflicts.map(|open| conflict(open, self.sensitive())).collect::<Vec<_>>(),
+            "updated": changes.into_iter().flat_map(|changes| &changes.updated).map(|(id, fields)| identified(id, json!({"fields": fields}))).collect::<Vec<_>>(),
             "drift": changes.into_iter().flat_map(|changes| &changes.drift).map(drift).collect::<Vec<_>>(),
             "release_drift": outcome.release_drift().map(|(id, diff)| identified(id, json!({"diff": diff}))).collect::<Vec<_>>(),
             "mutators": gathered.mutators,

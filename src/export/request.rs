@@ -8,7 +8,7 @@ use super::owners::{Owners, StateSource};
 use crate::config::{Settings, Tools};
 use crate::convert::{Facts, Style};
 use crate::finding::{ChartSource, Decisions};
-use crate::object::ObjectId;
+use crate::object::{FieldPath, ObjectId};
 use crate::select::{Selection, SkipReason};
 use crate::source::{Discovery, Source, Target};
 use crate::workspace::{ClusterMark, NewBackend, Picks, Record, Workspace};
@@ -29,6 +29,10 @@ pub struct Request {
     /// Besides those that the folder records.
     pub states: Vec<StateSource>,
     pub tools: Tools,
+    /// Whether the objects of the folder's states are compared also where the selection does not take them.
+    pub compares_whole_state: bool,
+    /// The one drifted field to take into the code, where no other change is to be.
+    pub taken_field: Option<(ObjectId, FieldPath)>,
     /// For each root that has none.
     pub backend: Option<NewBackend>,
     /// Whether only the files that git ignores are written.
@@ -82,6 +86,8 @@ impl Request {
             exceptions: Exceptions::default(),
             states: Vec::new(),
             tools: Tools::default(),
+            compares_whole_state: false,
+            taken_field: None,
             backend: None,
             values_only: false,
         }

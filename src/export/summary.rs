@@ -17,8 +17,19 @@ use crate::workspace::Changes;
 const LARGE_ROOT: usize = 1000;
 /// Each state or block that holds an object is a cause of its own, so there can be thousands.
 const MOST_CAUSES: usize = 3;
+const MOST_UPDATES: usize = 20;
 
 impl Prepared {
+    /// The objects of earlier exports that a save changes, each with its fields.
+    fn updates(&self) -> Vec<String> {
+        let updated = self.changes.iter().flat_map(|changes| &changes.updated);
+        let line = |(id, fields): (&ObjectId, &Vec<String>)| format!("Updated {id}: {}.", some_of(fields.clone()));
+        let mut lines: Vec<_> = updated.clone().take(MOST_UPDATES).map(line).collect();
+        let more = updated.count() - lines.len();
+        lines.extend((more > 0).then(|| format!("Updated {more} more; --report names each, with its fields.")));
+        lines
+    }
+
     pub fn summary(&self) -> Vec<String> {
         let of_the_folder = self
             .changes
@@ -27,6 +38,7 @@ impl Prepared {
             .unwrap_or_default();
         [
             taken(&self.outcome),
+            self.updates(),
             not_taken(&self.gathered, &self.outcome),
             of_the_folder,
         ]

@@ -138,7 +138,7 @@ fn about_objects(gathered: &Gathered, outcome: &Outcome) -> Vec<String> {
             .iter()
             .map(|target| format!("the cluster has no {target}")),
     );
-    lines.extend(outcome.departures.iter().map(departure));
+    lines.extend(outcome.departures.iter().filter_map(departure));
     lines
 }
 
@@ -210,9 +210,10 @@ fn edit_not_carried(Skipped { id, edited, .. }: &Skipped) -> String {
     )
 }
 
-fn departure(left: &Departure) -> String {
+fn departure(left: &Departure) -> Option<String> {
     let id = &left.id;
-    match left.fate() {
+    Some(match left.fate() {
+        Fate::Gone => return None,
         Fate::Released => {
             format!("{id}: its block is replaced by a removed block, so Terraform lets go of it and deletes nothing")
         }
@@ -226,5 +227,5 @@ fn departure(left: &Departure) -> String {
         Fate::StillManaged => format!(
             "{id} has left the selection, but its block stays, so Terraform goes on managing it; --forget writes a removed block instead"
         ),
-    }
+    })
 }

@@ -120,6 +120,12 @@ impl Decisions {
 }
 
 impl ObjectDecisions {
+    /// The fields of the findings that were accepted.
+    pub fn accepted_fields(&self) -> impl Iterator<Item = FieldPattern> {
+        let field = |entry: &String| FieldPattern::try_from(entry.split_once(' ')?.1.to_owned()).ok();
+        self.accepted.iter().filter_map(field)
+    }
+
     pub fn accepts(&self, object: &Object, finding: &Finding) -> bool {
         !self.accepted.is_empty() && self.accepted.contains(&acceptance(object, finding))
     }

@@ -64,6 +64,12 @@ pub enum Mapped {
 }
 
 impl Mapped {
+    /// Whether resources of this type are worth reading at all.
+    pub fn may_hold_objects(resource_type: &str) -> bool {
+        let providers = ["kubernetes_", "kubectl_", "kustomization_", "helm_"];
+        providers.iter().any(|prefix| resource_type.starts_with(prefix))
+    }
+
     pub fn of(resource_type: &str, attributes: &Value) -> Self {
         let described = match resource_type {
             _ if attributes.is_null() => return Self::Nothing,

@@ -23,8 +23,4 @@ impl State {
             held.is_none_or(|held| held == uid)
         })
     }
-
-    pub fn into_attributes(self) -> HashMap<Address, Value> {
-        self.0
-    }
 }

@@ -1,10 +1,11 @@
 //! A whole state, to read instances from and to change for `adopt`. It holds secret values, so it is never shown.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::marks::marked_in_state;
 use super::old_release::{RELEASE_SCHEMA_VERSION, settled_attributes};
 use super::plan::ResourceChange;
 use super::seed::{Seed, sensitive_paths};
@@ -29,14 +30,26 @@ pub struct Instance {
     pub attributes: Value,
     /// Tainted, or left over from a replacement.
     pub is_unsettled: bool,
-    pub has_sensitive_values: bool,
-    pub(super) is_deposed: bool,
+    /// A leftover that the next apply destroys.
+    pub is_deposed: bool,
+    /// Its provider configuration, as the state spells it.
+    pub provider: String,
+    sensitive_paths: Vec<Value>,
     schema_version: u64,
 }
 
 impl Instance {
     pub fn id(&self) -> &str {
         self.attributes["id"].as_str().unwrap_or_default()
+    }
+
+    pub fn has_sensitive_values(&self) -> bool {
+        !self.sensitive_paths.is_empty()
+    }
+
+    /// The values that Terraform marks as sensitive in it.
+    pub fn marked_values(&self) -> HashSet<String> {
+        marked_in_state(&self.attributes, &self.sensitive_paths)
     }
 
     /// Its address with its modules' keys, and without its own.
@@ -113,7 +126,8 @@ impl StateFile {
                 address: instance.address_in(&address),
                 attributes: serde_json::from_str(instance.attributes()).unwrap_or_default(),
                 is_unsettled: instance.status.as_deref() == Some("tainted") || instance.deposed.is_some(),
-                has_sensitive_values: instance.sensitive_attributes.as_ref().is_some_and(|it| !it.is_empty()),
+                provider: instance.provider.clone().unwrap_or_else(|| resource.provider.clone()),
+                sensitive_paths: instance.sensitive_attributes.clone().unwrap_or_default(),
                 is_deposed: instance.deposed.is_some(),
                 schema_version: instance.schema_version,
             }));

@@ -102,7 +102,7 @@ pub(super) struct StoredInstance<'a> {
     pub provider: Option<String>,
     #[serde(borrow)]
     attributes: Option<&'a RawValue>,
-    pub sensitive_attributes: Option<Vec<IgnoredAny>>,
+    pub sensitive_attributes: Option<Vec<Value>>,
 }
 
 impl StateFile {

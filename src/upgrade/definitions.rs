@@ -10,7 +10,7 @@ use super::UpgradeError;
 use super::code::{Code, CodeFile, ROOT};
 use super::remote::fetched_modules;
 use crate::convert::Address;
-use crate::hcl::{Entry, Selector, Shape, selectors_of};
+use crate::hcl::{Selector, Shape, ignored_path, ignored_paths};
 use crate::object::{FieldPath, items, text_of};
 
 /// What the code says of one resource.
@@ -89,38 +89,19 @@ fn resources_in(files: &[CodeFile]) -> Resources {
             definition
                 .block
                 .get_or_insert_with(|| file.text[block.span.clone()].to_owned() + "\n");
-            if let Some(list) = block.child("lifecycle").and_then(|it| it.child("ignore_changes")) {
-                definition.ignored = ignored_in(list, &file.text);
+            if let Some(paths) = ignored_paths(block, &file.text) {
+                definition.ignored = paths;
             }
         }
     }
     resources
 }
 
-fn ignored_in(list: &Entry, source: &str) -> Vec<Vec<Selector>> {
-    if list.shape != Shape::List {
-        return vec![path_of(&source[list.value.clone()])];
-    }
-    let path = |item: &Entry| match &item.shape {
-        // Terraform still takes the quoted paths of its version 0.11.
-        Shape::Text(text) => path_of(text),
-        _ => path_of(&source[item.value.clone()]),
-    };
-    list.children.iter().map(path).collect()
-}
-
 fn ignored_in_json(resource: &Value) -> Vec<Vec<Selector>> {
     let lifecycle = resource["lifecycle"].get(0).unwrap_or(&resource["lifecycle"]);
     match &lifecycle["ignore_changes"] {
-        Value::String(all) => vec![path_of(all)],
-        list => items(list).iter().map(|item| path_of(text_of(item))).collect(),
-    }
-}
-
-fn path_of(code: &str) -> Vec<Selector> {
-    match code {
-        "all" | "*" => Vec::new(),
-        _ => selectors_of(code).unwrap_or_else(|| vec![Selector::Name(code.into())]),
+        Value::String(all) => vec![ignored_path(all)],
+        list => items(list).iter().map(|item| ignored_path(text_of(item))).collect(),
     }
 }
 

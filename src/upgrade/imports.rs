@@ -44,7 +44,7 @@ pub(super) fn after_import(
         }
     }
     // An import does not know which values came from sensitive variables, and Terraform plans that as an update.
-    if instance.has_sensitive_values {
+    if instance.has_sensitive_values() {
         written.push("its sensitive marks".into());
     }
     Ok(written)

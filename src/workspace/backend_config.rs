@@ -121,6 +121,19 @@ impl BackendConfig {
         Ok(as_options(arguments))
     }
 
+    /// Those options for a command that is shown. It leaves the credentials to the environment.
+    pub fn options_to_show(&self, root: &Path) -> Vec<String> {
+        let is_credential = |option: &String| {
+            let mut names = BACKEND_KINDS
+                .iter()
+                .flat_map(|kind| self.as_backend(kind.name).take_credentials().into_keys());
+            names.any(|name| option.starts_with(&format!("-backend-config={name}=")))
+        };
+        let mut options = self.init_options(root).unwrap_or_default();
+        options.retain(|option| !is_credential(option));
+        options
+    }
+
     /// Teaches the credentials among the settings, whichever backend they are for.
     pub fn learn_credentials(&self, sensitive: &mut SensitiveValues) {
         for kind in &BACKEND_KINDS {

@@ -1,12 +1,13 @@
 //! What a save would do: the files, and the conflicts that the user has or has not settled.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 use super::backend::UPLOAD_RULES;
 use super::kubeconfig::LOCAL_FILE;
+use super::record::{PARTS_FOLDER, RECORD};
 use super::scaffold::GIT_ATTRIBUTES;
 use super::{Claim, FileChange, Record, WorkspaceError, save, secrets};
 use crate::hcl::{Clash, Side, WHOLE};
@@ -22,8 +23,12 @@ pub struct Changes {
     pub drift: Vec<Drift>,
     /// Where the folder asks for a provider that the HCL is not exact with, a sentence each.
     pub old_pins: Vec<String>,
-    /// The Secrets whose values the folder has no copy of, so that a change of them does not show.
-    pub uncompared_secrets: usize,
+    /// The objects whose change would not show without a state, each with the reason.
+    pub uncompared: BTreeMap<ObjectId, &'static str>,
+    /// The objects of earlier exports that this one changes, each with the fields, files or variables that change.
+    pub updated: BTreeMap<ObjectId, Vec<String>>,
+    /// The objects and files whose drift the user's own code stands against.
+    pub overruled: BTreeSet<String>,
     /// What else the user should know of the result, a sentence each.
     pub notices: Vec<String>,
     /// The roots that get a backend, and have a local state that `init` has to move there.
@@ -107,8 +112,17 @@ impl Changes {
     pub fn differing(&self) -> impl Iterator<Item = &FileChange> {
         // A clone of the folder lacks the files that git ignores.
         let is_local = |file: &FileChange| file.before.is_none() && file.is_secret() || file.path.ends_with(LOCAL_FILE);
+        let is_about_folder = |file: &FileChange| {
+            [GIT_ATTRIBUTES, UPLOAD_RULES, RECORD].contains(&&*file.path) || file.path.starts_with(PARTS_FOLDER)
+        };
         self.visible()
-            .filter(move |file| !is_local(file) && ![GIT_ATTRIBUTES, UPLOAD_RULES].contains(&&*file.path))
+            .filter(move |file| !is_local(file) && !is_about_folder(file))
+    }
+
+    pub(super) fn note_update(&mut self, id: &ObjectId, fields: impl IntoIterator<Item = String>) {
+        for field in fields {
+            self.updated.entry(id.clone()).or_default().push(field);
+        }
     }
 
     pub fn open_conflicts(&self) -> impl Iterator<Item = &Conflict> {

@@ -11,6 +11,8 @@ pub struct Departure {
     pub deleted: bool,
     /// Whether someone has made its block their own.
     pub is_users: bool,
+    /// Whether Terraform has destroyed it, so that no block, no state and no cluster has it.
+    pub is_destroyed: bool,
     /// Replace its block with a `removed` one. A block of the user's stays, and only the record forgets it.
     pub forget: bool,
 }
@@ -18,6 +20,8 @@ pub struct Departure {
 /// What the next apply does with a departed object.
 #[derive(Clone, Copy)]
 pub enum Fate {
+    /// Nothing is left of it but its line in the record.
+    Gone,
     /// A `removed` block lets go of it.
     Released,
     /// It has no block any more.
@@ -33,6 +37,7 @@ pub enum Fate {
 impl Departure {
     pub fn fate(&self) -> Fate {
         match self {
+            Self { is_destroyed: true, .. } => Fate::Gone,
             Self {
                 forget: true,
                 is_users: true,

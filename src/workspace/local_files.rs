@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use super::block_key::BlockKey;
 use super::kubeconfig::{ClusterAccess, Route, committed_backend};
 use super::root::Root;
@@ -65,17 +67,19 @@ impl Workspace {
         let variables: Vec<&Variable> = variables.filter(|it| wanted.contains(it.name.as_str())).collect();
 
         let subject = format!("{}{}", root.path, secrets::FILE);
-        let mut overwrite = |name: &str, is_edited: bool| {
+        let mut settle = |variable: &Variable, on_disk: &Value, is_edited: bool| {
+            let name = &variable.name;
             let (picked, masked) = (picks.side(&subject, name), Some("(a secret value)".to_owned()));
             changes.conflicts.extend(is_edited.then(|| Conflict {
                 subject: subject.clone(),
                 clash: Clash::between(name, masked.clone(), masked),
                 picked,
             }));
-            !is_edited || picked == Some(Side::Cluster)
+            let takes_clusters = !is_edited || picked == Some(Side::Cluster);
+            if takes_clusters { &variable.value } else { on_disk }.clone()
         };
         let supplied: Vec<_> = supplied.into_iter().map(str::to_owned).collect();
-        let file = secrets::update(&self.folder, &root.path, &variables, &supplied, &mut overwrite)?;
+        let file = secrets::update(&self.folder, &root.path, &variables, &supplied, &mut settle)?;
         let given = secrets::names_in(file.after.as_deref().unwrap_or_default());
         let mut lacking: Vec<_> = wanted.into_iter().filter(|name| !given.contains(*name)).collect();
         lacking.sort_unstable();

@@ -7,6 +7,7 @@ mod backend_config;
 mod backend_kinds;
 mod base;
 mod block_key;
+mod block_merge;
 mod blocks;
 mod changes;
 mod check;
@@ -67,7 +68,7 @@ pub use root::{declares_blocks, stem_of};
 pub use save::{FileChange, create_file, recover, save_without_trace};
 pub use scaffold::versions_block;
 pub use snippet::{SnippetValues, snippet};
-pub use update::{AppliedAttributes, ModuleCalls, Update};
+pub use update::{AppliedObjects, ModuleCalls, Update};
 pub use write_only::Supplied;
 
 use crate::config::{Overrides, Settings};
@@ -293,17 +294,31 @@ impl Workspace {
     }
 
     /// The object's blocks as a save would leave them, with people's edits and comments.
-    pub fn block_after_save(&self, id: &ObjectId, conversion: &Conversion, picks: &Picks) -> String {
+    /// `applied` is its conversion without its drift, where a state tells that.
+    pub fn block_after_save(
+        &self,
+        id: &ObjectId,
+        conversion: &Conversion,
+        applied: Option<&Conversion>,
+        picks: &Picks,
+    ) -> String {
         if self.held_address(id, &conversion.address, picks).is_some() {
             return self.block_on_disk(id).unwrap_or_default().into();
         }
-        let pick = |clash: &hcl::Clash| picks.side(&id.to_string(), &clash.field).unwrap_or(Side::Disk);
+        let picked = |clash: &hcl::Clash| picks.side(&id.to_string(), &clash.field);
         let merged = |(address, new): (&Address, &str)| {
-            // Without a base every difference is a conflict, in which the disk's side stands.
-            let base = self.generated(id, address).unwrap_or_default();
-            let disk = self.on_disk(id, address);
-            let merged = disk.and_then(|disk| hcl::merge_blocks(base, disk, new, &pick).ok());
-            merged.map_or(new.to_owned(), |(text, _)| text)
+            let as_applied = applied.and_then(|it| it.blocks().find(|(other, _)| *other == address));
+            let versions = |disk| block_merge::Versions {
+                // Without a base every difference is a conflict, in which the disk's side stands.
+                base: self.generated(id, address).unwrap_or_default(),
+                applied: as_applied.map(|(_, text)| text),
+                disk,
+                new,
+            };
+            let merged = self
+                .on_disk(id, address)
+                .map(|disk| versions(disk).merge(&|_| false, &picked));
+            merged.and_then(Result::ok).map_or(new.to_owned(), |it| it.text)
         };
         Vec::from_iter(conversion.blocks().map(merged)).join("\n")
     }

@@ -21,13 +21,13 @@ pub(super) const FILE: &str = "secrets.auto.tfvars";
 const HEADER: &str = "# Secret values. Never commit this file.\n";
 const TELLTALE_NANOS: u32 = 123_456_700;
 
-/// `overwrite` is asked about each variable whose value differs, and told whether someone has edited the file.
+/// `settle` gives the value of each variable that the file sets otherwise. It hears whether someone has edited the file.
 pub(super) fn update(
     folder: &Path,
     root: &str,
     variables: &[&Variable],
     retired: &[String],
-    overwrite: &mut dyn FnMut(&str, bool) -> bool,
+    settle: &mut dyn FnMut(&Variable, &Value, bool) -> Value,
 ) -> Result<FileChange, WorkspaceError> {
     let path = folder.join(root).join(FILE);
     let before = read(&path)?;
@@ -49,12 +49,15 @@ pub(super) fn update(
 
     let (mut edits, mut appended) = (Vec::new(), String::new());
     for variable in variables {
-        match on_disk.get(variable.name.as_str()) {
-            None => appended += &format!("\n{}", assignment(variable)),
-            Some(entry) if value_of(entry) != variable.value && overwrite(&variable.name, !unedited) => {
-                edits.push((entry.span.clone(), assignment(variable).trim_end().to_owned()));
-            }
-            Some(_) => {}
+        let Some(entry) = on_disk.get(variable.name.as_str()) else {
+            appended += &format!("\n{}", assignment(&variable.name, &variable.value));
+            continue;
+        };
+        let present = value_of(entry);
+        let settled = (present != variable.value).then(|| settle(variable, &present, !unedited));
+        if let Some(value) = settled.filter(|value| *value != present) {
+            let text = assignment(&variable.name, &value);
+            edits.push((entry.span.clone(), text.trim_end().to_owned()));
         }
     }
     for entry in retired
@@ -102,9 +105,9 @@ pub(super) fn mark_unedited(file: &File) -> io::Result<()> {
 }
 
 /// Always in quotes, which read back as exactly the value.
-fn assignment(variable: &Variable) -> String {
+fn assignment(name: &str, value: &Value) -> String {
     let literal = |value: &Value| Expr::Code(quote(value.as_str().unwrap_or_default()));
-    let value = match &variable.value {
+    let value = match value {
         map @ Value::Object(_) => Expr::Map(
             entries(map)
                 .map(|(key, value)| Node::new(key, literal(value)))
@@ -112,7 +115,7 @@ fn assignment(variable: &Variable) -> String {
         ),
         text => literal(text),
     };
-    print(&Node::new(&variable.name, value)).text
+    print(&Node::new(name, value)).text
 }
 
 fn value_of(entry: &Entry) -> Value {

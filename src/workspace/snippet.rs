@@ -30,9 +30,9 @@ pub struct SnippetValues {
 impl SnippetValues {
     pub fn of(folder: &Path, variables: &[&Variable]) -> Result<Self, WorkspaceError> {
         let mut differing = Vec::new();
-        let mut overwrite = |name: &str, _| {
-            differing.push(name.to_owned());
-            true
+        let mut overwrite = |variable: &Variable, _: &serde_json::Value, _| {
+            differing.push(variable.name.clone());
+            variable.value.clone()
         };
         let values = secrets::update(folder, "", variables, &[], &mut overwrite)?;
         let rules_before = read(&folder.join(GIT_IGNORE))?;

@@ -12,6 +12,8 @@ mod coverage;
 mod credentials;
 mod day_two;
 mod docs;
+mod drift;
+mod drift_series;
 mod edit_series;
 mod exit_codes;
 mod handover;

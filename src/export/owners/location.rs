@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::states::KnownState;
 use crate::object::{Object, ObjectId, Writer, text_of};
 use crate::source::{Discovery, Source};
-use crate::terraform::{Extent, Held, Holding};
+use crate::terraform::{Extent, Held, Holding, StateFile};
 use crate::workspace::ClusterMark;
 
 /// How many objects of one provider configuration are looked for, at most.
@@ -38,6 +38,33 @@ pub(super) struct Located {
     pub locations: BTreeMap<Arc<str>, Location>,
     /// The releases whose records could be read. `None` for one that is not installed.
     pub releases: Releases,
+}
+
+/// The state of one root of the output folder. It holds secret values.
+pub struct OwnState {
+    pub root: Arc<str>,
+    pub file: Arc<StateFile>,
+    /// By provider configuration.
+    pub(super) locations: BTreeMap<Arc<str>, Location>,
+}
+
+impl OwnState {
+    pub(super) fn new(root: Arc<str>, file: Arc<StateFile>) -> Self {
+        let locations = BTreeMap::new();
+        Self { root, file, locations }
+    }
+
+    /// Why the resources of a provider configuration cannot be held against this cluster, if they cannot.
+    pub fn doubt_about(&self, provider: &str) -> Option<String> {
+        let has_several_clusters = || self.locations.keys().any(|other| alias_of(other) != alias_of(provider));
+        let place = match self.locations.get(provider)? {
+            Location::Elsewhere => "leads to another cluster, as the UIDs show",
+            Location::Unknown if has_several_clusters() => "may lead to another cluster",
+            _ => return None,
+        };
+        let name = provider_name(provider);
+        Some(format!("its provider {name} {place}; name that one with --context"))
+    }
 }
 
 pub(super) struct Locator<'a> {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
+pub use location::OwnState;
 pub use ownership::{Custody, Holder, ObjectClaims, Ownership, ToolClaim};
 pub use states::{StateError, StateSource};
 
@@ -34,6 +35,9 @@ pub struct Owners {
     entries: HashMap<ObjectId, Vec<StateEntry>>,
     /// The blocks of the output folder that its state has instances of, each with its root.
     applied_blocks: HashSet<(Arc<str>, Address)>,
+    own_states: Vec<OwnState>,
+    /// The output folder's roots in which nothing is applied.
+    unapplied_roots: BTreeSet<Arc<str>>,
     pub uninitialised_roots: BTreeSet<String>,
     pub errors: Vec<StateError>,
     /// What could not be told, a sentence each.
@@ -67,6 +71,7 @@ impl Owners {
         }
         let States {
             known,
+            own,
             errors,
             uninitialised,
             to_record,
@@ -78,6 +83,12 @@ impl Owners {
             ));
         }
         (self.errors, self.uninitialised_roots, self.to_record) = (errors, uninitialised, to_record);
+        for (root, file) in own {
+            match file {
+                Some(file) => self.own_states.push(OwnState::new(root, file)),
+                None => drop(self.unapplied_roots.insert(root)),
+            }
+        }
         if known.iter().all(|state| state.holdings.instances.is_empty()) {
             return self;
         }
@@ -93,6 +104,10 @@ impl Owners {
         while let Some(located) = answers.next().await {
             self.notes.extend(doubts(&located));
             self.add(&located, discovery);
+            let is_it = |own: &&mut OwnState| located.state.own_root.as_ref() == Some(&own.root);
+            if let Some(own) = self.own_states.iter_mut().find(is_it) {
+                own.locations = located.locations;
+            }
         }
         self
     }
@@ -139,6 +154,16 @@ impl Owners {
                 _ => hold(id.clone(), *extent != Extent::Fleeting),
             }
         }
+    }
+
+    pub fn own_states(&self) -> &[OwnState] {
+        &self.own_states
+    }
+
+    /// Whether the state of this root of the output folder was read, and has no instance of the block.
+    pub fn is_known_to_lack(&self, root: &str, address: &Address) -> bool {
+        let was_read = self.unapplied_roots.contains(root) || self.own_states.iter().any(|own| *own.root == *root);
+        was_read && self.errors.is_empty() && !self.applied_blocks.contains(&(root.into(), address.block()))
     }
 
     /// For an object that a person made.

@@ -1,6 +1,6 @@
 //! Reading the states that were named or recorded, and the folder's own.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,6 +41,8 @@ pub(super) struct KnownState {
 pub(super) struct States {
     pub known: Vec<KnownState>,
     pub errors: Vec<StateError>,
+    /// Those of the output folder that could be read, by root. `None` where nothing is applied.
+    pub own: BTreeMap<Arc<str>, Option<Arc<StateFile>>>,
     /// The output folder's roots whose state cannot be had without an `init`.
     pub uninitialised: BTreeSet<String>,
     /// The paths from the output folder to the named states that could be read.
@@ -86,7 +88,16 @@ impl States {
 
         let reads: Vec<_> = wanted.into_iter().map(Wanted::read).collect();
         let mut answers = stream::iter(reads).buffered(AT_ONCE);
-        while let Some((wanted, holdings)) = answers.next().await {
+        while let Some((wanted, file)) = answers.next().await {
+            let holdings = match &file {
+                Ok(Some(file)) => Holdings::of(file),
+                Ok(None) => Ok(Holdings::default()),
+                Err(fault) => Err(fault.clone()),
+            };
+            let holdings = holdings.map_err(|fault| fault.to_string());
+            if let (Some(root), Ok(file)) = (&wanted.own_root, file) {
+                states.own.insert(root.clone(), file.map(Arc::new));
+            }
             // A pipe will not be there next time.
             if let Some(named) = &wanted.named
                 && holdings.is_ok()
@@ -170,22 +181,21 @@ fn roots_or_file(path: &Path, named: Option<&PathBuf>) -> Vec<Wanted> {
 }
 
 impl Wanted {
-    async fn read(self) -> (Self, Result<Holdings, String>) {
-        let holdings = match self.path.is_dir() {
+    /// `None` where nothing is applied.
+    async fn read(self) -> (Self, Result<Option<StateFile>, StateFault>) {
+        let file = match self.path.is_dir() {
             true => self.read_root().await,
-            false => read_state_file(self.path.clone())
-                .await
-                .and_then(|state| Holdings::of(&state)),
+            false => read_state_file(self.path.clone()).await.map(Some),
         };
-        (self, holdings.map_err(|fault| fault.to_string()))
+        (self, file)
     }
 
-    async fn read_root(&self) -> Result<Holdings, StateFault> {
+    async fn read_root(&self) -> Result<Option<StateFile>, StateFault> {
         match Terraform::default().state(&self.path).await {
-            Ok(Ok(state)) => Holdings::of(&state),
+            Ok(Ok(state)) => Ok(Some(state)),
             // The workspace may have been chosen for the output folder alone.
             Ok(Err(NoState::NewWorkspace(others))) if self.own_root.is_none() => Err(StateFault::in_workspaces(others)),
-            Ok(Err(NoState::NothingApplied | NoState::NewWorkspace(_))) => Ok(Holdings::default()),
+            Ok(Err(NoState::NothingApplied | NoState::NewWorkspace(_))) => Ok(None),
             Ok(Err(NoState::NoTerraform)) => Err(StateFault::NoRoot),
             Ok(Err(NoState::BackendNotInitialised)) => Err(StateFault::NotInitialised),
             Err(TerraformError::State { fault, .. }) => Err(fault),

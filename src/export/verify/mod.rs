@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use futures::{StreamExt, TryStreamExt, stream};
 
 pub(super) use release::{Seeding, seeding};
-pub use verdict::{ChangedObject, Verdict, Verification, Verified, count_verdicts};
+pub use verdict::{Verdict, Verification, Verified, count_verdicts};
 pub(super) use write_only::awaits_seed;
 
 use super::facts::check_cluster;

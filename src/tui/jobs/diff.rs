@@ -186,7 +186,7 @@ pub async fn compare(job_context: JobContext, id: Arc<ObjectId>, revealed: bool)
         }
         let workspace = &job_context.folder.workspace;
         let on_disk = workspace.block_on_disk(&id).unwrap_or_default();
-        let saved = workspace.block_after_save(&id, &conversion, &job_context.work.picks);
+        let saved = workspace.block_after_save(&id, &conversion, None, &job_context.work.picks);
         let [disk, hcl] = [&*on_disk, &saved].map(|text| visibility.hcl(text));
         let heading = if disk.is_empty() {
             "Nothing is on disk yet, so all of this HCL is new (+)"

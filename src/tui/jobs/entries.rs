@@ -186,6 +186,10 @@ fn conflict(conflict @ Conflict { subject, clash, picked }: &Conflict) -> Review
 fn departure(left: &Departure) -> ReviewEntry {
     let id = &left.id;
     let (look, explanation) = match left.fate() {
+        Fate::Gone => (
+            ("destroyed", Role::Muted),
+            "Terraform has destroyed it, so it only leaves the record.",
+        ),
         Fate::Released => (
             ("removed", Role::Success),
             "A removed block replaces its own, so Terraform lets go of it and deletes nothing.",

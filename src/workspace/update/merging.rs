@@ -1,11 +1,10 @@
 //! Laying a new block over the disk's, or only comparing the two, and telling a conflict from what merely looks like one.
 
 use super::Updater;
-use super::hot_fix::applied_places;
 use crate::convert::{Address, Unit};
-use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, merge_blocks, references};
-use crate::provider::WriteOnly;
+use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, references};
 use crate::workspace::block_key::BlockKey;
+use crate::workspace::block_merge::Versions;
 use crate::workspace::root::Root;
 use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError};
 
@@ -30,49 +29,47 @@ impl Updater<'_> {
     ) -> Result<Option<String>, WorkspaceError> {
         let base = self.base.set(&root.path, key, new).unwrap_or_default();
         let Some(disk) = root.block(key) else { return Ok(None) };
-        if base == new || disk == base {
-            return Ok(Some(if disk == base { new } else { disk }.into()));
+        let applied = self.applied.block(&root.path, key);
+        let only_drift = self.update.takes_only_drift;
+        if !only_drift && disk == base {
+            return Ok(Some(new.into()));
         }
-        let attributes = match key {
-            BlockKey::Resource(address) => self.update.applied.get(&root.path).and_then(|state| state.get(address)),
-            _ => None,
+        if base == new && applied.is_none_or(|applied| applied == new) {
+            return Ok(Some(disk.into()));
+        }
+        let versions = Versions {
+            base: &base,
+            disk,
+            applied,
+            new,
         };
-        let applied = attributes
-            .map(|attributes| applied_places(disk, attributes))
-            .unwrap_or_default();
-        let settled = |clash: &Clash| {
-            if self.follows_lost_address(clash) {
-                return Some(Side::Disk);
-            }
-            // A raised revision means nothing once its attribute has gone.
-            if WriteOnly::is_revision(&clash.field) && clash.cluster.is_none() {
-                return Some(Side::Cluster);
-            }
-            // The edit reached the cluster, so what is there now is a later change and no rival.
-            clash
-                .place
-                .as_ref()
-                .is_some_and(|place| applied.contains(place))
-                .then_some(Side::Cluster)
+        let picked = |clash: &Clash| self.update.picks.side(subject, &clash.field);
+        let merged = match only_drift {
+            true => versions.merge_drift(&picked),
+            false => versions.merge(&|clash| self.follows_lost_address(clash), &picked),
         };
-        let pick = |clash: &Clash| {
-            settled(clash)
-                .or(self.update.picks.side(subject, &clash.field))
-                .unwrap_or(Side::Disk)
-        };
-        let (merged, mut clashes) = merge_blocks(&base, disk, new, &pick).map_err(|error| self.damaged(key, &error))?;
-        clashes.retain(|clash| settled(clash).is_none());
+        let mut merged = merged.map_err(|error| self.damaged(key, &error))?;
 
+        for clash in merged.overruled {
+            self.note_overruled(subject, &clash.field);
+        }
         let mut open = Vec::new();
-        for clash in clashes {
+        for clash in merged.conflicts {
             let field = clash.field.clone();
             open.extend(self.conflict(subject, clash).is_none().then_some(field));
         }
         if !open.is_empty() {
-            let advanced = advance_base(&base, new, &open).map_err(|error| self.damaged(key, &error))?;
-            self.base.set(&root.path, key, advanced);
+            merged.base = advance_base(&base, &merged.base, &open).map_err(|error| self.damaged(key, &error))?;
         }
-        Ok(Some(merged))
+        self.base.set(&root.path, key, merged.base);
+        Ok(Some(merged.text))
+    }
+
+    pub(super) fn note_overruled(&mut self, subject: &str, field: &str) {
+        self.changes.overruled.insert(subject.into());
+        self.changes.notices.push(format!(
+            "{subject}: {field} has drifted, and your own code for it is kept, so the next apply undoes the drift; --prefer cluster takes it"
+        ));
     }
 
     /// Reports how an object has changed since its block became the user's. Picking the disk's side accepts that.
@@ -87,6 +84,14 @@ impl Updater<'_> {
                 "{id}: {reason}; if it does not, restore the block, or a plan destroys the object"
             ));
         }
+        // The state says more than the last export does.
+        if let Some(None) = self.update.applied.get(id) {
+            return Ok(());
+        }
+        if id.is_secret() {
+            let why = "its block is yours, and no state has its values yet";
+            self.changes.uncompared.insert(id.clone(), why);
+        }
         let path = workspace.record.root_of(id);
         let is_accepted = self.update.picks.side(&id.to_string(), WHOLE) == Some(Side::Disk);
         let mut fields = Vec::new();
@@ -100,6 +105,8 @@ impl Updater<'_> {
                     "{id} cannot be compared with {}, so a change of it would not show",
                     claim.address
                 ));
+                let why = "its block is yours, and no state has it yet";
+                self.changes.uncompared.insert(id.clone(), why);
                 continue;
             };
             let changes =

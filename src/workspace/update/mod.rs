@@ -1,16 +1,15 @@
 //! Working out what an export changes in the folder, while keeping what people changed there.
 
+mod applied;
 mod backends;
-mod hot_fix;
 mod merging;
 mod module;
 mod resources;
 mod values;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use serde_json::Value;
-
+pub use applied::AppliedObjects;
 pub use module::ModuleCalls;
 
 use super::addition::Addition;
@@ -29,9 +28,7 @@ use crate::convert::{Address, Unit};
 use crate::finding::Form;
 use crate::object::ObjectId;
 use crate::provider::Provider;
-
-/// The attributes that the last apply gave each resource, by root. It has only the roots whose state has been read.
-pub type AppliedAttributes = HashMap<String, HashMap<Address, Value>>;
+use applied::AppliedTexts;
 
 pub struct Update<'a> {
     /// The new record, but for the addresses and stems, which are still the old ones.
@@ -47,7 +44,9 @@ pub struct Update<'a> {
     /// For each root that has none.
     pub backend: Option<&'a NewBackend>,
     pub picks: &'a Picks,
-    pub applied: &'a AppliedAttributes,
+    pub applied: &'a AppliedObjects,
+    /// Whether each block takes only what differs from `applied`, and nothing else that is new since the last export.
+    pub takes_only_drift: bool,
 }
 
 impl Workspace {
@@ -78,6 +77,7 @@ impl Workspace {
             workspace: self,
             update: &update,
             base: self.base.clone(),
+            applied: AppliedTexts::of(&update),
             lost_addresses,
             reasons_to_give: reasons::not_given(&self.roots),
             may_have_local_file: false,
@@ -102,8 +102,6 @@ impl Workspace {
         for member in &update.module.members {
             by_root.entry(String::new()).or_default().in_module.push(member);
         }
-        let secrets = update.watched.iter().filter(|unit| unit.object.id.is_secret());
-        updater.changes.uncompared_secrets += secrets.count();
         update.watched.iter().try_for_each(|unit| updater.watch(unit))?;
         for (path, work) in by_root {
             updater.root(
@@ -157,6 +155,7 @@ struct Updater<'a> {
     workspace: &'a Workspace,
     update: &'a Update<'a>,
     base: Base,
+    applied: AppliedTexts<'a>,
     /// Recorded addresses that other blocks can no longer refer to as they were generated to.
     lost_addresses: HashSet<&'a Address>,
     reasons_to_give: Vec<Reason>,

@@ -2,7 +2,7 @@
 
 use super::Updater;
 use crate::convert::{Address, Conversion, Unit};
-use crate::hcl::{Clash, Side, WHOLE, added_comments};
+use crate::hcl::{Clash, Side, WHOLE, added_comments, changes_not_on_disk};
 use crate::object::ObjectId;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
@@ -64,7 +64,10 @@ impl Updater<'_> {
                 }
             }
         }
-        for Departure { id, .. } in departures.iter().filter(|left| left.forget && !left.is_users) {
+        for Departure { id, .. } in departures
+            .iter()
+            .filter(|left| left.forget && !left.is_users && !left.is_destroyed)
+        {
             let forget = |from| Transition {
                 from,
                 step: Route::Forget,
@@ -96,6 +99,7 @@ impl Updater<'_> {
             deleted,
             is_users,
             forget,
+            ..
         } = departure;
         for address in self.workspace.addresses(id) {
             // An import with no object, or no block, would fail the plan.
@@ -275,6 +279,10 @@ impl Updater<'_> {
     ) -> Result<(), WorkspaceError> {
         let key = BlockKey::resource(address);
         if let Some(block) = self.merged(root, &key, &id.to_string(), new)? {
+            if let Some(disk) = root.block(&key).filter(|disk| *disk != block) {
+                let changed = changes_not_on_disk(disk, disk, &block).unwrap_or_default();
+                self.changes.note_update(id, changed.into_iter().map(|it| it.field));
+            }
             self.place(root, edits, id, &key, &block);
             return Ok(());
         }

@@ -1,8 +1,8 @@
 //! Writing what the blocks read: variables, secret values and extracted files.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::Updater;
 use crate::compare::same_values;
@@ -10,6 +10,7 @@ use crate::config::SecretMode;
 use crate::convert::{Unit, Variable, chart_folder, template_path, values_path};
 use crate::hcl::{Clash, Side, WHOLE, merge_text};
 use crate::helm::values_of_resource;
+use crate::object::ObjectId;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::disk::read;
 use crate::workspace::edits::PendingEdits;
@@ -48,24 +49,43 @@ impl Updater<'_> {
         }
         let mut has_values = false;
         if self.changes.record.settings.secrets != SecretMode::Variables {
-            let (folder, subject) = (&self.workspace.folder, format!("{}{}", root.path, secrets::FILE));
-            let mut overwrite = |name: &str, is_edited: bool| {
-                let masked = Some("(a secret value)".to_owned());
-                !is_edited
-                    || self.conflict(&subject, Clash::between(name, masked.clone(), masked)) == Some(Side::Cluster)
+            let owners: HashMap<_, _> = written.iter().flat_map(|unit| owned_variables(unit)).collect();
+            let folder = &self.workspace.folder;
+            let mut settle = |variable: &Variable, on_disk: &Value, is_edited: bool| {
+                let value = self.secret_value(root, variable, on_disk, is_edited);
+                if let Some(id) = owners.get(&variable.name).filter(|_| value != *on_disk) {
+                    self.changes.note_update(id, [format!("var.{}", variable.name)]);
+                }
+                value
             };
             let sensitive: Vec<_> = variables.iter().copied().filter(|it| it.is_sensitive).collect();
-            let change = secrets::update(folder, &root.path, &sensitive, &retired, &mut overwrite)?;
+            let change = secrets::update(folder, &root.path, &sensitive, &retired, &mut settle)?;
             has_values = change.before.is_some();
             self.changes.files.push(change);
         }
-        if !has_values {
-            let has_variables = |unit: &&&Unit| {
-                (unit.object.id.is_secret() || unit.object.id.is_release()) && !unit.conversion.variables.is_empty()
-            };
-            self.changes.uncompared_secrets += written.iter().filter(has_variables).count();
+        for Unit { object, conversion } in written.iter().filter(|_| !has_values) {
+            if conversion.variables.iter().any(|variable| variable.is_sensitive) {
+                let why = "this folder has no copy of its sensitive values, and no state has them yet";
+                self.changes.uncompared.insert(object.id.clone(), why);
+            }
         }
         Ok(())
+    }
+
+    /// What the file of secret values is to say, where it says otherwise than the cluster.
+    fn secret_value(&mut self, root: &Root, variable: &Variable, on_disk: &Value, is_edited: bool) -> Value {
+        let (applied, live) = (self.applied.value(&root.path, &variable.name), &variable.value);
+        let takes_all = !is_edited && !self.update.takes_only_drift;
+        let merged = applied.and_then(|applied| merge_values(applied, on_disk, live));
+        if let Some(value) = takes_all.then(|| live.clone()).or(merged) {
+            return value;
+        }
+        let (subject, masked) = (format!("{}{}", root.path, secrets::FILE), "(a secret value)");
+        let clash = Clash::between(&variable.name, Some(masked.into()), Some(masked.into()));
+        match self.conflict(&subject, clash) {
+            Some(Side::Cluster) => live.clone(),
+            _ => on_disk.clone(),
+        }
     }
 
     pub(super) fn extracted_files(
@@ -76,7 +96,9 @@ impl Updater<'_> {
         let in_folder = |path: &str| format!("{}{path}", root.path);
         for (path, text) in &conversion.files {
             let is_values = object.id.is_release() && *path == values_path(&conversion.stem);
-            self.extracted_file(in_folder(path), text, is_values)?;
+            if self.extracted_file(in_folder(path), text, is_values)? {
+                self.changes.note_update(&object.id, [in_folder(path)]);
+            }
         }
         // Helm would go on installing a template that a new version of the chart no longer has.
         if object.id.is_release() {
@@ -107,28 +129,61 @@ impl Updater<'_> {
         Ok(())
     }
 
-    fn extracted_file(&mut self, path: String, new: &str, is_values: bool) -> Result<(), WorkspaceError> {
+    /// Tells whether it changes a file that was there.
+    fn extracted_file(&mut self, path: String, new: &str, is_values: bool) -> Result<bool, WorkspaceError> {
         let before = read(&self.workspace.folder.join(&path))?;
         let base = self.base.set_file(&path, new).unwrap_or_default();
         let disk = before.as_deref().unwrap_or(&base);
+        let applied = self
+            .applied
+            .file(&path)
+            .filter(|_| disk != base || self.update.takes_only_drift);
         // Any change to a values file is an upgrade, so one that says the same in other words stays.
         let says_the_same = is_values && before.is_some() && have_same_values(disk, new);
-        let merged = if says_the_same {
-            Some(disk.into())
-        } else {
-            merge_text(&base, disk, new)
+        let merged = match applied {
+            _ if says_the_same => Some(disk.into()),
+            // An edit that was applied is no rival to the drift.
+            Some(applied) => merge_text(applied, disk, new),
+            None => merge_text(&base, disk, new),
         };
         let after = merged.unwrap_or_else(|| {
             let clash = Clash::between(WHOLE, Some(disk.into()), Some(new.into()));
-            let picked = self.conflict(&path, clash);
-            if picked.is_none() {
-                self.base.set_file(&path, &base);
+            let picked = match base == new {
+                true => self.update.picks.side(&path, WHOLE),
+                false => self.conflict(&path, clash),
+            };
+            match picked {
+                None if base == new => self.note_overruled(&path, "what it holds"),
+                None => drop(self.base.set_file(&path, &base)),
+                Some(_) => {}
             }
             if picked == Some(Side::Cluster) { new } else { disk }.into()
         });
+        let is_updated = before.as_ref().is_some_and(|before| *before != after);
         self.changes.files.push(FileChange::new(path, before, Some(after)));
-        Ok(())
+        Ok(is_updated)
     }
+}
+
+fn owned_variables(unit: &Unit) -> impl Iterator<Item = (&String, &ObjectId)> {
+    unit.conversion.variables.iter().map(|it| (&it.name, &unit.object.id))
+}
+
+/// The disk's value with the cluster's changes, key by key. `None` where both have changed the same one.
+fn merge_values(applied: &Value, disk: &Value, live: &Value) -> Option<Value> {
+    if live == applied || live == disk {
+        return Some(disk.clone());
+    }
+    if disk == applied {
+        return Some(live.clone());
+    }
+    let keys: BTreeSet<_> = disk.as_object()?.keys().chain(live.as_object()?.keys()).collect();
+    let mut merged = Map::new();
+    for key in keys {
+        merged.insert(key.clone(), merge_values(&applied[key], &disk[key], &live[key])?);
+    }
+    merged.retain(|_, value| !value.is_null());
+    Some(merged.into())
 }
 
 fn have_same_values(one: &str, other: &str) -> bool {

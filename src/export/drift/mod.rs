@@ -1,0 +1,192 @@
+//! Holding each resource of a folder's states against the cluster. It needs no plan and no variable's value.
+
+mod judge;
+mod of_export;
+mod verdict;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use verdict::{Compared, DriftReport, DriftVerdict};
+
+use super::live::{Found, Live};
+use super::owners::{OwnState, Owners};
+use super::{ExportError, Progress};
+use crate::config::Tools;
+use crate::object::{FieldPath, Object, ObjectId, Release};
+use crate::sides::{Description, Mapped};
+use crate::source::Source;
+use crate::terraform::{Instance, SharedDownloads, Terraform};
+use crate::upgrade::UpgradeError;
+use crate::workspace::{StatePlace, Workspace, state_place};
+use judge::Judge;
+
+/// Which of a state's resources to compare.
+#[derive(Clone, Copy)]
+pub enum DriftScope<'a> {
+    All,
+    /// With the objects of the releases among them.
+    These(&'a HashSet<&'a ObjectId>),
+}
+
+pub struct DriftCheck<'a> {
+    pub workspace: &'a Workspace,
+    pub owners: &'a Owners,
+    pub scope: DriftScope<'a>,
+    /// The one drifted field that is to count as wanted, so that an export takes it alone.
+    pub taken: Option<&'a (ObjectId, FieldPath)>,
+}
+
+/// One instance of a state, with the object that it describes.
+struct AppliedResource {
+    instance: Instance,
+    mapped: Mapped,
+    /// As the cluster has it.
+    id: Option<ObjectId>,
+    /// What the chart of a release has rendered.
+    members: Vec<Description>,
+    /// The revision of a release that has the values of the state, where that is not the latest.
+    revision: Option<Arc<Object>>,
+}
+
+impl DriftCheck<'_> {
+    pub async fn run(&self, live: &mut Live) -> DriftReport {
+        let mut report = DriftReport::default();
+        for state in self.owners.own_states() {
+            let resources = self.read_objects(state, live).await;
+            let judge = Judge::new(self, state, live);
+            let compared = resources.par_iter().flat_map_iter(|resource| judge.compare(resource));
+            report.objects.par_extend(compared);
+        }
+        report.gaps.extend(self.owners.errors.iter().map(ToString::to_string));
+        for root in &self.owners.uninitialised_roots {
+            let root = self.workspace.folder.join(root);
+            report.gaps.push(format!(
+                "the state of {} is not read, since its backend needs an init",
+                root.display()
+            ));
+        }
+        report
+    }
+
+    async fn read_objects(&self, state: &OwnState, live: &mut Live) -> Vec<AppliedResource> {
+        let instances = state.file.instances(Mapped::may_hold_objects);
+        let described = instances.into_par_iter().filter(|it| !it.is_deposed).map(|instance| {
+            let mapped = Mapped::of(&instance.address.resource_type, &instance.attributes);
+            AppliedResource {
+                id: mapped.id().map(|id| live.settled(id)),
+                members: Vec::new(),
+                revision: None,
+                instance,
+                mapped,
+            }
+        });
+        let mut resources: Vec<_> = described.filter(|it| self.is_in_scope(it)).collect();
+
+        let wanted = resources.iter().filter_map(|resource| {
+            let api_version = resource.mapped.description().map(|it| it.api_version.clone());
+            Some((resource.id.clone()?, api_version.unwrap_or_default()))
+        });
+        live.read(wanted.collect()).await;
+        for resource in &mut resources {
+            resource.read_release(live).await;
+        }
+        let members: Vec<_> = resources.iter().flat_map(|it| it.members.clone()).collect();
+        live.read_described(&members).await;
+        resources
+    }
+
+    fn is_in_scope(&self, resource: &AppliedResource) -> bool {
+        match (self.scope, &resource.id) {
+            _ if matches!(resource.mapped, Mapped::Nothing) => false,
+            (DriftScope::All, _) => true,
+            (DriftScope::These(ids), id) => id.as_ref().is_some_and(|id| ids.contains(id)),
+        }
+    }
+}
+
+impl AppliedResource {
+    async fn read_release(&mut self, live: &Live) {
+        let (Some(described), Some(id)) = (self.mapped.release(), &self.id) else {
+            return;
+        };
+        let Found::Present(object) = live.get(id, "") else {
+            return;
+        };
+        let Some(installed) = object.release() else { return };
+        self.members = live.describe_rendering(&installed.members, &installed.namespace);
+        if !described.describes(installed) {
+            let history = live.source.history(installed).await.unwrap_or_default();
+            let number = |revision: &Object| revision.release().map(|release| release.revision);
+            let is_applied = |release: &Release| described.describes(release);
+            let applied = history.into_iter().filter(|it| it.release().is_some_and(is_applied));
+            self.revision = applied.max_by_key(number).map(Arc::new);
+        }
+    }
+}
+
+impl DriftReport {
+    /// For a root that no export wrote.
+    pub async fn of_users_root(
+        workspace: Arc<Workspace>,
+        tools: Tools,
+        source: Source,
+        progress: Progress<'_>,
+    ) -> Result<Self, ExportError> {
+        progress("reading the state", 0, 0);
+        let mut live = Live::open(source).await?;
+        live.facts.tools = tools.clone();
+        let owners = Owners::of_folder(workspace.clone(), tools);
+        let owners = owners.with_states(&[], &live.source, &live.discovery).await;
+        progress("reading the objects", 0, 0);
+        let check = DriftCheck {
+            workspace: &workspace,
+            owners: &owners,
+            scope: DriftScope::All,
+            taken: None,
+        };
+        let mut report = check.run(&mut live).await;
+        if report.objects.is_empty() && report.gaps.is_empty() {
+            report.gaps.push(format!(
+                "the state of {} holds no Kubernetes object, so nothing was compared; apply first, or select another workspace",
+                workspace.folder.display()
+            ));
+        }
+        Ok(report)
+    }
+
+    /// Each object of an export that is in a state, as it was applied. `None` stands for the object as it is.
+    pub(super) fn applied_objects(&self) -> HashMap<ObjectId, Option<Arc<Object>>> {
+        let mut applied = HashMap::new();
+        for compared in self.objects.iter().filter(|it| it.is_applied) {
+            let is_known = compared.verdict == DriftVerdict::InSync || compared.as_applied.is_some();
+            if let Some(id) = compared.object.clone().filter(|_| is_known) {
+                // An object that is held in parts has an entry for each.
+                let entry: &mut Option<_> = applied.entry(id).or_default();
+                *entry = entry.take().or(compared.as_applied.clone());
+            }
+        }
+        applied
+    }
+}
+
+/// Runs `init` in each root whose state cannot be read without one, as in a fresh clone.
+pub async fn open_backends(
+    workspace: &Workspace,
+    terraform: &Terraform,
+    progress: Progress<'_>,
+) -> Result<(), ExportError> {
+    if !workspace.record.exists() && matches!(state_place(&workspace.folder), StatePlace::Nowhere) {
+        return Err(UpgradeError::NoTerraform(workspace.folder.clone()).into());
+    }
+    let mut downloads = SharedDownloads::new(None);
+    for root in workspace.root_paths().map(|root| workspace.folder.join(root)) {
+        if matches!(state_place(&root), StatePlace::Backend { is_initialised: false }) {
+            progress(&format!("{} init in {}", terraform.name(&root), root.display()), 0, 0);
+            downloads.init(terraform, &root).await?;
+        }
+    }
+    Ok(())
+}

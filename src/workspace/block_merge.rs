@@ -1,0 +1,139 @@
+//! Laying a newly generated block over the one on disk, with the help of what the state says was applied.
+
+use crate::hcl::{Clash, ParseError, Side, WHOLE, merge_blocks, without_ignored_changes};
+use crate::provider::WriteOnly;
+
+/// The versions of one block.
+#[derive(Clone, Copy)]
+pub(super) struct Versions<'a> {
+    /// As the last export generated it. Empty where that is not known.
+    pub base: &'a str,
+    pub disk: &'a str,
+    /// As it would be generated from the object without its drift. `None` where no state tells.
+    pub applied: Option<&'a str>,
+    pub new: &'a str,
+}
+
+pub(super) struct Merged {
+    pub text: String,
+    /// What the next export is to take for the generated text.
+    pub base: String,
+    /// The fields that both the disk and the cluster have changed since the last export.
+    pub conflicts: Vec<Clash>,
+    /// Drift that the last export has seen already, and that an edit or an expression on disk stands against.
+    pub overruled: Vec<Clash>,
+}
+
+impl Versions<'_> {
+    /// `is_no_change` tells a clash that only looks like one. `picked` tells the side that the user has chosen.
+    pub fn merge(
+        self,
+        is_no_change: &dyn Fn(&Clash) -> bool,
+        picked: &dyn Fn(&Clash) -> Option<Side>,
+    ) -> Result<Merged, ParseError> {
+        let Self { base, disk, .. } = self;
+        let held = |text: &str| without_ignored_changes(base, disk, text).unwrap_or_else(|| text.into());
+        let (new, applied) = (held(self.new), self.applied.map(held));
+
+        // The drift comes first. An edit that was applied is no rival to it, and it may lead back to the base.
+        let (with_drift, rivals) = match &applied {
+            Some(applied) => merge_blocks(applied, disk, &new, &|_| Side::Disk)?,
+            None => (disk.into(), Vec::new()),
+        };
+        // Where the cluster has not moved, the difference from the base is the user's own doing.
+        let is_conflict = |clash: &Clash| {
+            let has_moved = applied.is_none() || rivals.iter().any(|rival| overlap(rival, clash));
+            has_moved && !is_no_change(clash) && !is_spent_revision(clash)
+        };
+        let pick = |clash: &Clash| match is_spent_revision(clash) {
+            true => Side::Cluster,
+            false => picked(clash).filter(|_| is_conflict(clash)).unwrap_or(Side::Disk),
+        };
+        let (mut text, mut conflicts) = merge_blocks(base, &with_drift, &new, &pick)?;
+        conflicts.retain(is_conflict);
+
+        let mut overruled = Vec::new();
+        if let Some(applied) = applied.as_ref().filter(|_| !rivals.is_empty()) {
+            (text, overruled) = merge_blocks(applied, &text, &new, &pick)?;
+            let is_told = |clash: &Clash| conflicts.iter().any(|conflict| overlap(conflict, clash));
+            overruled.retain(|clash| is_conflict(clash) && picked(clash).is_none() && !is_told(clash));
+        }
+        Ok(Merged {
+            text,
+            base: new,
+            conflicts,
+            overruled,
+        })
+    }
+
+    /// Takes what differs between `applied` and `new`, and nothing else.
+    pub fn merge_drift(self, picked: &dyn Fn(&Clash) -> Option<Side>) -> Result<Merged, ParseError> {
+        let applied = self.applied.unwrap_or(self.new);
+        let pick = |clash: &Clash| picked(clash).unwrap_or(Side::Disk);
+        let (text, conflicts) = merge_blocks(applied, self.disk, self.new, &pick)?;
+        let (base, _) = merge_blocks(applied, self.base, self.new, &|_| Side::Cluster)?;
+        Ok(Merged {
+            text,
+            base,
+            conflicts,
+            overruled: Vec::new(),
+        })
+    }
+}
+
+/// A raised revision means nothing once its attribute has gone.
+fn is_spent_revision(clash: &Clash) -> bool {
+    WriteOnly::is_revision(&clash.field) && clash.cluster.is_none()
+}
+
+/// Whether one is about the other's field, or about one inside it.
+fn overlap(one: &Clash, other: &Clash) -> bool {
+    let covers = |outer: &str, inner: &str| {
+        let rest = inner.strip_prefix(outer);
+        outer == WHOLE || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    covers(&one.field, &other.field) || covers(&other.field, &one.field)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each value is that of one attribute, in the order base, disk, applied and new.
+    fn merged(values: [&str; 4]) -> (String, usize, usize) {
+        let [base, disk, applied, new] =
+            values.map(|value| format!("resource \"a\" \"b\" {{\n  image = {value}\n}}\n"));
+        let versions = Versions {
+            base: &base,
+            disk: &disk,
+            applied: Some(applied.as_str()).filter(|_| values[2] != "0"),
+            new: &new,
+        };
+        let merged = versions.merge(&|_| false, &|_| None).expect("HCL");
+        let value = merged.text.split_whitespace().nth(6).expect("a value");
+        (value.into(), merged.conflicts.len(), merged.overruled.len())
+    }
+
+    #[test]
+    fn the_state_tells_an_applied_edit_from_a_rival() {
+        for (story, values, value, conflicts, overruled) in [
+            ("a hot-fix", ["1", "1", "1", "2"], "2", 0, 0),
+            ("a rollback of an applied edit", ["1", "2", "2", "1"], "1", 0, 0),
+            ("a hot-fix after an applied edit", ["1", "2", "2", "3"], "3", 0, 0),
+            ("a second edit, not applied yet", ["1", "3", "2", "2"], "3", 0, 0),
+            ("an applied expression", ["1", "var.a", "2", "2"], "var.a", 0, 0),
+            ("an edit and a hot-fix", ["1", "2", "1", "3"], "2", 1, 0),
+            ("a hot-fix under an expression", ["1", "var.a", "2", "3"], "var.a", 1, 0),
+            (
+                "a rollback under an expression",
+                ["1", "var.a", "2", "1"],
+                "var.a",
+                0,
+                1,
+            ),
+            ("no state", ["1", "2", "0", "3"], "2", 1, 0),
+        ] {
+            assert_eq!(merged(values), (value.into(), conflicts, overruled), "{story}");
+        }
+    }
+}
