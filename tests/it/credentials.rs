@@ -1,12 +1,11 @@
 //! A credential outside a Secret becomes a variable, and what only looks like one stays in the HCL.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, Run, convert, edit, files_in, isolated, landfall};
+use crate::support::{ControlPlane, Run, assert_is_private, convert, edit, files_in, isolated, landfall};
 
 const PASSWORD: &str = "canary-7Hq2x9LmZ4";
 
@@ -188,7 +187,7 @@ fn the_values_of_one_file_go_to_an_ignored_file_beside_it() {
     assert_eq!(files_in(folder)[".gitignore"], "*.log\nsecrets.auto.tfvars\n");
     assert_eq!(files_in(folder).len(), 3);
     let values = folder.join("secrets.auto.tfvars");
-    assert_eq!(values.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_is_private(&values);
 
     // Another file's Secret of the same name.
     landfall("convert -o {}/other.tf", folder, input.replace("canary", "other")).exits(1);

@@ -12,7 +12,8 @@ use tempfile::tempdir;
 
 use crate::support::{ControlPlane, Snapshot, assert_behave_equally, forget_bookkeeping};
 
-const ROUNDS: usize = 8;
+/// Enough for each target to get each kind of edit. `LANDFALL_ROUNDS` plays a longer series.
+const ROUNDS: usize = 4;
 /// `LANDFALL_SEED` plays another series.
 const SEED: u64 = 1;
 
@@ -349,7 +350,8 @@ fn an_edit_of_the_hcl_gives_the_object_that_the_same_edit_of_the_yaml_gives() {
     let seed = std::env::var("LANDFALL_SEED").map_or(SEED, |seed| seed.parse().unwrap());
     let mut random = Rng::with_seed(seed);
     let offsets: Vec<_> = TARGETS.iter().map(|_| random.usize(..4)).collect();
-    for round in 0..ROUNDS {
+    let rounds = std::env::var("LANDFALL_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
+    for round in 0..rounds {
         let mut story = format!("seed {seed}, round {round}:");
         for (target, offset) in TARGETS.iter().zip(&offsets) {
             let object = &mut objects[target.object];

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +11,9 @@ use tempfile::{TempDir, tempdir};
 
 use crate::screen_driver::{ESC, Screen, sample};
 use crate::support::fake_api::{FakeApi, Reply};
-use crate::support::{ControlPlane, LANDFALL, Run, edit, files_in, project_file, reported, succeeded};
+use crate::support::{
+    ControlPlane, LANDFALL, Run, assert_is_private, edit, files_in, project_file, reported, succeeded,
+};
 
 /// The start of the password in `umbrella.values.yaml`.
 const CANARY: &str = "canary";
@@ -100,7 +101,7 @@ fn releases_are_adopted_without_an_upgrade_and_then_followed() {
     landfall("adopt --yes {}").exits(0).says("Adopted 3 releases");
     let backups = fs::read_dir(folder.join(".landfall/backups")).unwrap().flatten();
     let backup = backups.map(|it| it.path()).find(|it| it.extension().is_some()).unwrap();
-    assert_eq!(backup.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_is_private(&backup);
     landfall("adopt --yes {}").exits(0).says("nothing to adopt");
     plane.plan_is_empty(folder);
     assert_eq!(plane.versions(), before);

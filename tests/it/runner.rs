@@ -1,4 +1,5 @@
 //! How Terraform is started, and how a root's state is found.
+#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

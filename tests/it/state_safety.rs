@@ -1,11 +1,10 @@
 //! A state is never exported, copied in clear, or uploaded unasked.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, files_in, landfall, succeeded};
+use crate::support::{ControlPlane, assert_is_private, files_in, landfall, succeeded};
 
 const STATE: &str =
     "{apiVersion: v1, kind: Secret, metadata: {name: theirs, labels: {tfstate: 'true'}}, data: {a: Yg==}}";
@@ -89,7 +88,7 @@ resource "terraform_data" "own" { input = upper("canary") }
     assert!(tofu(&copy, "state pull").contains("CANARY"));
     for file in copy.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         assert!(!fs::read_to_string(&file).unwrap().contains("CANARY"), "{file:?}");
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+        assert_is_private(&file);
     }
     assert_eq!(
         fs::read_to_string(folder.join(".terraformignore")).unwrap(),
@@ -97,8 +96,11 @@ resource "terraform_data" "own" { input = upper("canary") }
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn no_plan_runs_on_a_remote_backend_unasked() {
+    use std::os::unix::fs::PermissionsExt;
+
     let in_code = ("backend.tf", "terraform {\n  cloud {}\n}\n");
     let chosen_by_init = (".terraform/terraform.tfstate", r#"{"backend": {"type": "remote"}}"#);
     for (file, text) in [in_code, chosen_by_init] {

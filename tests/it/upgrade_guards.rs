@@ -1,5 +1,6 @@
 //! What `upgrade` and `adopt` do so that no plan destroys, with made-up states.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
@@ -43,6 +44,7 @@ fn a_state_that_was_not_read_is_guarded_and_exits_3() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_root_that_links_to_upgraded_code_gets_imports_of_its_own() {
     let repository = root_with("");
@@ -64,6 +66,7 @@ fn a_root_that_links_to_upgraded_code_gets_imports_of_its_own() {
     assert_eq!(read(folder, "dev/main.tf"), shared);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_linked_file_is_never_written_through() {
     let versions = "terraform {\n  required_providers {\n    kubernetes = { version = \"~> 2.0\" }\n  }\n}\n";

@@ -1,6 +1,7 @@
 //! Two states share code in each way that Terraform allows. One is upgraded, and the other's plan must not destroy.
 //!
 //! `LANDFALL_SEED` picks the blocks, the program, and whether Landfall can find the other state.
+#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::symlink;

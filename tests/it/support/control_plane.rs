@@ -2,47 +2,27 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::process::{Command, Output};
 use std::time::Duration;
 
 use landfall::internals::object::{items, text_of};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 
+use super::pool::Loan;
 use super::{Tools, kubeconfig, succeeded};
 
-/// Each takes most of a core while it starts.
-const MOST_AT_ONCE: usize = 3;
-static RUNNING: Mutex<usize> = Mutex::new(0);
-static ONE_STOPPED: Condvar = Condvar::new();
-
 /// etcd, the API server and the controllers, as `demo/control-plane` runs them. Pods stay pending.
+///
+/// The test has it to itself and finds it as new, though an earlier test may have used the same processes.
 pub struct ControlPlane {
     tools: &'static Tools,
-    script: Child,
+    servers: Loan,
+    /// What kubectl and Helm keep between their runs.
     home: TempDir,
-    _turn: Turn,
-}
-
-struct Turn;
-
-impl Turn {
-    fn wait<const COUNT: usize>() -> [Self; COUNT] {
-        let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let running = ONE_STOPPED.wait_while(running, |running| *running + COUNT > MOST_AT_ONCE);
-        *running.unwrap_or_else(PoisonError::into_inner) += COUNT;
-        std::array::from_fn(|_| Self)
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
-        ONE_STOPPED.notify_all();
-    }
+    /// How much of the audit log is from earlier tests.
+    audit_start: usize,
 }
 
 impl ControlPlane {
@@ -53,52 +33,28 @@ impl ControlPlane {
 
     /// For a test that needs two at once. Two calls of `start` could wait for ever on another test that does so too.
     pub fn start_several<const COUNT: usize>() -> Option<[Self; COUNT]> {
-        const { assert!(COUNT <= MOST_AT_ONCE) };
         let tools = Tools::find()?;
-        let mut planes = Turn::wait().map(|turn| {
-            let home = TempDir::with_prefix("landfall-cluster-").expect("a temporary folder");
-            let mut command = tools.command(super::project_file("demo/control-plane"));
-            let script = command
-                .arg(home.path())
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .spawn();
-            Self {
-                tools,
-                script: script.expect("demo/control-plane starts"),
-                home,
-                _turn: turn,
-            }
-        });
-        planes.iter_mut().for_each(Self::wait_until_ready);
-        Some(planes)
+        Some(Loan::take(tools).map(|servers| Self {
+            tools,
+            audit_start: servers.read("audit.log").rfind('\n').map_or(0, |end| end + 1),
+            servers,
+            home: TempDir::with_prefix("landfall-home-").expect("a temporary folder"),
+        }))
     }
 
     /// Kills the API server, and returns once a new one is ready at the same address.
     pub fn restart_api_server(&mut self) {
-        writeln!(self.script.stdin.as_mut().expect("a pipe"), "restart").expect("demo/control-plane listens");
-        self.wait_until_ready();
-    }
-
-    fn wait_until_ready(&mut self) {
-        let mut line = String::new();
-        BufReader::new(self.script.stdout.as_mut().expect("a pipe"))
-            .read_line(&mut line)
-            .expect("a line");
-        assert_eq!(
-            line, "ready\n",
-            "the control plane did not start; its reason is on stderr"
-        );
+        self.servers.restart_api_server();
     }
 
     /// The administrator's.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.home.path().join("kubeconfig")
+        self.servers.folder().join("kubeconfig")
     }
 
     /// The `cluster` entry of a kubeconfig.
     pub fn cluster_entry(&self) -> Value {
-        let kubeconfig: Value = serde_json::from_str(&self.read("kubeconfig")).expect("JSON");
+        let kubeconfig: Value = serde_json::from_str(&self.servers.read("kubeconfig")).expect("JSON");
         kubeconfig["clusters"][0]["cluster"].clone()
     }
 
@@ -109,12 +65,12 @@ impl ControlPlane {
 
     /// Of `admin`, or of `alice` or `bob`, who have no rights until a test grants some.
     pub fn token(&self, user: &str) -> String {
-        self.read(&format!("{user}.token"))
+        self.servers.read(&format!("{user}.token"))
     }
 
     /// The files of a new client certificate and its key.
     pub fn issue_certificate(&self, user: &str) -> (PathBuf, PathBuf) {
-        let home = self.home.path();
+        let home = self.servers.folder();
         fs::write(home.join("client.ext"), "extendedKeyUsage=clientAuth\n").expect("a writable folder");
         let authority = "-CA client-ca.crt -CAkey client-ca.key -CAcreateserial -extfile client.ext";
         for arguments in [
@@ -219,10 +175,12 @@ impl ControlPlane {
         run(self.command("terraform").args(arguments).current_dir(root))
     }
 
-    /// Every audit event so far but the control plane's own. Each request has one for each `stage`.
+    /// Every audit event of this test so far but the control plane's own. Each request has one for each `stage`.
     pub fn audit_log(&self) -> Vec<Value> {
-        let log = self.read("audit.log");
-        let whole_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let log = self.servers.read("audit.log");
+        let whole_lines = log[self.audit_start..]
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'));
         whole_lines
             .map(|line| serde_json::from_str(line).expect("an audit event"))
             .collect()
@@ -239,17 +197,6 @@ impl ControlPlane {
             .into_iter()
             .filter(|event| event["stage"] == "RequestReceived" && is_ours(event))
             .collect()
-    }
-
-    fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.home.path().join(file)).expect("a file of the control plane")
-    }
-}
-
-impl Drop for ControlPlane {
-    fn drop(&mut self) {
-        // This closes the script's input, upon which it kills its programs.
-        self.script.wait().ok();
     }
 }
 

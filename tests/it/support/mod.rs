@@ -5,6 +5,8 @@ mod control_plane;
 mod docs;
 pub mod fake_api;
 pub mod keys;
+mod launchers;
+mod pool;
 mod program;
 mod proxy;
 mod reading;
@@ -14,7 +16,9 @@ mod tools;
 pub use behaviour::{Snapshot, assert_behave_equally, behaviours, pod_spec};
 pub use control_plane::ControlPlane;
 pub use docs::assert_page_ends_with;
-pub use program::{LANDFALL, Run, cases, convert, copy_of, edit, files_in, landfall, reported, write_chart};
+pub use program::{
+    LANDFALL, Run, assert_is_private, cases, convert, copy_of, edit, files_in, landfall, reported, write_chart,
+};
 pub use proxy::Proxy;
 pub use reading::{connection, events_until, kind, kubeconfig, names};
 pub use terraform::forget_bookkeeping;

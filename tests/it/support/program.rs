@@ -123,6 +123,18 @@ pub fn edit(file: &Path, old: &str, new: &str) {
     std::fs::write(file, text.replacen(old, new, 1)).expect("a writable file");
 }
 
+/// Only its owner may read it. Windows has no such modes, so there it need only exist.
+#[track_caller]
+pub fn assert_is_private(file: &Path) {
+    assert!(file.is_file(), "{file:?}");
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = file.metadata().expect("a file").permissions().mode();
+        assert_eq!(mode & 0o777, 0o600, "{file:?}");
+    }
+}
+
 /// A chart of version 1.0.0, with these files beside its `Chart.yaml`.
 pub fn write_chart(folder: &Path, name: &str, files: &[(&str, &str)]) {
     let metadata = format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n");

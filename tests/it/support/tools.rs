@@ -7,16 +7,21 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::OnceLock;
 
+use super::launchers::config_with_launchers;
+
 /// etcd, the Kubernetes servers, kubectl, Terraform, OpenTofu, the providers and Helm.
 pub struct Tools {
     path: String,
-    terraform_config: String,
+    terraform_config: PathBuf,
 }
 
 impl Tools {
     /// Installs them at the first call. Without them the calling test is reported as skipped, or fails in CI.
     pub fn find() -> Option<&'static Self> {
         static FOUND: OnceLock<Result<Tools, String>> = OnceLock::new();
+        if does_without_tools() {
+            return None;
+        }
         FOUND
             .get_or_init(Self::install)
             .as_ref()
@@ -31,13 +36,22 @@ impl Tools {
             .arg(project_file("demo/install-tools"))
             .output();
         let output = output.map_err(|error| format!("bash cannot be run: {error}"))?;
-        match String::from_utf8_lossy(&output.stdout).split_once('\n') {
-            Some((path, config)) => Ok(Self {
-                path: path.into(),
-                terraform_config: config.into(),
-            }),
-            None => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
-        }
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let Some((path, config)) = printed.split_once('\n') else {
+            return Err(String::from_utf8_lossy(&output.stderr).trim().into());
+        };
+        let config = Path::new(config);
+        // Where the script settles for the PATH, a configuration is the user's own.
+        let is_installed = config.with_file_name("env/plugins").is_dir();
+        let terraform_config = if is_installed {
+            config_with_launchers(config).map_err(|error| format!("No launchers for the providers: {error}"))?
+        } else {
+            config.into()
+        };
+        Ok(Self {
+            path: path.into(),
+            terraform_config,
+        })
     }
 
     /// An [`isolated`] command that finds the tools, and whose Terraform finds the providers.
@@ -48,8 +62,12 @@ impl Tools {
             .env("CHECKPOINT_DISABLE", "1")
             .env("TF_INPUT", "0")
             // Terraform and its providers live for seconds, and would spend much of that collecting garbage.
-            .env("GOGC", "800");
-        if !self.terraform_config.is_empty() {
+            .env("GOGC", "800")
+            // Other tests keep the other cores busy, where idle threads of Go's would only spin.
+            .env("GOMAXPROCS", "1")
+            // Otherwise Terraform and a provider each make a key whenever the provider starts.
+            .env("TF_DISABLE_PLUGIN_TLS", "1");
+        if !self.terraform_config.as_os_str().is_empty() {
             command.env("TF_CLI_CONFIG_FILE", &self.terraform_config);
         }
         command
@@ -58,6 +76,9 @@ impl Tools {
 
 /// For a program that conda-forge lacks. Without it the calling test is reported as skipped, or fails in CI.
 pub fn has_program(name: &str) -> bool {
+    if does_without_tools() {
+        return false;
+    }
     let is_there = which::which(name).is_ok();
     if !is_there {
         report_skip(&format!(
@@ -65,6 +86,15 @@ pub fn has_program(name: &str) -> bool {
         ));
     }
     is_there
+}
+
+/// `LANDFALL_NO_TOOLS` asks for only the tests that need none, also in CI. The calling test is then reported as skipped.
+fn does_without_tools() -> bool {
+    let is_asked = env::var_os("LANDFALL_NO_TOOLS").is_some();
+    if is_asked {
+        say_skipped("LANDFALL_NO_TOOLS is set.");
+    }
+    is_asked
 }
 
 fn report_skip(reason: &str) {
@@ -96,6 +126,8 @@ pub fn isolated(program: impl AsRef<OsStr>) -> Command {
     command
         .env("KUBECONFIG", "/nonexistent/kubeconfig")
         .env("HELM_CONFIG_HOME", "/nonexistent/helm")
+        // On a test's small input, Landfall would spend a third of its time having huge pages cleared.
+        .env("MIMALLOC_ALLOW_THP", "0")
         .stdin(Stdio::null());
     command
 }
