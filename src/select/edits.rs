@@ -106,3 +106,68 @@ pub(super) fn is_an_editor(manager: &Manager, object: &Object) -> bool {
     let is_no_installer = manager.is_amendment() || is_in_every_cluster(object) && !is_add_on(object);
     is_person && is_no_installer && !matches!(manager.name.as_str(), RESTART_MANAGER | "before-first-apply")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn object(kind: &str, metadata: Value) -> Object {
+        Object::new(json!({"apiVersion": "v1", "kind": kind, "metadata": metadata})).unwrap()
+    }
+
+    fn written_by(manager: &str, fields: Value) -> Value {
+        json!({"manager": manager, "operation": "Update", "fieldsV1": fields})
+    }
+
+    fn carried(object: &Object) -> Vec<String> {
+        let fields = Edits::of(object).carried_fields();
+        fields.iter().map(FieldPath::to_string).collect()
+    }
+
+    #[test]
+    fn in_an_add_on_only_a_later_change_is_a_persons() {
+        let managers = [
+            written_by(
+                "kubectl-client-side-apply",
+                json!({"f:data": {".": {}, "f:Corefile": {}}}),
+            ),
+            written_by("kubectl-edit", json!({"f:data": {"f:stubs": {}}})),
+        ];
+        let labels = json!({"addonmanager.kubernetes.io/mode": "EnsureExists"});
+        let metadata = json!({"name": "dns", "namespace": "kube-system", "labels": labels, "managedFields": managers});
+        assert_eq!(carried(&object("ConfigMap", metadata)), ["data.stubs"]);
+    }
+
+    #[test]
+    fn without_managers_a_namespace_shows_its_edits_by_what_it_holds() {
+        let labels = json!({"kubernetes.io/metadata.name": "default", "team": "shop"});
+        let metadata = json!({"name": "default", "labels": labels, "annotations": {LAST_APPLIED: "{}"}});
+        assert_eq!(carried(&object("Namespace", metadata)), ["metadata.labels.team"]);
+    }
+
+    #[test]
+    fn only_a_default_account_carries_an_edit_outside_its_maps() {
+        let can_be_taken = |kind: &str, name: &str, fields: Value| {
+            let managers = [written_by("kubectl-patch", fields)];
+            let edited = object(
+                kind,
+                json!({"name": name, "namespace": "default", "managedFields": managers}),
+            );
+            let edits = Edits::of(&edited);
+            assert_eq!(edits.elsewhere.len(), 1);
+            edits.can_be_taken(&edited)
+        };
+        assert!(can_be_taken(
+            "ServiceAccount",
+            "default",
+            json!({"f:imagePullSecrets": {}})
+        ));
+        assert!(!can_be_taken(
+            "Service",
+            "kubernetes",
+            json!({"f:spec": {"f:type": {}}})
+        ));
+    }
+}

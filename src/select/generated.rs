@@ -145,3 +145,49 @@ pub(super) fn why_generated(object: &Object, neighbours: &Neighbours, tools: &To
     };
     Some(evidence.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn stored(api_version: &str, kind: &str, name: &str, spec: Value) -> Object {
+        let metadata = json!({"name": name, "namespace": "shop", "uid": "1", "resourceVersion": "1"});
+        Object::new(json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})).unwrap()
+    }
+
+    fn is_generated(object: &Object, beside: &Object) -> bool {
+        let mut neighbours = Neighbours::default();
+        neighbours.learn(beside);
+        why_generated(object, &neighbours, &Tools::default()).is_some()
+    }
+
+    #[test]
+    fn a_claim_is_a_stateful_sets_only_by_its_template_and_a_number() {
+        let templates = json!({"volumeClaimTemplates": [{"metadata": {"name": "data"}}]});
+        let set = stored("apps/v1", "StatefulSet", "db", templates);
+        for (name, expected) in [("data-db-12", true), ("data-db-copy", false), ("logs-db-0", false)] {
+            let claim = stored("v1", "PersistentVolumeClaim", name, json!({}));
+            assert_eq!(is_generated(&claim, &set), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn endpoints_are_a_persons_where_their_service_selects_nothing() {
+        let endpoints = stored("v1", "Endpoints", "db", Value::Null);
+        let service = |selector| stored("v1", "Service", "db", json!({"selector": selector}));
+        assert!(is_generated(&endpoints, &service(json!({"app": "db"}))));
+        assert!(!is_generated(&endpoints, &service(json!({}))));
+    }
+
+    #[test]
+    fn a_volume_marked_as_provisioned_is_a_persons_if_they_named_it_in_a_claim() {
+        let mut volume = stored("v1", "PersistentVolume", "disk", json!({}));
+        volume.body["metadata"]["annotations"] = json!({"pv.kubernetes.io/provisioned-by": "csi.example.com"});
+        let mut claim = stored("v1", "PersistentVolumeClaim", "data", json!({"volumeName": "disk"}));
+        assert!(!is_generated(&volume, &claim));
+        claim.body["metadata"]["annotations"] = json!({BOUND_BY_CONTROLLER: "yes"});
+        assert!(is_generated(&volume, &claim));
+    }
+}

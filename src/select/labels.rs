@@ -96,3 +96,54 @@ fn requirement(text: &str) -> Option<Requirement> {
         negated,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn cart() -> Object {
+        let metadata = json!({"name": "cart", "labels": {"app": "cart", "tier": "back", "spare": ""}});
+        Object::new(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata})).unwrap()
+    }
+
+    #[test]
+    fn a_selector_matches_as_it_does_for_kubectl() {
+        for (text, matches) in [
+            ("", true),
+            ("app==cart, tier=back", true),
+            ("app=cart,tier=front", false),
+            ("app in (web, cart),tier notin (front,edge)", true),
+            ("tier notin (front, back)", false),
+            ("spare=", true),
+            ("!spare", false),
+            // A label that is not there differs from every value, and equals none.
+            ("zone!=north", true),
+            ("zone notin (north)", true),
+            ("zone=", false),
+        ] {
+            let selector: LabelSelector = text.parse().unwrap();
+            assert_eq!(selector.matches(&cart()), matches, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_selector_is_refused() {
+        for text in ["=cart", "!", "app cart", "app in (cart", "app within (cart)"] {
+            assert!(text.parse::<LabelSelector>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_field_needs_both_its_labels_and_its_expressions() {
+        let matches = |app: &str, operator: &str| {
+            let expression = json!({"key": "tier", "operator": operator, "values": ["back"]});
+            let field = json!({"matchLabels": {"app": app}, "matchExpressions": [expression]});
+            LabelSelector::of_field(&field).matches(&cart())
+        };
+        assert!(matches("cart", "In") && matches("cart", "Exists"));
+        assert!(!matches("cart", "NotIn") && !matches("cart", "DoesNotExist"));
+        assert!(!matches("web", "In"));
+    }
+}

@@ -155,3 +155,58 @@ pub fn split_target(target: &str) -> (&str, Option<&str>) {
         .split_once('/')
         .map_or((target, None), |(kind, name)| (kind, Some(name)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn query(namespaces: &[&str], targets: &[&str]) -> Query {
+        Query {
+            namespaces: namespaces.iter().map(|name| name.to_string()).collect(),
+            targets: targets.iter().map(|target| target.to_string()).collect(),
+            ..Query::default()
+        }
+    }
+
+    fn spans(query: &Query, kind: &str, namespace: &str, name: &str) -> bool {
+        let id = ObjectId::new("", kind, namespace, name);
+        query.spans(&id, &Kind::built_in("", kind).unwrap())
+    }
+
+    #[test]
+    fn a_namespace_spans_itself_and_what_is_in_it() {
+        let shop = query(&["shop"], &[]);
+        assert!(spans(&shop, "ConfigMap", "shop", "prices") && spans(&shop, "Namespace", "", "shop"));
+        assert!(!spans(&shop, "ConfigMap", "mill", "prices") && !spans(&shop, "Namespace", "", "mill"));
+        assert!(!spans(&shop, "PersistentVolume", "", "shop"));
+    }
+
+    #[test]
+    fn a_target_narrows_a_namespace_and_can_reach_outside_it() {
+        let named = query(&["shop"], &["cm/prices", "pv"]);
+        assert!(spans(&named, "ConfigMap", "shop", "prices") && spans(&named, "PersistentVolume", "", "disk"));
+        assert!(!spans(&named, "ConfigMap", "shop", "stock") && !spans(&named, "ConfigMap", "mill", "prices"));
+        assert!(!spans(&named, "Secret", "shop", "prices"));
+    }
+
+    #[test]
+    fn a_newer_query_replaces_only_one_of_the_same_scope() {
+        let mut older = query(&["shop"], &[]);
+        older.exclude.insert("secrets".into());
+        let mut selection = Selection::of(older);
+        selection.extend(&Selection::of(query(&["mill"], &[])));
+        selection.extend(&Selection::of(query(&["shop"], &[])));
+        assert_eq!(selection.queries, [query(&["mill"], &[]), query(&["shop"], &[])].into());
+    }
+
+    #[test]
+    fn an_excluded_name_is_not_read_as_a_pattern() {
+        let kind = Kind::built_in("rbac.authorization.k8s.io", "Role").unwrap();
+        let role = |name| ObjectId::new(&kind.group, &kind.kind, "shop", name);
+        let mut selection = Selection::of(query(&["shop"], &[]));
+        selection.exclude([role("read-*")].iter(), &Selection::default());
+        let patterns = selection.queries.first().unwrap().exclusions().unwrap();
+        assert!(patterns.cover(&role("read-*"), &kind));
+        assert!(!patterns.cover(&role("read-pods"), &kind));
+    }
+}
