@@ -1,12 +1,15 @@
-//! The reference tables of the docs, made from the code's own data.
+//! The docs: their reference tables, made from the code's own data, and their links.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use landfall::internals::finding::Code;
 use landfall::internals::provider::{Absent, Block, Quirk, typed_resource};
 use landfall::internals::schema::Schema;
 use landfall::internals::select::skips_all;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::support::{assert_page_ends_with, convert, project_file};
 
@@ -139,7 +142,7 @@ fn collect(kind: &str, schema: Schema<'static>, block: &'static Block, limits: &
 fn the_table_of_kinds_is_current() {
     let list = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(", ");
     let (mut rows, mut pod) = (BTreeMap::new(), Limits::default());
-    for line in std::fs::read_to_string(project_file("assets/kubernetes-kinds.tsv"))
+    for line in fs::read_to_string(project_file("assets/kubernetes-kinds.tsv"))
         .unwrap()
         .lines()
     {
@@ -189,7 +192,7 @@ fn the_table_of_kinds_is_current() {
 
 #[test]
 fn the_guide_and_the_finding_give_one_way_to_leave_each_tool() {
-    let guide = std::fs::read_to_string(project_file("docs/migrating.md")).unwrap();
+    let guide = fs::read_to_string(project_file("docs/migrating.md")).unwrap();
     for mark in [
         "annotations: {meta.helm.sh/release-name: a}",
         "labels: {argocd.argoproj.io/instance: a}",
@@ -206,4 +209,73 @@ fn the_guide_and_the_finding_give_one_way_to_leave_each_tool() {
             .0;
         assert!(guide.contains(advice), "{advice}");
     }
+}
+
+/// The anchors that GitHub gives the headings of a page.
+fn anchors(page: &str) -> BTreeSet<String> {
+    let (mut anchors, mut heading) = (BTreeSet::new(), String::new());
+    for event in Parser::new_ext(page, Options::ENABLE_TABLES) {
+        match event {
+            Event::Start(Tag::Heading { .. }) => heading.clear(),
+            Event::Text(text) | Event::Code(text) => heading += &text,
+            Event::End(TagEnd::Heading(_)) => {
+                let mut plain = heading.to_lowercase().replace(' ', "-");
+                plain.retain(|c| c.is_alphanumeric() || "-_".contains(c));
+                let (mut anchor, mut repeats) = (plain.clone(), 0);
+                while !anchors.insert(anchor) {
+                    repeats += 1;
+                    anchor = format!("{plain}-{repeats}");
+                }
+            }
+            _ => {}
+        }
+    }
+    anchors
+}
+
+/// The links and images of a page that lead to no file, or to no heading. Those to other sites are not followed.
+fn dead_links(page: &Path) -> Vec<String> {
+    let leads_somewhere = |link: &str| {
+        let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let target = match path {
+            "" => page.to_owned(),
+            _ => page.with_file_name(path),
+        };
+        let has_anchor = || fs::read_to_string(&target).is_ok_and(|text| anchors(&text).contains(anchor));
+        target.exists() && (anchor.is_empty() || has_anchor())
+    };
+    let text = fs::read_to_string(page).expect("a page");
+    let links = Parser::new_ext(&text, Options::ENABLE_TABLES).filter_map(|event| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(dest_url.into_string()),
+        _ => None,
+    });
+    links
+        .filter(|link| !link.contains("://") && !leads_somewhere(link))
+        .collect()
+}
+
+#[test]
+fn a_link_is_dead_without_its_file_or_its_heading() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.md");
+    let headings = "# `--dry-run`, and why\n# Twice\n# Twice\n```sh\n# Comment\n[a](code.md)\n```\n";
+    let links = "[a](#--dry-run-and-why) [b](page.md#twice-1) [c](#twice-2) [d](#comment) ![e](gone.svg)";
+    fs::write(&page, [headings, links].concat()).unwrap();
+    assert_eq!(dead_links(&page), ["#twice-2", "#comment", "gone.svg"]);
+}
+
+#[test]
+fn no_page_has_a_dead_link() {
+    let at_the_top = walkdir::WalkDir::new(project_file("")).max_depth(1);
+    let files = at_the_top
+        .into_iter()
+        .chain(walkdir::WalkDir::new(project_file("docs")));
+    let pages: Vec<PathBuf> = files
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .collect();
+    assert!(pages.len() > 10);
+    let mut dead: BTreeMap<_, _> = pages.iter().map(|page| (page, dead_links(page))).collect();
+    dead.retain(|_, links| !links.is_empty());
+    assert!(dead.is_empty(), "{dead:#?}");
 }
