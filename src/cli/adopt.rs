@@ -53,6 +53,12 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
     for state in adoption.states() {
         output::say(format_args!("It writes to {state}."));
     }
+    if workspace.record.exists() && workspace.backend().is_none() {
+        let folder = folder_word(&args.folder);
+        output::say(format_args!(
+            "To share it with a team, first run `landfall export -o {folder} --backend TYPE`."
+        ));
+    }
     if !args.yes && !is_confirmed() {
         return Err(Failure::Other("nothing was adopted; answer y, or pass --yes".into()));
     }

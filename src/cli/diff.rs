@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::backend::InitFlags;
 use super::export::Scope;
 use super::file_diff::{as_text, for_terminal, unified};
 use super::output::Bar;
@@ -16,7 +17,7 @@ use crate::object::{ObjectId, counted, printable};
 use crate::source::{Connection, Source};
 use crate::terraform::Terraform;
 use crate::upgrade::as_the_provider;
-use crate::workspace::{FileChange, Workspace};
+use crate::workspace::{FileChange, PlanTarget, Workspace};
 
 /// Hold a folder's state against the cluster, show what people have changed since the apply, and exit 3 if anything
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub(super) struct Args {
     /// Also exit 3 if an object is not exact, although it was accepted
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    init: InitFlags,
 }
 
 /// What the command has found. Only a folder that an export wrote has more than the report.
@@ -55,10 +58,13 @@ pub(super) fn run(mut args: Args, connection: &Connection, config: &Config) -> R
     let folder = args.scope.take_folder()?;
     let workspace = Workspace::open(&folder)?;
     output::hide(&workspace.sensitive);
+    let mut terraform = Terraform::default();
+    terraform.backend_config = args.init.config()?;
+    let terraform = terraform.for_plans(&workspace.sensitive, PlanTarget::default());
     block_on(async {
         let bar = Bar::new();
         let progress = |doing: &str, done, total| bar.show(doing, done, total);
-        Ok(open_backends(&workspace, &Terraform::default(), &progress).await?)
+        Ok(open_backends(&workspace, &terraform, &progress).await?)
     })?;
     if !workspace.record.exists() {
         return run_in_users_root(&args, workspace, connection, config);

@@ -21,6 +21,8 @@ use crate::object::{FieldPath, Object, ObjectId, entries, file_name, first_free,
 /// With `--extract-files`, a value goes to a file from this many lines or bytes.
 const LONG_LINES: usize = 8;
 const LONG_BYTES: usize = 1000;
+/// Starts the description of a Secret's variable that has base64.
+const BINARY_VALUES: &str = "Base64 values";
 
 /// The folder of an object's extracted files, from its root module.
 pub fn files_folder(stem: &str) -> String {
@@ -235,7 +237,7 @@ impl StandIns {
                 let keys: Vec<_> = values.keys().map(String::as_str).collect();
                 let description = format!(
                     "{} of {}: {}",
-                    if is_binary { "Base64 values" } else { "Values" },
+                    if is_binary { BINARY_VALUES } else { "Values" },
                     object.id,
                     keys.join(", ")
                 );
@@ -304,6 +306,16 @@ fn cut(
 }
 
 impl Variable {
+    /// The keys that the description of a Secret's variable lists, each with whether it is binary.
+    pub fn keys_described(description: &str) -> Vec<(String, bool)> {
+        let keys = description
+            .rsplit_once(": ")
+            .into_iter()
+            .flat_map(|(_, keys)| keys.split(", "));
+        keys.map(|key| (key.into(), description.starts_with(BINARY_VALUES)))
+            .collect()
+    }
+
     pub fn type_name(&self) -> &'static str {
         match self.value {
             Value::Object(_) => "map(string)",

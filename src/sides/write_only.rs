@@ -7,9 +7,6 @@ use super::description::Description;
 use super::live_object::LiveObject;
 use crate::object::{FieldPath, Manager, Writer, entries, text_of};
 
-/// Stands for a value that someone has replaced or deleted.
-const FORMER_VALUE: &str = "(not kept)";
-
 impl Description {
     /// With these values, in base64, for the Secret's.
     pub fn with_values(&self, values: Value) -> Self {
@@ -19,16 +16,21 @@ impl Description {
     }
 
     /// With the live values, but for those that someone has written since Terraform took the Secret over.
-    /// `exported_keys` tell a key that was deleted, of which the managers keep no trace.
-    pub fn with_values_as_applied(&self, live: &LiveObject<'_>, exported_keys: &[String]) -> Self {
-        let former = || Value::from(BASE64_STANDARD.encode(FORMER_VALUE));
+    /// `exported` has the keys of the last export, each with whether it is binary. The managers keep no trace of a
+    /// key that was deleted.
+    pub fn with_values_as_applied(&self, live: &LiveObject<'_>, exported: &[(String, bool)]) -> Self {
         let (is_made_anew, is_terraforms) = (self.is_made_anew(live), is_terraforms(live));
-        let mut values: Map<_, _> = exported_keys.iter().map(|key| (key.clone(), former())).collect();
+        let as_former = |(key, is_binary): &(String, bool)| (key.clone(), former_value(*is_binary));
+        let mut values: Map<_, _> = exported.iter().map(as_former).collect();
         for (key, value) in entries(&live.object.body["data"]) {
             let writers = live.claims.writers(&FieldPath::from("data").key(key));
             let is_peoples = |manager: &&Manager| matches!(manager.writer(), Writer::Person | Writer::Unknown);
             let is_changed = is_made_anew || is_terraforms && !writers.is_empty() && writers.iter().all(is_peoples);
-            values.insert(key.clone(), if is_changed { former() } else { value.clone() });
+            if !is_changed {
+                values.insert(key.clone(), value.clone());
+            } else if exported.is_empty() {
+                values.insert(key.clone(), former_value(false));
+            }
         }
         self.with_values(values.into())
     }
@@ -48,4 +50,10 @@ impl Description {
 fn is_terraforms(live: &LiveObject<'_>) -> bool {
     let holders = live.claims.holders(&"type".into());
     holders.iter().any(|manager| manager.writer() == Writer::Terraform)
+}
+
+/// Stands for a value that someone has replaced or deleted. An export tells text from binary, so this does too.
+fn former_value(is_binary: bool) -> Value {
+    let bytes: &[u8] = if is_binary { b"\xff(not kept)" } else { b"(not kept)" };
+    BASE64_STANDARD.encode(bytes).into()
 }

@@ -86,19 +86,29 @@ impl PlanTarget {
                 text_of(PATH_VARIABLE)?.split(SEPARATOR).map(in_root).collect()
             }
         };
-        let lacks_it = |path: PathBuf| {
-            let connection = Connection {
-                kubeconfig: Some(path),
-                context: Some(context.clone()),
-                ..Connection::default()
-            };
-            matches!(
-                connection.target(),
-                Err(ClusterError::NoKubeconfig(_) | ClusterError::UnknownContext { .. })
-            )
-        };
-        paths.into_iter().all(lacks_it).then_some(context)
+        lacks_context(paths, &context).then_some(context)
     }
+
+    /// The same for a `kubernetes` backend, which no variable and no flag leads.
+    pub fn missing_context_of_backend(root: &Path) -> Option<String> {
+        let backend = Backend::of(root).filter(|backend| backend.kind == "kubernetes")?;
+        let (path, context) = (backend.text("config_path")?, backend.text("config_context")?);
+        lacks_context(vec![root.join(expand_home(path.as_ref()))], context).then(|| context.into())
+    }
+}
+
+fn lacks_context(kubeconfigs: Vec<PathBuf>, context: &str) -> bool {
+    kubeconfigs.into_iter().all(|path| {
+        let connection = Connection {
+            kubeconfig: Some(path),
+            context: Some(context.into()),
+            ..Connection::default()
+        };
+        matches!(
+            connection.target(),
+            Err(ClusterError::NoKubeconfig(_) | ClusterError::UnknownContext { .. })
+        )
+    })
 }
 
 impl Default for ClusterAccess {

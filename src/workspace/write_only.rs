@@ -6,7 +6,7 @@ use super::Workspace;
 use super::block_key::BlockKey;
 use super::variable_values::given_value;
 use crate::config::{SecretMode, Settings};
-use crate::convert::{Address, encoded_texts};
+use crate::convert::{Address, Variable, encoded_texts};
 use crate::hcl::{outline, variables_in};
 use crate::object::{ObjectId, entries};
 use crate::provider::WriteOnly;
@@ -24,6 +24,18 @@ pub enum Supplied {
 }
 
 impl Workspace {
+    /// The keys that the last export found in a write-only Secret, each with whether it is binary.
+    pub fn exported_keys(&self, id: &ObjectId, address: &Address) -> Vec<(String, bool)> {
+        let names = self.generated(id, address).and_then(variables_in).unwrap_or_default();
+        let keys_of = |name: String| {
+            let text = self.base.get(&self.record.root_of(id), &BlockKey::Variable(name))?;
+            let block = outline(text).ok()?.into_iter().next()?;
+            block.child("ephemeral")?;
+            Some(Variable::keys_described(block.text("description")?))
+        };
+        names.into_iter().filter_map(keys_of).flatten().collect()
+    }
+
     pub fn supplied_values(&self, root: &str, address: &Address) -> Supplied {
         self.read_supplied(root, address).unwrap_or(Supplied::Untold)
     }

@@ -12,8 +12,10 @@ use crate::export::owners::OwnState;
 use crate::finding::FieldDecision;
 use crate::hcl::Selector;
 use crate::object::{FieldPath, FieldPattern, Object, ObjectId, SensitiveValues};
+use crate::provider::WriteOnly;
 use crate::sides::{
-    Description, Drift, Hidden, LiveObject, Mapped, ReleaseDescription, YamlDiff, given_away, ignored_attributes,
+    Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, ReleaseDescription, YamlDiff, given_away,
+    ignored_attributes,
 };
 use crate::upgrade::Definitions;
 
@@ -45,6 +47,9 @@ impl<'a> Judge<'a> {
         }
         match (&resource.mapped, &resource.id) {
             (Mapped::Untold(why), _) => vec![entry.not_compared(*why)],
+            (Mapped::Object(applied), Some(id)) if WriteOnly::is_used(&resource.instance.attributes) => {
+                vec![self.compare_write_only(resource, applied, id)]
+            }
             (Mapped::Object(applied), Some(id)) => vec![self.compare_object(resource, applied, id)],
             (Mapped::Release(applied), Some(id)) => {
                 let members = resource.members.iter();
@@ -108,6 +113,31 @@ impl<'a> Judge<'a> {
             as_applied: Some(with_body(as_applied)),
             with_taken_field: with_one_field,
             ..entry.with_fields(drift.fields)
+        }
+    }
+
+    fn compare_write_only(&self, resource: &AppliedResource, applied: &Description, id: &ObjectId) -> Compared {
+        let Found::Present(object) = self.live.get(id, &applied.api_version) else {
+            return self.compare_object(resource, applied, id);
+        };
+        let live = LiveObject::new(&object, &self.live.facts);
+        let exported = self.check.workspace.exported_keys(id, &resource.instance.address);
+        let compared = self.compare_object(resource, &applied.with_values_as_applied(&live, &exported), id);
+        let values = FieldPath::from("data");
+        let is_written_value = |it: &DriftedField| values.covers(&it.field) && it.change != Change::Deleted;
+        if compared.fields.iter().any(is_written_value) {
+            let reason =
+                "Its values are write-only, so no apply undoes that; to accept it, export and hand it over again";
+            return Compared {
+                reason: Some(reason.into()),
+                ..compared
+            };
+        }
+        match compared.verdict == DriftVerdict::InSync && !applied.can_tell_values_of(&live) {
+            true => {
+                compared.not_compared("its values are write-only, and a change shows only after `landfall handover`")
+            }
+            false => compared,
         }
     }
 

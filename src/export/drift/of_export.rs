@@ -103,7 +103,7 @@ impl Prepared {
         for compared in report
             .objects
             .iter_mut()
-            .filter(|it| it.verdict == DriftVerdict::Drifted)
+            .filter(|it| it.verdict == DriftVerdict::Drifted && it.reason.is_none())
         {
             if has_taken(compared) == Some(true) {
                 *compared = Compared {

@@ -30,7 +30,7 @@ pub struct Compared {
     pub address: Address,
     pub verdict: DriftVerdict,
     pub fields: Vec<DriftedField>,
-    /// Why it is not compared.
+    /// Why it is not compared, or why no export can take its drift.
     pub reason: Option<String>,
     pub yaml: YamlDiff,
     /// The object as it would be without its drift. It may hold secret values.
@@ -139,6 +139,7 @@ impl Compared {
         let fields = || at_most(MOST_FIELDS, self.fields.iter().map(ToString::to_string).collect());
         match self.verdict {
             DriftVerdict::InSync => "is in sync".into(),
+            DriftVerdict::Drifted if let Some(reason) = &self.reason => format!("has drifted: {}. {reason}", fields()),
             DriftVerdict::Drifted if self.is_applied => format!("has drifted: {}", fields()),
             DriftVerdict::Drifted => format!("has changed since it was exported: {}", fields()),
             DriftVerdict::Missing => "is missing: someone has deleted it".into(),
