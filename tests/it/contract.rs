@@ -31,7 +31,12 @@ const FLAGS: &[(&str, &[&str])] = &[
     ),
     (
         "diff",
-        &[CONNECTION, SETTINGS, SELECTION, "--json --strict --state --provider"],
+        &[
+            CONNECTION,
+            SETTINGS,
+            SELECTION,
+            "--json --strict --state --provider --backend-config",
+        ],
     ),
     (
         "coverage",
@@ -40,8 +45,8 @@ const FLAGS: &[(&str, &[&str])] = &[
             "-n --namespace -A --all-namespaces -o --output --state --exclude --min --json",
         ],
     ),
-    ("verify", &[CONNECTION, "--terraform --json --server"]),
-    ("adopt", &[CONNECTION, "--terraform -y --yes"]),
+    ("verify", &[CONNECTION, "--terraform --json --server --backend-config"]),
+    ("adopt", &[CONNECTION, "--terraform -y --yes --backend-config"]),
     ("upgrade", &[CONNECTION, "--write --all --helm"]),
     (
         "module",
@@ -147,7 +152,12 @@ const NEWCOMER: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: later
 
 #[test]
 fn a_stored_folder_keeps_all_that_it_has_and_its_style_of_labels_when_an_object_is_added() {
-    for (version, label, saved_as) in [("v1", "later", 2), ("v2", "qa_later", 2), ("v3", "qa_later", 3)] {
+    for (version, label, saved_as) in [
+        ("v1", "later", 2),
+        ("v2", "qa_later", 2),
+        ("v3", "qa_later", 3),
+        ("v4", "qa_later", 4),
+    ] {
         let folder = stored_folder(version);
         let before = files_in(folder.path());
         landfall("convert -o {}", folder.path(), NEWCOMER).exits(0);
@@ -168,6 +178,39 @@ fn a_stored_folder_keeps_all_that_it_has_and_its_style_of_labels_when_an_object_
             record.contains(&format!("qa/later: kubernetes_config_map_v1.{label}\n")),
             "{record}"
         );
+    }
+}
+
+#[test]
+fn a_folder_of_version_4_opens_with_its_parts_and_a_new_export_changes_nothing_in_it() {
+    let folder = stored_folder("v4");
+    let before = files_in(folder.path());
+    let input = fs::read_to_string(project_file("tests/fixtures/v4/input.yaml")).unwrap();
+    landfall("convert -o {}", folder.path(), input).exits(0);
+    let mut after = files_in(folder.path());
+    assert!(after.remove("secrets.auto.tfvars").unwrap().contains("secret_db"));
+    after.remove(".landfall/lock");
+    assert_eq!(after, before);
+}
+
+#[test]
+fn an_older_folder_becomes_version_4_with_its_first_addition_in_git() {
+    for version in ["v1", "v2", "v3"] {
+        let folder = stored_folder(version);
+        let addresses = |text: &str| text[text.find("\nresources:").unwrap()..].to_owned();
+        let before = files_in(folder.path());
+        crate::branches::git(folder.path(), "init --quiet");
+        crate::branches::commit(folder.path());
+        landfall("convert -o {}", folder.path(), NEWCOMER).exits(0);
+        fs::remove_dir_all(folder.path().join(".git")).unwrap();
+
+        let after = files_in(folder.path());
+        assert!(after["landfall.yaml"].contains("version: 4\n"), "{version}");
+        assert_eq!(addresses(&after["landfall.yaml"]), addresses(&before["landfall.yaml"]));
+        assert!(after["landfall.d/qa.configmap_later.yaml"].contains("ConfigMap/qa/later"));
+        for (path, text) in before.iter().filter(|(path, _)| path.ends_with(".tf")) {
+            assert_eq!(after[path], *text, "{version}: {path}");
+        }
     }
 }
 

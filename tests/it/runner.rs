@@ -7,8 +7,9 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, LANDFALL, Run, Tools, edit, landfall, succeeded};
+use crate::support::{ControlPlane, LANDFALL, Run, Tools, cases, edit, isolated, landfall, succeeded};
 use crate::upgrade::{NOTES, read, root_with, state_of_notes, write};
+use crate::workspace::{Folder, SHOP};
 
 const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes, namespace: default}, data: {a: b}}";
 
@@ -167,4 +168,86 @@ fn plans_go_to_the_named_cluster_and_a_failed_adoption_is_rolled_back() {
         .landfall(&format!("adopt --yes {flag} --context ci {{}}"), folder)
         .exits(0)
         .says("Adopted 1 release");
+}
+
+const PLANTED: &str = "Zq7planted9Xw";
+
+/// Runs with one more program on the PATH. Gives also each call of it, after the name of its folder.
+fn run_with(program: &str, script: &str, folder: &Path, words: &str) -> (Run, String) {
+    let programs = Folder::empty();
+    let noting = format!("echo \"${{PWD##*/}}: $*\" >>\"$0.calls\"\n{script}");
+    write_program(programs.0.path(), program, &noting);
+    let mut command = isolated(LANDFALL);
+    command.env("PATH", format!("{}:/usr/bin:/bin", programs.0.path().display()));
+    let run = Run::of(command.args(words.split(' ')).current_dir(folder), b"");
+    let calls = fs::read_to_string(programs.path(&format!("{program}.calls")));
+    (run, calls.unwrap_or_default())
+}
+
+#[test]
+fn the_settings_of_the_export_initialise_each_root_with_its_own_state() {
+    let folder = Folder::empty();
+    let settings = format!("--backend-config bucket=b --backend-config key=k --backend-config secret_key={PLANTED}");
+    let input = format!("{SHOP}---\n{}", cases()["crd-with-status"]);
+    folder.export(&format!("--backend s3 {settings}"), &input).exits(0);
+    let fails_to_plan = format!("[ $1 = init ] || {{ echo 'refused {PLANTED}' >&2; exit 1; }}");
+    let verify = |flags: &str| run_with("terraform", &fails_to_plan, folder.0.path(), &format!("verify {flags}"));
+
+    let (run, calls) = verify(&settings);
+    assert!(!run.exits(1).says("refused").stderr.contains(PLANTED));
+    let inits: Vec<_> = calls.lines().filter(|call| call.contains(": init")).collect();
+    assert!(
+        inits[0].starts_with("crds:") && inits[0].ends_with("-backend-config=key=k-crds"),
+        "{calls}"
+    );
+    assert!(
+        inits[1].ends_with(&format!("key=k -backend-config=secret_key={PLANTED}")),
+        "{calls}"
+    );
+
+    let (run, calls) = verify("--backend-config key=other");
+    run.exits(1).says("names another");
+    assert_eq!(calls, "");
+}
+
+#[test]
+fn settings_for_a_folder_with_no_backend_are_not_dropped_in_silence() {
+    let folder = Folder::exported("");
+    for command in ["verify", "adopt --yes"] {
+        let (run, calls) = run_with(
+            "terraform",
+            "",
+            folder.0.path(),
+            &format!("{command} --backend-config key=k"),
+        );
+        run.exits(1).says("has no backend");
+        assert_eq!(calls, "");
+    }
+}
+
+#[test]
+fn the_state_of_a_terragrunt_folder_is_read_through_terragrunt() {
+    let folder = Folder::empty();
+    fs::write(folder.path("terragrunt.hcl"), "").unwrap();
+    fs::write(folder.path("main.tf"), NOTES).unwrap();
+    fs::write(folder.path("remote.json"), state_of_notes(None)).unwrap();
+    let upgrade = || run_with("terragrunt", "cat remote.json", folder.0.path(), "upgrade .");
+
+    let (run, calls) = upgrade();
+    run.says("not initialised");
+    assert_eq!(calls, "");
+
+    fs::create_dir_all(folder.path(".terragrunt-cache/a/b/.terraform")).unwrap();
+    let (run, calls) = upgrade();
+    assert!(!run.stderr.contains("not initialised"), "{}", run.stderr);
+    assert!(
+        calls.contains("--no-auto-init") && calls.contains("-- state pull"),
+        "{calls}"
+    );
+
+    folder
+        .export("--backend pg --backend-config schema_name=k", SHOP)
+        .exits(1);
+    folder.export("", SHOP).exits(0).says("terragrunt --working-dir=");
+    assert!(folder.read(".gitignore").contains(".terragrunt-cache/"));
 }

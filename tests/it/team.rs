@@ -121,7 +121,12 @@ fn a_team_shares_one_state_through_clones_pull_requests_and_a_nightly_check() {
         .exits(1)
         .says(r#"no context "prod""#)
         .says("--values-only");
-    ci.run("landfall export -o terraform --values-only").exits(0);
+    let fill = "landfall export -o terraform --values-only";
+    edit(&ci.path("terraform/landfall.yaml"), "uid: ", "uid: other-");
+    ci.run(fill).exits(1).says("is another cluster");
+    assert!(!ci.path("terraform/kubeconfig_override.tf").exists());
+    git(&ci.path(""), "checkout --quiet .");
+    ci.run(fill).exits(0);
     let state = r#"the kubernetes backend (secret_suffix "shop"), workspace "default""#;
     ci.run(adopt).exits(0).says(state);
     fs::remove_file(ci.path("terraform/secrets.auto.tfvars")).unwrap();
@@ -158,6 +163,7 @@ fn a_team_shares_one_state_through_clones_pull_requests_and_a_nightly_check() {
         drift.contains("cart:3") && drift.contains("data.password") && !drift.contains("Zq7"),
         "{drift}"
     );
+    assert_eq!(git(&ci.path(""), "diff"), "");
     laptop
         .run("terraform -chdir=terraform init && landfall export -o terraform")
         .exits(0);
