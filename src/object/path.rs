@@ -199,7 +199,7 @@ impl FieldPattern {
 }
 
 fn position_of(list: &Value, name: &str) -> Option<usize> {
-    super::items(list).iter().position(|item| item["name"] == name)
+    list.as_array()?.iter().position(|item| item["name"] == name)
 }
 
 fn parse(mut text: &str) -> Option<Vec<Step>> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::SkipReason;
 use super::patterns::{Patterns, pattern_of};
+use super::{QueryError, SkipReason};
 use crate::object::ObjectId;
 use crate::schema::Kind;
 
@@ -85,16 +85,6 @@ pub struct Query {
     /// Whether it also takes the Helm releases of its namespaces.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub releases: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum QueryError {
-    #[error(
-        "`{0}` is no pattern for --exclude or --restart; write KIND, KIND/NAME or NAMESPACE/KIND/NAME, with * for any text"
-    )]
-    Pattern(String),
-    #[error("`{0}` is no label selector; write it as for kubectl, such as app=cart,tier!=cache")]
-    Selector(String),
 }
 
 impl Query {

@@ -1,8 +1,8 @@
 //! The shape of the source: modules import in one direction, and each file says what it is for.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use crate::support::{files_in, project_file};
+use crate::support::{Imports, files_in, imports_in, project_file};
 
 /// A module imports only from those before it.
 const ORDER: [&str; 19] = [
@@ -27,26 +27,38 @@ const ORDER: [&str; 19] = [
     "cli",
 ];
 
+/// The imports that still close a circle, each from one file to another. Remove from this list, and never add to it.
+const CIRCLES_TO_OPEN: [(&str, &str); 8] = [
+    ("export::drift::verdict", "export::report"),
+    ("object::release", "object::release_secrets"),
+    ("sides::release", "sides::drift"),
+    ("terraform::marks", "terraform::plan"),
+    ("terraform::state_format", "terraform::state_file"),
+    ("tui::jobs::folder", "tui::jobs::job_context"),
+    ("workspace::layout", "workspace::record"),
+    ("workspace::save", "workspace::secrets"),
+];
+
+fn imports_of_src() -> Imports {
+    let imports = imports_in(&files_in(&project_file("src")));
+    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 1000);
+    imports
+}
+
 #[test]
 fn modules_import_only_from_those_before_them() {
-    let rank = |module: &str| {
+    let rank = |file: &str| {
+        let module = file.split("::").next().unwrap();
         ORDER
             .iter()
             .position(|known| *known == module)
             .unwrap_or_else(|| panic!("`{module}` has no place in the order"))
     };
-    let mut imports = 0;
-    for (path, text) in files_in(&project_file("src")) {
-        let Some((module, _)) = path.split_once('/') else {
-            continue;
-        };
-        for rest in text.split("crate::").skip(1) {
-            let imported = rest.split(|c: char| !c.is_ascii_lowercase()).next().unwrap();
-            assert!(rank(imported) <= rank(module), "src/{path} imports from {imported}");
-            imports += 1;
+    for (file, sources) in imports_of_src() {
+        for source in sources {
+            assert!(rank(&source) <= rank(&file), "{file} imports from {source}");
         }
     }
-    assert!(imports > 100);
 }
 
 #[test]
@@ -59,46 +71,46 @@ fn each_file_opens_with_its_job() {
     }
 }
 
-/// The files of the same folder that a file names in `super::x` or `super::{x, y}`.
-fn siblings_named(text: &str) -> Vec<&str> {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let names = text
-        .split("super::")
-        .skip(1)
-        .flat_map(|rest| match rest.strip_prefix('{') {
-            Some(list) => list
-                .split('}')
-                .next()
-                .unwrap_or_default()
-                .split(',')
-                .map(str::trim)
-                .collect(),
-            None => vec![rest],
-        });
-    names.filter_map(|name| name.split(|c| !is_in_name(c)).next()).collect()
+/// Whether imports lead from the file back to it. A file may use what the `mod.rs` above it defines.
+fn is_in_a_circle(file: &str, imports: &Imports) -> bool {
+    let (mut open, mut seen) = (vec![file], BTreeSet::new());
+    while let Some(importer) = open.pop() {
+        let sources = imports[importer].iter().map(String::as_str);
+        let not_above = sources.filter(|source| !importer.starts_with(&format!("{source}::")));
+        open.extend(not_above.filter(|source| seen.insert(*source)));
+    }
+    seen.contains(file)
+}
+
+fn files_in_circles(imports: &Imports) -> Vec<&String> {
+    imports.keys().filter(|file| is_in_a_circle(file, imports)).collect()
 }
 
 #[test]
-fn no_files_of_a_folder_import_each_other_in_a_circle() {
-    let files = files_in(&project_file("src"));
-    let imports_of = |path: &str| -> Vec<String> {
-        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let siblings = siblings_named(&files[path])
-            .into_iter()
-            .map(|name| format!("{folder}/{name}.rs"));
-        siblings
-            .filter(|sibling| files.contains_key(sibling) && !path.ends_with("mod.rs"))
-            .collect()
-    };
-    let mut imports: BTreeMap<_, _> = files.keys().map(|path| (path.clone(), imports_of(path))).collect();
-    assert!(imports.values().map(Vec::len).sum::<usize>() > 100);
-    // What imports nothing that is left cannot be in a circle.
-    while let Some(leaf) = imports
-        .iter()
-        .find(|(_, of)| of.iter().all(|it| !imports.contains_key(it)))
-        .map(|(path, _)| path.clone())
-    {
-        imports.remove(&leaf);
+fn no_files_import_each_other_in_a_circle() {
+    let mut imports = imports_of_src();
+    for (file, source) in CIRCLES_TO_OPEN {
+        let is_there = imports.get_mut(file).is_some_and(|sources| sources.remove(source));
+        assert!(is_there, "{file} no longer imports {source}, so take it off the list");
     }
-    assert!(imports.is_empty(), "these are in a circle, or import one: {imports:#?}");
+    let in_circles = files_in_circles(&imports);
+    assert!(in_circles.is_empty(), "these are in a circle: {in_circles:#?}");
+}
+
+#[test]
+fn a_re_export_hides_no_circle() {
+    let files = [
+        (
+            "shop/mod.rs",
+            "pub use cart::Cart;\npub use till::{drawer::{Coin, Note as Bill}, Till};",
+        ),
+        ("shop/cart.rs", "use super::{Bill, Shop};"),
+        ("shop/till/mod.rs", "pub struct Till;"),
+        (
+            "shop/till/drawer.rs",
+            "fn pay(cart: crate::shop::Cart, till: super::Till) {}",
+        ),
+    ];
+    let imports = imports_in(&files.map(|(path, text)| (path.into(), text.into())).into());
+    assert_eq!(files_in_circles(&imports), ["shop::cart", "shop::till::drawer"]);
 }

@@ -4,6 +4,7 @@ mod behaviour;
 mod control_plane;
 mod docs;
 pub mod fake_api;
+mod imports;
 pub mod keys;
 mod launchers;
 mod pool;
@@ -16,6 +17,7 @@ mod tools;
 pub use behaviour::{Snapshot, assert_behave_equally, behaviours, pod_spec};
 pub use control_plane::ControlPlane;
 pub use docs::assert_page_ends_with;
+pub use imports::{Imports, imports_in};
 pub use program::{
     LANDFALL, Run, assert_is_private, cases, convert, copy_of, edit, files_in, landfall, reported, write_chart,
 };
