@@ -9,6 +9,7 @@ use super::backend_block::{Backend, BackendSettings};
 use super::backend_kinds::{BACKEND_KINDS, BackendKind};
 use super::disk::read;
 use super::home::expand_home;
+use super::kubeconfig::has_stale_backend;
 use super::layout::export_around;
 use super::line_ends::normalised;
 use crate::hcl::{is_identifier, outline};
@@ -60,6 +61,11 @@ pub enum BackendError {
          --backend-config, or run `init` there with it"
     )]
     NoPlace { root: PathBuf, kind: String },
+    #[error(
+        "the backend of {0} has changed, and its kubeconfig_override.tf has a copy of the old one; run `landfall export \
+         --values-only`, and then `init -reconfigure` there"
+    )]
+    StaleCopy(PathBuf),
 }
 
 impl BackendConfig {
@@ -88,6 +94,9 @@ impl BackendConfig {
 
     /// The options of `init` for one root. Refuses an `init` that would choose another state than the team's.
     pub fn init_options(&self, root: &Path) -> Result<Vec<String>, BackendError> {
+        if has_stale_backend(root) {
+            return Err(BackendError::StaleCopy(root.into()));
+        }
         let mut arguments = self.arguments.clone();
         let Some(mut backend) = Backend::of(root) else {
             return match arguments.is_empty() || is_terragrunt(root) {

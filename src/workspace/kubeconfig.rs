@@ -350,6 +350,14 @@ pub(super) fn committed_backend(root: &Path) -> Option<Backend> {
     Backend::among(root, names)
 }
 
+/// Whether the override has a copy of a backend that has changed since, and so leads to a state that the team has left.
+pub(super) fn has_stale_backend(root: &Path) -> bool {
+    let text = read(&root.join(LOCAL_FILE)).ok().flatten().unwrap_or_default();
+    let without_route = |backend: Backend| led_by(backend, &[], None);
+    let copy = Override::parse(&text).and_then(|parsed| parsed.backend);
+    copy.is_some_and(|copy| committed_backend(root).map(without_route) != Some(without_route(copy)))
+}
+
 fn declaration(name: &str, default: Option<&str>) -> String {
     let description = match name {
         PATH_VARIABLE => "The kubeconfig that leads to the cluster; TF_VAR_kubeconfig_path names another",

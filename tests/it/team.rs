@@ -129,6 +129,9 @@ fn a_team_shares_one_state_through_clones_pull_requests_and_a_nightly_check() {
     ci.run(fill).exits(0);
     let state = r#"the kubernetes backend (secret_suffix "shop"), workspace "default""#;
     ci.run(adopt).exits(0).says(state);
+    edit(&ci.path("terraform/backend.tf"), r#""shop""#, r#""moved""#);
+    ci.run(adopt).exits(1).says("a copy of the old one");
+    git(&ci.path(""), "checkout --quiet .");
     fs::remove_file(ci.path("terraform/secrets.auto.tfvars")).unwrap();
     let without_values = ci.run("landfall verify terraform").exits(1);
     without_values.says("has no value for var.").says("--values-only");
