@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures Landfall beside its baselines, on a throwaway control plane that it crowds with 10,000 objects.
 
-    eval "$(demo/install-tools)" && tests/bench/run.py [--large FILE] [--only files|cluster]
+    eval "$(demo/install-tools)" && tests/bench/run.py [--large FILE] [--only files|export|cluster|drift]
 
 It needs hyperfine, curl, and GNU time for peak memory. With k9s on the PATH it also times the first rows on the screen.
 """
@@ -240,14 +240,39 @@ def plan() -> None:
     print(f"| Terraform's first plan of 2,000 resources | {time.monotonic() - start:.0f} s | | |", flush=True)
 
 
-def cluster() -> None:
+def applied(folder: str, teams: int) -> str:
+    """Exports and applies so many teams of 100 objects. Gives the command that holds the state against the cluster."""
+    names = ",".join(f"team-{number}" for number in range(teams))
+    for command in (f"{LANDFALL} export {FORMS} -o {folder} -n {names}", f"terraform -chdir={folder} init",
+                    f"terraform -chdir={folder} apply -auto-approve"):
+        subprocess.run(shlex.split(command), check=True, capture_output=True)
+    return f"{LANDFALL} diff {folder}"
+
+
+def drift() -> None:
+    with control_plane():
+        few, many = seconds(applied("hundred", 1)), seconds(applied("thousand", 10))
+        start = time.monotonic()
+        subprocess.run(["terraform", "-chdir=thousand", "plan"], check=True, capture_output=True)
+        row("diff of 1,000 applied resources, against terraform plan", many, time.monotonic() - start)
+        row("the same, against 100", many, few)
+
+
+@contextmanager
+def control_plane() -> Iterator[None]:
+    """With ten teams of 100 objects."""
     command = [sys.executable, str(PROJECT / "demo/control-plane"), "."]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as control_plane:
-        if not (control_plane.stdout and control_plane.stdout.readline()):
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as servers:
+        if not (servers.stdout and servers.stdout.readline()):
             sys.exit("The control plane did not start.")
         os.environ["KUBECONFIG"] = str(Path("kubeconfig").absolute())
         load(json.dumps(crowd.ROUTES), 0)
         load(crowd.teams(range(10)), 110)
+        yield
+
+
+def cluster(with_the_rest: bool) -> None:
+    with control_plane():
         small = exports()
         load(crowd.teams(range(10, 100)), 1100)
         first, second = exports()
@@ -261,27 +286,32 @@ def cluster() -> None:
         row("its peak memory", megabytes(covering), memory, "MB")
         row("export 10,000 objects, against 1,000", first, small[0])
         row("export them again, against 1,000", second, small[1])
-        module()
-        screens()
-        verify()
-        plan()
+        if with_the_rest:
+            module()
+            screens()
+            verify()
+            plan()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=lambda path: Path(path).resolve(), help="a large file of real manifests")
-    parser.add_argument("--only", choices=["files", "cluster"])
+    parser.add_argument("--only", choices=["files", "export", "cluster", "drift"])
     options = parser.parse_args()
     subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ |= {"KUBECONFIG": os.devnull, "KUBECACHEDIR": f"{scratch}/cache", "TERM": "xterm-256color"}
         print("| Work | Landfall | Baseline | Ratio |\n|---|---|---|---|", flush=True)
-        if options.only != "cluster":
+        if options.only in (None, "files"):
             files(options.large)
-        if options.only != "files":
-            cluster()
-        if options.only != "cluster":  # last, since it rebuilds the program with the tests' features
+        if options.only in (None, "export", "cluster"):
+            cluster(with_the_rest=options.only != "export")
+        if options.only in (None, "drift"):
+            Path("drift").mkdir()
+            os.chdir("drift")
+            drift()
+        if options.only in (None, "files"):  # last, since it rebuilds the program with the tests' features
             subprocess.run(["cargo", "bench", "--quiet", "--locked", "--bench=frames"], cwd=PROJECT, check=True)
 
 
