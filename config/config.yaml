@@ -12,7 +12,7 @@ styles:
 # With false, the terminal keeps the mouse, for selecting text.
 mouse: true
 
-# Whether a save from a cluster is followed by `terraform init` and `plan`, whose result shows on each row.
+# Whether a save from a cluster is followed by `terraform init`, so that the checklist and each row show a plan at once.
 verify: true
 
 # For new folders. A folder keeps the settings that it was saved with, and flags override both.
@@ -32,10 +32,10 @@ tools:
 # backspace, delete, insert, up, down, left, right, pgup, pgdn, home and end, perhaps after ctrl- or alt-.
 # A key that you give to one action is taken from any other that had it in the same view.
 keys:
-  # yes: ["y"]                        # Answer a question with yes
+  # yes: ["y"]                        # Answer a question with yes, or run the step that is shown
   # no: ["n"]                         # Answer a question with no
   # choose: ["enter"]                 # Open the row, change the field, take the choice, or save
-  # mark: ["space"]                   # Mark or unmark; in the review, take out or pick a side
+  # mark: ["space"]                   # Mark; in a review, take out, pick a side or take drift
   # all: ["a"]                        # Mark all shown; at a finding, choose for all alike
   # mark-namespace: ["A"]             # Mark everything that people made in the namespace
   # mark-unmanaged: ["M"]             # Mark all that nothing holds, in the namespace or the cluster
@@ -56,15 +56,17 @@ keys:
   # mark-needs: ["m"]                 # Mark the object with everything that it needs
   # unmark-all: ["-"]                 # Unmark all shown
   # hidden: ["."]                     # Show or hide skipped objects and empty kinds
-  # overview: ["o"]                   # See how much is in Terraform, and what is not
+  # overview: ["o"]                   # See the checklist; before a save, what is in Terraform
+  # drift: ["D"]                      # See what has changed in the cluster since the apply
+  # plan: ["P"]                       # See what an apply would do
   # rename: ["e"]                     # Rename the Terraform address
   # reset: ["U"]                      # Take back every decision about the object
   # omitted: ["i"]                    # Unfold or fold the fields that are not written
   # zoom: ["f"]                       # Fill the screen with the pane
   # copy: ["c"]                       # Copy to the clipboard
-  # adopt: ["a"]                      # After a save, put into the state what no import brings in
+  # adopt: ["a"]                      # In the checklist, open the step that adopts
   # raise-helm: ["H"]                 # In an upgrade, raise the Helm provider too
-  # ask-server: ["v"]                 # After a save, ask the server by dry run what it would store
+  # ask-server: ["v"]                 # In the checklist, ask the server what it would store
   # folder: ["o"]                     # Save in another folder
   # split: ["s"]                      # Show diffs side by side or unified
   # refresh: ["ctrl-r"]               # Connect again, and read the cluster and the folder anew

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::flags::PlanFlags;
 use super::output::{self, Bar};
+use super::status::say_next;
 use super::{Failure, Status, block_on, warnings};
-use crate::export::{Adoption, Verifier, folder_word};
+use crate::export::{Adoption, FolderChange, Verifier, folder_word};
 use crate::source::Connection;
 use crate::workspace::Workspace;
 
@@ -73,8 +74,8 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
         .iter()
         .for_each(|path| output::say(format_args!("The state as it was is in {}.", path.display())));
     adoption.afterword().into_iter().for_each(output::say);
-    output::say(format_args!("Adopted {amount}. Next:"));
-    output::say(format_args!("  landfall verify {}", folder_word(&args.folder)));
+    let change = FolderChange::by_adoption(&args.folder, &workspace.record);
+    say_next(&format!("Adopted {amount}."), &[change], &terraform, connection)?;
     Ok(status)
 }
 

@@ -163,7 +163,7 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
         path: &args.output,
         overwrite: args.overwrite_existing,
     };
-    let status = finish(&args.result, &prepared, || match to_folder {
+    let status = finish(&args.result, &prepared, &Default::default(), || match to_folder {
         true => save(&prepared),
         false => {
             let destination = if args.writes_to_stdout() {

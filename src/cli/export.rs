@@ -114,7 +114,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     }
     // The process ends next, and freeing a large cluster's objects one by one would only delay that.
     let prepared = ManuallyDrop::new(prepared);
-    finish(&args.result, &prepared, || save(&prepared))
+    finish(&args.result, &prepared, connection, || save(&prepared))
 }
 
 impl Scope {

@@ -4,8 +4,11 @@ use std::fs::File;
 use std::io::Write;
 
 use super::flags::ResultFlags;
+use super::status::say_next;
 use super::{Failure, Status, output, warnings};
-use crate::export::{Prepared, next_commands, saved_headline};
+use crate::export::{FolderChange, Prepared, saved_headline};
+use crate::source::Connection;
+use crate::terraform::Terraform;
 use crate::workspace::Changes;
 
 pub(super) const NOT_STRICT: &str = "Nothing was written, because --strict asks for a whole and exact export.";
@@ -14,6 +17,7 @@ pub(super) const NOT_STRICT: &str = "Nothing was written, because --strict asks 
 pub(super) fn finish(
     flags: &ResultFlags,
     prepared: &Prepared,
+    connection: &Connection,
     write: impl FnOnce() -> Result<(), Failure>,
 ) -> Result<Status, Failure> {
     output::hide(prepared.sensitive());
@@ -24,7 +28,7 @@ pub(super) fn finish(
     if refused {
         output::say(NOT_STRICT);
     } else if let Some(changes) = &prepared.changes {
-        say_saved(changes, &next_commands(changes));
+        say_saved(changes, vec![changes], connection)?;
     }
     Ok(Status::done_if(
         !refused && prepared.is_whole() && prepared.open_conflicts() == 0,
@@ -61,10 +65,13 @@ pub(super) fn save(prepared: &Prepared) -> Result<(), Failure> {
     Ok(prepared.changes.as_ref().map_or(Ok(()), Changes::save)?)
 }
 
-pub(super) fn say_saved(changes: &Changes, next: &[String]) {
-    if changes.visible().next().is_none() {
-        return output::say(saved_headline(changes));
+/// `exports` are the parts of the save, each of one folder with a record.
+pub(super) fn say_saved(saved: &Changes, exports: Vec<&Changes>, connection: &Connection) -> Result<(), Failure> {
+    let headline = saved_headline(saved);
+    if saved.visible().next().is_none() {
+        output::say(headline);
+        return Ok(());
     }
-    output::say(format_args!("{} Next:", saved_headline(changes)));
-    next.iter().for_each(|command| output::say(format_args!("  {command}")));
+    let changes: Vec<_> = exports.into_iter().map(FolderChange::by_export).collect();
+    say_next(&headline, &changes, &Terraform::default(), connection)
 }

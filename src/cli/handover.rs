@@ -34,7 +34,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
         Ok(hand_over(
             &workspace,
             &terraform,
-            connection,
+            (connection, None),
             &config.tools,
             &args.manager,
             &progress,

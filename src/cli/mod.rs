@@ -16,6 +16,7 @@ mod module;
 mod output;
 mod screen;
 mod snippet;
+mod status;
 mod upgrade;
 mod values;
 mod verify;
@@ -60,6 +61,7 @@ struct Cli {
 enum Command {
     Export(export::Args),
     Convert(convert::Args),
+    Status(status::Args),
     Diff(diff::Args),
     Coverage(coverage::Args),
     Upgrade(upgrade::Args),
@@ -162,6 +164,7 @@ fn run(
     match command {
         Command::Export(args) => export::run(&args, &connection, &config),
         Command::Convert(args) => convert::run(&args, &config),
+        Command::Status(args) => status::run(&args, &connection, &config),
         Command::Diff(args) => diff::run(args, &connection, &config),
         Command::Coverage(args) => coverage::run(&args, &connection, &config),
         Command::Upgrade(args) => upgrade::run(&args, &connection, config),

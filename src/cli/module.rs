@@ -92,7 +92,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
     })?;
     output::hide(&comparison.sensitive);
     match args.output {
-        Some(_) => write(&comparison, &args.result),
+        Some(_) => write(&comparison, &args.result, connection),
         None => print_matrix(&comparison),
     }
 }
@@ -142,7 +142,7 @@ fn labelled(text: &str) -> (Option<String>, &str) {
     }
 }
 
-fn write(comparison: &Comparison, flags: &ResultFlags) -> Result<Status, Failure> {
+fn write(comparison: &Comparison, flags: &ResultFlags, connection: &Connection) -> Result<Status, Failure> {
     let (edited, preferred) = (comparison.edited(), flags.picks().all);
     let module = comparison.module(&[], preferred == Some(Side::Disk))?;
     let prepared = comparison.prepare(&module)?;
@@ -164,7 +164,8 @@ fn write(comparison: &Comparison, flags: &ResultFlags) -> Result<Status, Failure
         return Ok(Status::FoundSomething);
     }
     prepared.summary().iter().for_each(output::say);
-    say_saved(&prepared.changes, &prepared.next_commands());
+    let of_roots = prepared.roots.iter().flat_map(|root| &root.changes);
+    say_saved(&prepared.changes, of_roots.collect(), connection)?;
     let is_all_well = |root: &Prepared| root.is_whole() && root.open_conflicts() == 0;
     Ok(Status::done_if(prepared.roots.iter().all(is_all_well)))
 }

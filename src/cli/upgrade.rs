@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use super::file_diff::as_text;
 use super::output::{self, Bar};
 use super::screen::{has_terminal, terminal_failed};
+use super::status::say_next;
 use super::{Failure, Status, block_on, warnings};
 use crate::config::Config;
-use crate::export::{Visibility, folder_name, steps_after_upgrade};
+use crate::export::{FolderChange, Visibility, about_temporary_files, folder_name};
 use crate::object::counted;
 use crate::source::Connection;
+use crate::terraform::Terraform;
 use crate::tui::{self, UpgradeLaunch};
 use crate::upgrade::{Estate, Options, Upgrade, Way};
 
@@ -75,10 +77,10 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
     let (files, folder) = (counted(upgrade.files.len(), "file"), folder_name(&args.folder));
     let status = status_of(&upgrade);
     if upgrade.files.is_empty() {
-        output::say(format_args!("Nothing changes in {folder}."));
-        if upgrade.needs_adoption() {
-            output::say("Next:");
-            say_next_steps(&upgrade);
+        let headline = format!("Nothing changes in {folder}.");
+        match upgrade.needs_adoption() {
+            true => say_next_steps(&headline, &upgrade, connection)?,
+            false => output::say(headline),
         }
         return Ok(status);
     }
@@ -87,8 +89,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
         return Ok(Status::FoundSomething);
     }
     upgrade.save()?;
-    output::say(format_args!("Wrote {files} in {folder}. Next:"));
-    say_next_steps(&upgrade);
+    say_next_steps(&format!("Wrote {files} in {folder}."), &upgrade, connection)?;
     Ok(status)
 }
 
@@ -99,8 +100,12 @@ fn status_of(upgrade: &Upgrade) -> Status {
     }
 }
 
-fn say_next_steps(upgrade: &Upgrade) {
-    for step in steps_after_upgrade(upgrade) {
-        output::say(format_args!("  {step}"));
-    }
+fn say_next_steps(headline: &str, upgrade: &Upgrade, connection: &Connection) -> Result<(), Failure> {
+    about_temporary_files(upgrade).iter().for_each(output::say);
+    say_next(
+        headline,
+        &[FolderChange::by_upgrade(upgrade)],
+        &Terraform::default(),
+        connection,
+    )
 }

@@ -13,7 +13,9 @@ pub enum KeyScope {
     Diff,
     Resolve,
     Review,
-    Saved,
+    Checklist,
+    /// The drift, the plan, or the details of a step.
+    Report,
     Overview,
     /// The blocks of `landfall upgrade`.
     Upgrade,
@@ -38,13 +40,14 @@ pub struct Binding {
 const BROWSE: &[KeyScope] = &[Kinds, List, Code];
 const EDITS: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review];
 const WITH_CODE: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review, Upgrade];
-const SIDEWAYS: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review, Upgrade, Module];
-const VIEWS: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview];
+const SIDEWAYS: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review, Report, Upgrade, Module];
+const VIEWS: &[KeyScope] = &[Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview];
+const REPORTS: &[KeyScope] = &[Kinds, List, Code, Checklist, Report, Overview];
 const SCROLLS: &[KeyScope] = &[
-    Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Upgrade, Module, Help, Prompt,
+    Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help, Prompt,
 ];
 const EVERYWHERE: &[KeyScope] = &[
-    Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Upgrade, Module, Help, Prompt, Confirm,
+    Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help, Prompt, Confirm,
 ];
 
 macro_rules! actions {
@@ -65,33 +68,33 @@ macro_rules! actions {
 }
 
 actions! {
-    Yes "yes" ["y"] &[Confirm], {Confirm "yes"} "Answer a question with yes";
-    No "no" ["n"] &[Confirm], {Confirm "no"} "Answer a question with no";
-    Choose "choose" ["enter"] &[Kinds, List, Code, Resolve, Review, Overview, Module, Prompt],
-        {Kinds "open", Code "change field", Resolve "choose", Review "save", Overview "go there", Prompt "ok"}
+    Yes "yes" ["y"] &[Confirm, Report], {Confirm "yes", Report "run it"} "Answer a question with yes, or run the step that is shown";
+    No "no" ["n"] &[Confirm, Report], {Confirm "no"} "Answer a question with no";
+    Choose "choose" ["enter"] &[Kinds, List, Code, Resolve, Review, Checklist, Overview, Module, Prompt],
+        {Kinds "open", Code "change field", Resolve "choose", Review "save", Checklist "open", Overview "go there", Prompt "ok"}
         "Open the row, change the field, take the choice, or save";
-    Mark "mark" ["space"] &[Kinds, List, Code, Review, Upgrade, Module], {List "mark", Review "change"}
-        "Mark or unmark; in the review, take out or pick a side";
+    Mark "mark" ["space"] &[Kinds, List, Code, Review, Report, Upgrade, Module], {List "mark", Review "change", Report "take"}
+        "Mark; in a review, take out, pick a side or take drift";
     MarkAll "all" ["a"] &[Kinds, List, Code, Resolve, Upgrade], {Kinds "mark all", List "all", Resolve "choose for all alike"}
         "Mark all shown; at a finding, choose for all alike";
     MarkNamespace "mark-namespace" ["A"] BROWSE, {Kinds "mark namespace", List "mark namespace"}
         "Mark everything that people made in the namespace";
-    MarkUnmanaged "mark-unmanaged" ["M"] &[Kinds, List, Code, Overview], {Overview "mark unmanaged"}
+    MarkUnmanaged "mark-unmanaged" ["M"] &[Kinds, List, Code, Checklist, Overview], {Overview "mark unmanaged"}
         "Mark all that nothing holds, in the namespace or the cluster";
-    Resolve "resolve" ["r"] &[Kinds, List, Code, Diff, Review, Saved, Overview],
+    Resolve "resolve" ["r"] &[Kinds, List, Code, Diff, Review, Checklist, Report, Overview],
         {Kinds "resolve", List "resolve", Code "resolve", Review "resolve"} "Walk the findings of the marked objects";
     Next "next" ["n"] &[Code, Resolve], {Code "next match", Resolve "next"} "Next finding, or next match";
-    Review "review" ["w", "ctrl-s"] &[Kinds, List, Code, Diff, Resolve, Saved, Overview, Upgrade, Module],
+    Review "review" ["w", "ctrl-s"] &[Kinds, List, Code, Diff, Resolve, Checklist, Report, Overview, Upgrade, Module],
         {Kinds "save", List "save", Resolve "save"} "Review the files, then save them";
     Jump "jump" [":"] VIEWS, {Kinds "jump", List "jump"} "Jump to a kind or to all; also :ns, :ctx and :module";
     Members "members" ["O"] BROWSE, {List "its objects"} "List the objects of a Helm release";
     Reveal "reveal" ["x"] WITH_CODE, {List "reveal", Code "reveal", Diff "reveal", Review "reveal"}
         "Reveal or mask a Secret's values";
-    NextPane "next-pane" ["tab"] &[Kinds, List, Code, Review, Upgrade, Module, Prompt],
-        {Kinds "pane", List "pane", Code "pane", Review "scroll diff", Prompt "complete"}
+    NextPane "next-pane" ["tab"] &[Kinds, List, Code, Review, Report, Upgrade, Module, Prompt],
+        {Kinds "pane", List "pane", Code "pane", Review "scroll diff", Report "scroll diff", Prompt "complete"}
         "Next pane; in a prompt, complete";
     Back "back" ["esc"] EVERYWHERE,
-        {Code "back", Diff "back", Resolve "back", Review "back", Saved "back", Overview "back", Help "back",
+        {Code "back", Diff "back", Resolve "back", Review "back", Checklist "browse", Report "back", Overview "back", Help "back",
          Prompt "cancel"} "Go back, clear the filter, or stop waiting";
     Filter "filter" ["/"] BROWSE, {Kinds "filter", List "filter", Code "search"}
         "Filter by name, !name, -l selector or -s status; in code, search";
@@ -105,19 +108,22 @@ actions! {
     UnmarkAll "unmark-all" ["-"] BROWSE, {} "Unmark all shown";
     Hidden "hidden" ["."] BROWSE, {Kinds "show hidden", List "show hidden"}
         "Show or hide skipped objects and empty kinds";
-    Overview "overview" ["o"] &[Kinds, List, Code, Module], {Kinds "overview", List "overview"} "See how much is in Terraform, and what is not";
+    Overview "overview" ["o"] &[Kinds, List, Code, Module], {Kinds "checklist", List "checklist"}
+        "See the checklist; before a save, what is in Terraform";
+    Drift "drift" ["D"] REPORTS, {Checklist "drift"} "See what has changed in the cluster since the apply";
+    Plan "plan" ["P"] REPORTS, {Checklist "plan"} "See what an apply would do";
     Rename "rename" ["e"] &[Kinds, List, Code, Module], {List "rename", Code "rename"} "Rename the Terraform address";
     Reset "reset" ["U"] BROWSE, {} "Take back every decision about the object";
     Omitted "omitted" ["i"] BROWSE, {Code "unfold"} "Unfold or fold the fields that are not written";
     Zoom "zoom" ["f"] BROWSE, {Code "zoom"} "Fill the screen with the pane";
-    Copy "copy" ["c"] &[Kinds, List, Code, Saved], {Code "copy", Saved "copy commands"} "Copy to the clipboard";
-    Adopt "adopt" ["a"] &[Saved], {Saved "adopt"} "After a save, put into the state what no import brings in";
+    Copy "copy" ["c"] &[Kinds, List, Code, Checklist], {Code "copy", Checklist "copy command"} "Copy to the clipboard";
+    Adopt "adopt" ["a"] &[Checklist], {} "In the checklist, open the step that adopts";
     RaiseHelm "raise-helm" ["H"] &[Upgrade], {} "In an upgrade, raise the Helm provider too";
-    AskServer "ask-server" ["v"] &[Saved], {Saved "ask the server"} "After a save, ask the server by dry run what it would store";
+    AskServer "ask-server" ["v"] &[Checklist], {} "In the checklist, ask the server what it would store";
     Folder "folder" ["o"] &[Review], {Review "folder"} "Save in another folder";
-    Split "split" ["s"] &[Diff, Resolve, Review, Upgrade, Module], {Diff "side by side or unified", Review "side by side"}
+    Split "split" ["s"] &[Diff, Resolve, Review, Report, Upgrade, Module], {Diff "side by side or unified", Review "side by side"}
         "Show diffs side by side or unified";
-    Refresh "refresh" ["ctrl-r"] VIEWS, {} "Connect again, and read the cluster and the folder anew";
+    Refresh "refresh" ["ctrl-r"] VIEWS, {Checklist "check again"} "Connect again, and read the cluster and the folder anew";
     Up "up" ["up", "k"] SCROLLS, {} "Move up";
     Down "down" ["down", "j"] SCROLLS, {Help "more"} "Move down";
     Left "left" ["left", "h"] SIDEWAYS, {} "Scroll left, or go to the kinds";
@@ -126,10 +132,10 @@ actions! {
     PageDown "page-down" ["pgdn", "ctrl-f"] SCROLLS, {Resolve "scroll preview"} "Move down a page";
     First "first" ["home", "g"] SCROLLS, {} "Move to the top";
     Last "last" ["end", "G"] SCROLLS, {} "Move to the bottom";
-    PreviousPane "previous-pane" ["shift-tab"] &[Kinds, List, Code, Review], {} "Previous pane";
-    Help "help" ["?"] &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Upgrade, Module, Help], {} "Show every key";
-    Quit "quit" ["q"] &[Kinds, List, Code, Diff, Resolve, Review, Saved, Overview, Upgrade, Module, Help, Confirm],
-        {Kinds "quit", List "quit", Saved "quit"} "Quit, asking first if work is unsaved";
+    PreviousPane "previous-pane" ["shift-tab"] &[Kinds, List, Code, Review, Report], {} "Previous pane";
+    Help "help" ["?"] &[Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help], {} "Show every key";
+    Quit "quit" ["q"] &[Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help, Confirm],
+        {Kinds "quit", List "quit", Checklist "quit"} "Quit, asking first if work is unsaved";
     Abort "abort" ["ctrl-c"] EVERYWHERE, {} "Quit at once";
 }
 

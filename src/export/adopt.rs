@@ -132,7 +132,7 @@ impl Adoption {
             return Ok(None);
         };
         match seeding(verifier.workspace, change, &object) {
-            Seeding::Due(_) => return Ok(Some(object)),
+            Seeding::Due => return Ok(Some(object)),
             Seeding::Impossible(why) => self.refusals.push(format!("{id} cannot be adopted: {why}")),
             Seeding::Done => {}
         }

@@ -24,13 +24,26 @@ impl CarryOver {
         terraform: &Terraform,
         progress: Progress<'_>,
     ) -> Result<Option<Self>, ExportError> {
-        let code = match Code::read(root) {
+        if Self::code_of(root)?.is_some() {
+            progress(&format!("{} init in {}", terraform.name(root), root.display()), 0, 1);
+            terraform.init(root).await?;
+        }
+        Self::find(root, terraform).await
+    }
+
+    fn code_of(root: &Path) -> Result<Option<Code>, UpgradeError> {
+        match Code::read(root) {
             // An export with a root for each namespace has no code at its top.
-            Err(UpgradeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => return Ok(None),
-            code => code?,
+            Err(UpgradeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => Ok(None),
+            code => code.map(Some),
+        }
+    }
+
+    /// The same for a root that is initialised.
+    pub async fn find(root: &Path, terraform: &Terraform) -> Result<Option<Self>, ExportError> {
+        let Some(code) = Self::code_of(root)? else {
+            return Ok(None);
         };
-        progress(&format!("{} init in {}", terraform.name(root), root.display()), 0, 1);
-        terraform.init(root).await?;
         let Ok(before) = terraform.state(root).await? else {
             return Ok(None);
         };

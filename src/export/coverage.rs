@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::gather::gather;
 use super::gathered::Unreadable;
+use super::identified::identified;
 use super::owners::{Custody, Holder, ObjectClaims, Owners, Ownership};
-use super::report::identified;
 use super::{ExportError, Progress};
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;

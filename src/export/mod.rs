@@ -12,6 +12,7 @@ mod gather;
 mod gathered;
 mod generated_names;
 mod handover;
+mod identified;
 mod idle;
 mod job;
 mod listed;
@@ -32,6 +33,7 @@ mod request;
 mod restart;
 mod sensitive;
 mod shared;
+mod status;
 mod summary;
 mod verify;
 mod versions;
@@ -47,12 +49,15 @@ pub use handover::hand_over;
 pub use job::{Job, Naming, Outcome};
 pub use mask::{Visibility, secret_fields};
 pub use module::{Comparison, EnvironmentSource, Location, ModuleRequest, PreparedModule};
-pub use next_steps::{folder_name, folder_word, next_commands, saved_headline, shell_word, steps_after_upgrade};
+pub use next_steps::{
+    about_temporary_files, folder_name, folder_word, next_commands, saved_headline, shell_word, steps_after_upgrade,
+};
 pub use owners::{Custody, Owners, Ownership, StateError, StateSource};
 pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;
 pub use request::{Exceptions, Forget, Request};
+pub use status::{Call, Checklist, CommandLine, FolderChange, Next, StatusCheck, Step, StepKind, StepState};
 pub use verify::{Verdict, Verification, Verified, Verifier, count_verdicts};
 pub use warnings::could_not_read;
 
@@ -112,6 +117,14 @@ pub enum ExportError {
         restoring: String,
         command: String,
     },
+}
+
+impl ExportError {
+    /// Whether a plan has failed for lack of an `init`. Terraform has no other way to say so than these words.
+    fn asks_for_init(&self) -> bool {
+        let words = self.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        matches!(self, Self::Terraform(_)) && ["terraform init", "tofu init"].iter().any(|it| words.contains(it))
+    }
 }
 
 /// Hears how long work is going: what is being done, how many steps are done, and how many there are.

@@ -1,4 +1,4 @@
-//! What a save did, and the commands to run after it.
+//! What a save did, and how a sentence or a shell names a folder.
 
 use std::path::Path;
 
@@ -21,6 +21,14 @@ pub fn folder_name(path: &Path) -> String {
         true => "the current folder".into(),
         false => path.display().to_string(),
     }
+}
+
+pub fn about_temporary_files(upgrade: &Upgrade) -> Option<String> {
+    let paths = upgrade
+        .temporary_files()
+        .map(|path| folder_word(&upgrade.folder.join(path)));
+    let paths: Vec<_> = paths.collect();
+    (!paths.is_empty()).then(|| format!("After the apply, delete {}.", paths.join(" and ")))
 }
 
 pub fn steps_after_upgrade(upgrade: &Upgrade) -> Vec<String> {
@@ -53,16 +61,8 @@ pub fn next_commands(
     let has_seeds = releases > 0 || record.imports && record.to_seed().next().is_some();
     commands.extend(has_seeds.then(|| format!("landfall adopt {}", folder_word(folder))));
     commands.push(format!("landfall verify {}", folder_word(folder)));
-    if let [first, _, _, _, ..] = &roots[..] {
-        let program = Terraform::default().name_from_outside(&folder.join(first), "\"$root\"");
-        commands.push(format!(
-            "for root in {}/*/; do {program} init && {program} apply || break; done",
-            folder_word(folder)
-        ));
-    } else {
-        let programs = roots.iter().map(|root| program_in(&folder.join(root)));
-        commands.extend(programs.map(|program| format!("{program} init && {program} apply")));
-    }
+    let programs = roots.iter().map(|root| program_in(&folder.join(root)));
+    commands.extend(programs.map(|program| format!("{program} init && {program} apply")));
     if record.imports && (releases == 0 || record.resources.len() + record.modules.len() > releases) {
         let context = context
             .as_ref()
@@ -75,7 +75,8 @@ pub fn next_commands(
 
 /// Such as `terraform -chdir=prod`.
 fn program_in(root: &Path) -> String {
-    Terraform::default().name_from_outside(root, &folder_word(root))
+    let (program, place) = Terraform::default().as_typed(root);
+    format!("{program} {}", shell_word(&place))
 }
 
 pub fn folder_word(path: &Path) -> String {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::gathered::Unreadable;
+use super::identified::identified;
 use super::prepared::Prepared;
 use crate::convert::Unit;
 use crate::object::{ObjectId, SensitiveValues};
@@ -98,17 +99,4 @@ fn object(Unit { object, conversion }: &Unit) -> Value {
         "omitted": conversion.omitted,
     });
     identified(&object.id, account)
-}
-
-pub(super) fn identified(id: &ObjectId, mut entry: Value) -> Value {
-    for (key, value) in [
-        ("object", &id.to_string()),
-        ("group", &id.group),
-        ("kind", &id.kind),
-        ("namespace", &id.namespace),
-        ("name", &id.name),
-    ] {
-        entry[key] = value.as_str().into();
-    }
-    entry
 }

@@ -20,6 +20,11 @@ const MOST_CAUSES: usize = 3;
 const MOST_UPDATES: usize = 20;
 
 impl Prepared {
+    pub(super) fn updates_to_come(&self) -> impl Iterator<Item = String> {
+        let updated = self.changes.iter().flat_map(|changes| &changes.updated);
+        updated.map(|(id, fields)| format!("An export would update {id}: {}.", some_of(fields.clone())))
+    }
+
     /// The objects of earlier exports that a save changes, each with its fields.
     fn updates(&self) -> Vec<String> {
         let updated = self.changes.iter().flat_map(|changes| &changes.updated);

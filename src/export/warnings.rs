@@ -24,13 +24,13 @@ impl Prepared {
     pub fn warnings(&self) -> Vec<String> {
         let mut lines = about_objects(&self.gathered, &self.outcome);
         lines.extend(self.notes());
-        lines.extend(
-            self.changes
-                .iter()
-                .flat_map(Changes::open_conflicts)
-                .map(|open| conflict(open, self.sensitive())),
-        );
+        lines.extend(self.conflict_warnings());
         lines
+    }
+
+    pub(super) fn conflict_warnings(&self) -> impl Iterator<Item = String> {
+        let open = self.changes.iter().flat_map(Changes::open_conflicts);
+        open.map(|open| conflict(open, self.sensitive()))
     }
 
     /// What kept a value from being written, where only values are.
@@ -46,7 +46,7 @@ impl Prepared {
                 some_of(changes.lacking_values.clone())
             ));
         }
-        lines.extend(changes.open_conflicts().map(|open| conflict(open, self.sensitive())));
+        lines.extend(self.conflict_warnings());
         lines
     }
 

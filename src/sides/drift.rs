@@ -8,9 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::description::{Description, Method};
 use super::live_object::{LiveObject, is_bookkeeping};
-use crate::compare::{Difference, Ruling, mean_the_same};
+use super::release::ReleaseDescription;
+use crate::compare::{Comparison, Difference, Ruling, mean_the_same};
 use crate::finding::Reason;
-use crate::object::{FieldPath, Manager, RESTARTED_AT, Writer, has_values, is_zero, items};
+use crate::object::{FieldPath, Manager, Object, RESTARTED_AT, Writer, has_values, is_zero, items};
 use crate::provider::{Absent, FieldType, Pair, Quirk};
 use crate::select::marks_left_behind;
 
@@ -88,8 +89,20 @@ impl Drift {
     }
 }
 
+impl ReleaseDescription {
+    /// The fields in which the installed release differs from `as_applied`.
+    pub fn drifted_fields(as_applied: &Value, installed: &Object) -> Vec<DriftedField> {
+        let (live, author) = (Self::comparable(installed), Author::latest(&installed.managers));
+        let differences = Comparison::plain().differences(as_applied, &live);
+        differences
+            .iter()
+            .map(|it| DriftedField::new(it, author.clone()))
+            .collect()
+    }
+}
+
 impl DriftedField {
-    pub(super) fn new(difference: &Difference<'_>, author: Option<Author>) -> Self {
+    fn new(difference: &Difference<'_>, author: Option<Author>) -> Self {
         let change = match (difference.wanted, difference.present) {
             _ if difference.is_order => Change::Reordered,
             (None, _) => Change::Added,

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::drift::{Author, DriftedField};
 use crate::compare::{Comparison, UNKNOWN};
 use crate::helm::values_of_resource;
 use crate::object::{Object, ObjectId, Release, VALUES, Writer, text_of};
@@ -69,16 +68,6 @@ impl ReleaseDescription {
     pub fn comparable(installed: &Object) -> Value {
         let body = &installed.body;
         json!({"chart": body["chart"], "status": body["status"], VALUES: body[VALUES]})
-    }
-
-    /// The fields in which the installed release differs from `as_applied`.
-    pub fn drifted_fields(as_applied: &Value, installed: &Object) -> Vec<DriftedField> {
-        let (live, author) = (Self::comparable(installed), Author::latest(&installed.managers));
-        let differences = Comparison::plain().differences(as_applied, &live);
-        differences
-            .iter()
-            .map(|it| DriftedField::new(it, author.clone()))
-            .collect()
     }
 
     /// Whether this revision has the chart's version and the values that the resource gives.

@@ -16,6 +16,10 @@ impl State {
         Self(current.map(|it| (it.address, it.attributes)).collect())
     }
 
+    pub fn has(&self, address: &Address) -> bool {
+        self.0.contains_key(address)
+    }
+
     /// Whether it holds this address, and not for another object of the same name.
     pub fn holds(&self, address: &Address, uid: &str) -> bool {
         self.0.get(address).is_some_and(|attributes| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::plan::yaml_body;
+use super::yaml_body::yaml_body;
 use crate::helm::values_of_resource;
 use crate::object::{entries, items, scalars_in, spelling, text_of};
 

@@ -17,6 +17,7 @@ mod state_file;
 mod state_format;
 mod terragrunt;
 mod unnamed_file;
+mod yaml_body;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,9 +33,10 @@ pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};
 pub use held::{Extent, Held, typed_object};
 pub use holdings::{Holding, Holdings};
-pub use plan::{Action, Plan, ResourceChange, yaml_body};
+pub use plan::{Action, Plan, ResourceChange};
 pub use state_file::{Instance, StateFile};
 pub use state_format::StateFault;
+pub use yaml_body::yaml_body;
 
 use crate::object::{SensitiveValues, printable};
 use crate::workspace::{BackendConfig, BackendError, PlanTarget, is_terragrunt, plans_remotely};
@@ -141,12 +143,39 @@ impl Terraform {
         }
     }
 
-    /// The same from another folder. `word` names the root to a shell.
-    pub fn name_from_outside(&self, root: &Path, word: &str) -> String {
+    /// The program that the user would type in another folder, and the option that leads it to the root.
+    pub fn as_typed(&self, root: &Path) -> (String, String) {
+        let named = self.named.as_ref().map(|program| program.display().to_string());
         match is_terragrunt(root) {
-            true => format!("{} --working-dir={word}", terragrunt::PROGRAM),
-            false => format!("{} -chdir={word}", self.name(root)),
+            true => (terragrunt::PROGRAM.into(), format!("--working-dir={}", root.display())),
+            false => (
+                named.unwrap_or_else(|| self.name(root)),
+                format!("-chdir={}", root.display()),
+            ),
         }
+    }
+
+    /// The program that a flag has named.
+    pub fn named(&self) -> Option<&Path> {
+        self.named.as_deref()
+    }
+
+    pub fn check_installed(&self, root: &Path) -> Result<(), TerraformError> {
+        let command = self.command(root, &[])?;
+        let found = which::which(command.as_std().get_program());
+        found
+            .map(drop)
+            .map_err(|_| self.cannot_start(root, std::io::ErrorKind::NotFound.into()))
+    }
+
+    /// Whether the kubeconfig that a plan would read has the root's context.
+    pub fn check_context(&self, root: &Path) -> Result<(), TerraformError> {
+        clone::check_context(root, &self.target)
+    }
+
+    /// The options and the environment variables that lead a plan or an apply to the cluster that the user has named.
+    pub fn target_settings(&self, root: &Path) -> (Vec<String>, Vec<(&'static str, String)>) {
+        self.target.settings_for(root)
     }
 
     pub async fn init(&self, root: &Path) -> Result<(), TerraformError> {
@@ -289,7 +318,7 @@ fn prepared(mut command: Command, root: &Path, arguments: &[&str]) -> Command {
 }
 
 /// The first lines of an error, without sensitive values.
-fn relayed(said: &str, sensitive: &SensitiveValues) -> String {
+pub fn relayed(said: &str, sensitive: &SensitiveValues) -> String {
     let said = sensitive.mask(said);
     let mut lines = Vec::new();
     // A file of values that does not parse has taught nothing, and Terraform quotes its faulty line.

@@ -8,7 +8,7 @@ use super::marks::marked_in_plan;
 use super::seed::Seed;
 use crate::compare::{Comparison, UNKNOWN};
 use crate::convert::Address;
-use crate::object::{FieldPath, entries, is_zero, items, read_documents, scalars_in, text_of};
+use crate::object::{FieldPath, entries, is_zero, items, scalars_in, text_of};
 
 pub struct Plan {
     /// The values of `kubeconfig_path` and `kube_context`, if the root has them.
@@ -28,6 +28,8 @@ pub struct Plan {
 pub struct ResourceChange {
     pub address: Address,
     pub importing: bool,
+    /// Whether the state has it under another address.
+    pub is_moved: bool,
     pub action: Action,
     /// The attributes that an update or a replacement changes, by their innermost paths.
     pub attributes: Vec<FieldPath>,
@@ -141,6 +143,7 @@ fn resource_change(resource: &Value, plan: &Value) -> Result<ResourceChange, Str
         seed: Seed::of(&address, resource, plan),
         after_sensitive: change["after_sensitive"].clone(),
         marked_values: marked_in_plan(change),
+        is_moved: resource["previous_address"].is_string(),
         importing: !change["importing"].is_null(),
         attributes: match action {
             Action::Update | Action::Replace => changed_attributes(&before, &after, &address),
@@ -177,12 +180,6 @@ fn mark_unknown(value: &mut Value, unknown: &Value) {
             .for_each(|(item, unknown)| mark_unknown(item, unknown)),
         _ => {}
     }
-}
-
-/// The object in the attributes of a `kubectl_manifest`.
-pub fn yaml_body(resource: &Value) -> Value {
-    let mut documents = read_documents(text_of(&resource["yaml_body"])).into_iter().flatten();
-    documents.next().map(|document| document.value).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ use super::message::{Effect, Input, Message, Slot, Task, TerminalRequest};
 use super::state::State;
 use super::update::{start, update};
 use super::{Launch, Origin, views};
+use crate::export::Next;
+use crate::workspace::{RECORD, expand_home};
 
 /// A message from the task that holds a ticket for a slot, and whether it is that task's last.
 struct Post {
@@ -39,9 +41,10 @@ impl App {
         } else {
             None
         };
+        let holds_an_export = expand_home(&launch.folder).join(RECORD).exists();
         let (outbox, inbox) = mpsc::unbounded_channel();
         let mut app = Self {
-            state: start(launch, target),
+            state: start(launch, target, holds_an_export),
             requests: VecDeque::new(),
             running: HashMap::new(),
             tickets: 0,
@@ -116,8 +119,14 @@ impl App {
         let mut lines = Vec::new();
         if let Some(receipt) = &self.state.output.receipt {
             lines.extend(receipt.summary.iter().cloned());
-            lines.push(format!("{} Next:", receipt.headline));
-            lines.extend(receipt.commands.iter().map(|command| format!("  {command}")));
+            let next = Next {
+                commands: self.state.next_commands(),
+                ..receipt.next.clone()
+            };
+            match self.state.checklist().is_some_and(|it| it.is_done()) {
+                true => lines.push(format!("{} Every step is done.", receipt.headline)),
+                false => lines.extend(next.lines(&receipt.headline)),
+            }
         }
         lines.extend(
             self.state

@@ -1,10 +1,11 @@
 //! Where each part of the screen is, for drawing, scrolling and the mouse alike.
 
-use ratatui::layout::Constraint::{Fill, Length, Percentage};
+use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 
 use super::choices::choice_lines;
 use super::jobs::{Diff, Question, Review, Sign};
+use super::lead::{lead_lines, news};
 use super::state::{Focus, State, View};
 use super::text::wrap;
 
@@ -78,7 +79,8 @@ impl Areas {
         match (state.page.question(), state.page.review()) {
             _ if state.page.view == View::Browse => areas.browse(state),
             (Some(question), _) => areas.resolve(question),
-            (_, Some(review)) => areas.review(review, state.page.in_diff),
+            (_, Some(review)) => areas.review(state, review),
+            _ if state.page.view == View::Checklist => areas.checklist(state),
             _ if state.page.view == View::Overview => areas.choices = table_body(body),
             _ => areas.diff = body,
         }
@@ -143,17 +145,32 @@ impl Areas {
         self.choices = Layout::vertical([Fill(1), Length(answers)]).areas::<2>(inside(self.lead))[1];
     }
 
-    fn review(&mut self, review: &Review, in_diff: bool) {
-        let words = review
-            .doubts
-            .iter()
-            .chain(&review.summary)
-            .map(|text| wrap(text, self.body.width.saturating_sub(2)).len());
-        let height = (words.sum::<usize>() as u16).min(self.body.height / 3);
+    fn checklist(&mut self, state: &State) {
+        let lead = (news(state, self.body.width.saturating_sub(2)).len() as u16).min(self.body.height / 2);
+        let steps = state.checklist().map_or(0, |it| it.steps.len());
+        let list = u16::try_from(steps + 2)
+            .unwrap_or(u16::MAX)
+            .min(self.body.height * 3 / 5);
+        [self.lead, self.list, self.diff] = Layout::vertical([Length(lead), Length(list), Fill(1)]).areas(self.body);
+        self.choices = inside(self.list);
+    }
+
+    fn review(&mut self, state: &State, review: &Review) {
+        let words = lead_lines(state, review, self.body.width.saturating_sub(2));
+        let height = (words.len() as u16).min(self.body.height / 3);
         let [lead, rest] = Layout::vertical([Length(height), Fill(1)]).areas(self.body);
+        if review.entries.is_empty() {
+            return (self.lead, self.diff) = (lead, rest);
+        }
+        let rows = u16::try_from(review.entries.len() + 2).unwrap_or(u16::MAX);
+        let list_height = if state.page.in_diff {
+            3
+        } else {
+            rows.min(rest.height * 2 / 5).max(3)
+        };
         let split = match rest.width >= ROOMY {
             true => Layout::horizontal([Length((rest.width * 2 / 5).min(70)), Fill(1)]),
-            false => Layout::vertical([if in_diff { Length(3) } else { Percentage(50) }, Fill(1)]),
+            false => Layout::vertical([Length(list_height), Fill(1)]),
         };
         [self.list, self.diff] = split.areas(rest);
         (self.lead, self.choices) = (lead, inside(self.list));

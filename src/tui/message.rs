@@ -7,10 +7,10 @@ use crossterm::event::MouseEvent;
 
 use super::jobs::{
     Assessments, Count, Detail, Diff, Folder, FoundMarks, JobContext, Listing, Opening, Overview, Question, Receipt,
-    Review, ReviewEntry, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
+    Review, ReviewEntry, ReviewScope, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
 };
 use crate::config::{Key, Role, Tools};
-use crate::export::{Adoption, ModuleRequest, Owners, Verified};
+use crate::export::{Checklist, CommandLine, ModuleRequest, Owners, Verification, Verified, count_verdicts};
 use crate::finding::{Decisions, Form};
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;
@@ -54,11 +54,11 @@ pub enum Message {
     Filled(Result<Content, String>),
     EntryDiffed(Diff),
     Saved(Result<Receipt, String>),
-    Verifying(String),
-    Verified(Result<Verdicts, String>),
-    AdoptionPrepared(Result<Arc<Adoption>, String>),
-    /// What was done, in words.
-    Adopted(Result<String, String>),
+    /// What the making of the checklist is busy with.
+    Checking(String),
+    Checked(Result<Arc<Checklist>, String>),
+    /// What a step has done, or why it has failed.
+    StepEnded(Result<String, String>),
 }
 
 pub enum Content {
@@ -75,7 +75,6 @@ pub struct Verdicts {
     pub faults: Vec<String>,
     /// The releases that only wait for `landfall adopt`. They are not among the faults.
     pub to_adopt: usize,
-    pub asked_server: bool,
 }
 
 pub enum Effect {
@@ -91,6 +90,8 @@ pub enum TerminalRequest {
     /// Connect with the screen put away, since a plugin may prompt.
     LogIn(Connection),
     Copy(Arc<str>),
+    /// Run the command of the step with this title, with the screen put away.
+    Run(String, CommandLine),
     /// Show the screen of `landfall module` until the user leaves it.
     Module(Box<ModuleRequest>),
     Quit,
@@ -125,17 +126,26 @@ pub enum Task {
     NextForm(JobContext, Arc<ObjectId>),
     Compare(JobContext, Arc<ObjectId>, bool),
     Question(JobContext, Arc<Survey>, Topic),
-    Review(JobContext),
+    Review(JobContext, ReviewScope),
     Overview(JobContext, Option<String>),
     DiffEntry(Arc<ReviewEntry>, bool),
-    Save(Arc<Review>),
-    PrepareAdoption(Arc<Folder>, Connection),
-    Adopt(Arc<Adoption>),
-    Verify {
+    Save(Arc<Review>, Connection),
+    Drift(JobContext),
+    Plan {
         folder: Arc<Folder>,
         connection: Connection,
         asks_server: bool,
     },
+    Status {
+        folder: Arc<Folder>,
+        /// `None` for files and for the sample.
+        connection: Option<Connection>,
+        /// `None` where the screen has not reached it.
+        cluster: Option<Cluster>,
+        /// Whether to run `init` first, where that chooses no state.
+        may_init: bool,
+    },
+    Adopt(Arc<Folder>, Connection),
 }
 
 /// One task at a time runs in each, and the newest wins.
@@ -158,7 +168,7 @@ pub enum Slot {
     View,
     ReviewEntry,
     Save,
-    Verify,
+    Status,
 }
 
 impl Task {
@@ -182,21 +192,39 @@ impl Task {
             | Self::FindNeeds(..)
             | Self::FindKept(..)
             | Self::NextForm(..) => Slot::Edit,
-            Self::Compare(..) | Self::Question(..) | Self::Review(_) | Self::Overview(..) => Slot::View,
+            Self::Compare(..) | Self::Question(..) | Self::Review(..) | Self::Overview(..) => Slot::View,
+            Self::Drift(_) | Self::Plan { .. } => Slot::View,
             Self::DiffEntry(..) => Slot::ReviewEntry,
-            Self::Save(_) | Self::Adopt(_) => Slot::Save,
-            Self::Verify { .. } | Self::PrepareAdoption(..) => Slot::Verify,
+            Self::Save(..) | Self::Adopt(..) => Slot::Save,
+            Self::Status { .. } => Slot::Status,
         }
     }
 }
 
 impl Slot {
     pub fn outlives_a_connection(&self) -> bool {
-        matches!(self, Self::Wait | Self::Folder | Self::Save | Self::Verify)
+        matches!(self, Self::Wait | Self::Folder | Self::Save | Self::Status)
     }
 }
 
 impl Verdicts {
+    pub fn of(plan: &Verification) -> Self {
+        let mut verified = plan.resources.clone();
+        // Of an object that is held in parts, the row shows the last verdict.
+        verified.sort_by_key(|entry| entry.fails(false));
+        let (to_adopt, others): (Vec<_>, Vec<_>) = verified.iter().cloned().partition(Verified::awaits_adoption);
+        let faults = others.iter().filter(|entry| entry.fails(false)).map(Verified::describe);
+        let by_object = verified
+            .into_iter()
+            .filter_map(|entry| Some((entry.object.clone()?, entry)));
+        Self {
+            counts: count_verdicts(&others).join("\n"),
+            faults: faults.chain(plan.remarks()).collect(),
+            to_adopt: to_adopt.len(),
+            by_object: by_object.collect(),
+        }
+    }
+
     pub fn in_words(&self) -> (Role, String) {
         let (counts, faults) = (&self.counts, self.faults.join("\n"));
         match self.faults.is_empty() && self.to_adopt == 0 {

@@ -17,8 +17,9 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
 use super::message::{Message, TerminalRequest};
-use super::{App, Launch, ModuleScreen, Standalone};
+use super::{App, Launch, ModuleScreen, Standalone, running};
 use crate::config::Key;
+use crate::export::CommandLine;
 use crate::object::printable;
 use crate::source::{Connection, Source};
 
@@ -175,6 +176,7 @@ async fn attend(app: &mut App, farewell: &mut Vec<String>) -> io::Result<()> {
             Some(TerminalRequest::Quit) => return Ok(()),
             Some(TerminalRequest::Copy(text)) => execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&*text))?,
             Some(TerminalRequest::LogIn(connection)) => held = log_in(app, held, connection).await?,
+            Some(TerminalRequest::Run(title, command)) => held = run_step(app, held, &title, &command)?,
             Some(TerminalRequest::Module(request)) => {
                 let mut screen = ModuleScreen::new(*request, app.state.config.clone());
                 attend_alone(&mut screen, &mut held).await?;
@@ -204,6 +206,18 @@ async fn attend(app: &mut App, farewell: &mut Vec<String>) -> io::Result<()> {
         }
         has_changed |= app.handle(&events);
     }
+}
+
+fn run_step(app: &mut App, held: Held, title: &str, command: &CommandLine) -> io::Result<Held> {
+    drop(held);
+    let folder = app.state.output.folder.as_ref();
+    let sensitive = folder.map(|it| it.workspace.sensitive.clone()).unwrap_or_default();
+    let outcome = running::run(title, command, &sensitive);
+    let held = Held::take(app.state.config.mouse)?;
+    let (width, height) = terminal::size()?;
+    app.send(Message::Resized(width, height));
+    app.send(Message::StepEnded(outcome));
+    Ok(held)
 }
 
 async fn log_in(app: &mut App, held: Held, connection: Connection) -> io::Result<Held> {

@@ -99,6 +99,30 @@ pub fn state_place(root: &Path) -> StatePlace {
     }
 }
 
+/// Why a root needs an `init`, as far as its files tell.
+#[derive(PartialEq)]
+pub enum InitNeed {
+    None,
+    First,
+    /// It has a local state, and has since been given a backend.
+    MovingState,
+}
+
+pub fn init_need(root: &Path) -> InitNeed {
+    match state_place(root) {
+        _ if is_terragrunt(root) => InitNeed::None,
+        StatePlace::Backend { is_initialised: false } if has_local_state(root) => InitNeed::MovingState,
+        StatePlace::Backend { is_initialised: false } => InitNeed::First,
+        _ if data_folder(root).exists() => InitNeed::None,
+        _ => InitNeed::First,
+    }
+}
+
+/// Whether the root has no backend and no state, so that its first state would be a file on this machine.
+pub fn lacks_a_state_place(root: &Path) -> bool {
+    matches!(state_place(root), StatePlace::File(_)) && !has_local_state(root) && !is_terragrunt(root)
+}
+
 /// The backend and the workspace that a write would go to, once the root is initialised.
 pub fn describe_state(root: &Path) -> String {
     let workspace = chosen_workspace(root).unwrap_or(DEFAULT_WORKSPACE.into());

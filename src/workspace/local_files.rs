@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::block_key::BlockKey;
 use super::kubeconfig::{ClusterAccess, Route, committed_backend};
 use super::root::Root;
-use super::variable_values::from_environment;
+use super::variable_values::{from_environment, value_of_variable};
 use super::{Changes, Conflict, FileChange, Picks, Workspace, WorkspaceError, git, secrets};
 use crate::config::SecretMode;
 use crate::convert::{Unit, Variable};
@@ -87,6 +87,13 @@ impl Workspace {
             .lacking_values
             .extend(lacking.into_iter().map(|name| format!("{}var.{name}", root.path)));
         Ok(file)
+    }
+
+    /// The sensitive variables that an export declared in a root, and that no plan there would find a value for.
+    pub fn variables_without_values<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a str> {
+        let path = self.folder.join(root);
+        self.variables_to_fill(root)
+            .filter(move |name| value_of_variable(&path, name).is_none())
     }
 
     /// The sensitive variables that an export declared in a root, and that are still there.

@@ -48,11 +48,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use backend::{
-    BACKUPS, DEFAULT_WORKSPACE, StatePlace, chosen_workspace, data_folder, describe_state, file_of_state,
-    is_terragrunt, keep_backups_from_uploads, local_state_file, plans_remotely, state_place,
+    BACKUPS, DEFAULT_WORKSPACE, InitNeed, StatePlace, chosen_workspace, data_folder, describe_state, file_of_state,
+    init_need, is_terragrunt, keep_backups_from_uploads, lacks_a_state_place, local_state_file, plans_remotely,
+    state_place,
 };
 pub use backend_config::{BackendConfig, BackendError, NewBackend};
-pub use backend_kinds::BACKEND_KINDS;
+pub use backend_kinds::{BACKEND_KINDS, BackendKind};
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
@@ -63,7 +64,7 @@ pub use labels::{Labels, kind_words};
 pub use layout::{export_around, file_order, root_of};
 pub use line_ends::{normalised, restored};
 pub use pins::{LOCK_FILE, constraints_in, is_source_of, refuse_faulty_helm_provider};
-pub use record::{ClusterMark, Record};
+pub use record::{ClusterMark, RECORD, Record};
 pub use root::{declares_blocks, stem_of};
 pub use save::{FileChange, create_file, recover, save_without_trace};
 pub use scaffold::versions_block;
@@ -78,7 +79,6 @@ use crate::object::{ObjectId, Part, SensitiveValues};
 use base::{BASE, Base};
 use block_key::BlockKey;
 use inventory::Inventory;
-use record::RECORD;
 use root::Root;
 use stored::Stored;
 

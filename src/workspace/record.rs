@@ -12,7 +12,7 @@ use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::Selection;
 
-pub(super) const RECORD: &str = "landfall.yaml";
+pub const RECORD: &str = "landfall.yaml";
 /// Holds the parts of the record that later exports added.
 pub(super) const PARTS_FOLDER: &str = "landfall.d";
 /// The newest that this Landfall reads.

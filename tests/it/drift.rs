@@ -238,15 +238,18 @@ fn the_screen_takes_one_drifted_field_and_leaves_the_other() {
         .shows("drifted")
         .shows("data.first")
         .shows("+   second: hot");
-    screen.press("j ").shows("Review").press("\r");
+    screen.press("j ").shows("Review").press("\n");
     let code = screen.file("default.tf");
     assert!(!code.contains("applied") && !code.contains("hot"), "{code}");
 
     // The diff of one object shows what a save would write, and a save writes that.
     screen
         .press(ESC)
-        .press(":configmaps default\r/app\rdG")
+        .press(":configmaps default\n/app\ndG")
         .shows("\"hot\"");
-    screen.press("w\r");
+    screen.press("w\n");
     assert_eq!(drift(&plane, folder), [""; 0]);
 }
+
+#[path = "status.rs"]
+pub mod status;

@@ -30,7 +30,7 @@ fn the_review_lists_findings_files_and_objects_and_the_save_says_what_is_next() 
     assert_snapshot!("review", screen.press("Aw").text());
     assert_snapshot!("review_wide", screen.resize(120, 30).press("jj").text());
     screen.press("G ").shows("2 objects").press("u").shows("3 objects");
-    screen.press("\n").shows("Wrote 9 files").shows("landfall verify /");
+    screen.press("\n").shows("Wrote 9 files").shows("no step can run here");
     screen
         .press(ESC)
         .shows("saved")

@@ -11,6 +11,7 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::drift::status::{fill_shop, replica_sets};
 use crate::screen_driver::PATIENCE;
 use crate::support::fake_api::{FakeApi, Reply};
 use crate::support::{ControlPlane, LANDFALL, isolated, kubeconfig};
@@ -123,10 +124,7 @@ impl Drop for Terminal {
 fn keys_typed_before_the_first_frame_save_and_quit() {
     let mut terminal = Terminal::run(isolated(LANDFALL).arg("--demo"), "");
     let left = terminal.press(":deployments\ra:promotions\raw\rq").ends();
-    assert!(
-        left.contains("8 objects") && left.contains("landfall verify terraform"),
-        "{left}"
-    );
+    assert!(left.contains("8 objects") && left.contains("/terraform init"), "{left}");
     assert!(terminal.home.path().join("terraform/shop.tf").exists());
 }
 
@@ -218,9 +216,11 @@ fn a_login_that_prompts_gets_the_terminal_and_the_plan_shows_on_the_row() {
         .wait_for("settings");
     terminal
         .press("aw\r")
-        .wait_for("A plan shows that an apply changes no object")
+        .wait_for("1 imported cleanly")
         .press("v")
-        .wait_for("dry run shows that an apply changes no")
+        .wait_for("It imports cleanly")
+        .press("\x1b")
+        .wait_for("Checklist of")
         .press("\x1b")
         .wait_for("✓ imports")
         .press("q")
@@ -277,4 +277,61 @@ fn ends_when_its_terminal_closes(script: &str) {
     };
     // It may meet the dead terminal before the signal, and then fails in order.
     assert!(status.signal().is_none() && status.exit_code() <= 1, "{status}");
+}
+
+#[test]
+fn one_run_takes_a_cluster_from_an_empty_folder_to_all_done() {
+    let Some(plane) = ControlPlane::start() else { return };
+    fill_shop(&plane);
+    let pods = replica_sets(&plane);
+    let mut terminal = Terminal::run(plane.command(LANDFALL).arg("-A"), "");
+    let story = [
+        ("api", "M"),
+        ("Marked", "w"),
+        ("Review", "\r"),
+        ("▸ → due      Adopt", "\r"),
+        ("state to live?", "\r"),
+        ("secret_suffix:", "\r"),
+        ("Another setting", "\r"),
+        ("values to live?", "\r"),
+        ("Review", "\r"),
+        ("▸ → due      Adopt", "\r"),
+        ("kubernetes backend", "y"),
+        ("▸ → due      Apply crds/", "\r"),
+        ("coupons.example.com", "y"),
+        ("Enter a value", "yes\r"),
+        ("▸ → due      Apply  ", "\r"),
+        ("Run this?", "y"),
+        ("Enter a value", "yes\r"),
+        ("▸ → due      Hand-over", "\r"),
+        ("It patches the field managers", "y"),
+        ("Every step is done", "q"),
+    ];
+    assert!(story.iter().map(|(_, keys)| keys.len()).sum::<usize>() <= 30);
+    for (awaited, keys) in story {
+        terminal.wait_for(awaited);
+        // The backend's own settings.
+        match awaited {
+            "state to live?" => terminal.press("kubernetes"),
+            "secret_suffix:" => terminal.press("shop"),
+            _ => &mut terminal,
+        };
+        terminal.press(keys);
+        // Or else the next apply would find this question.
+        if awaited == "Enter a value" {
+            terminal.parser.process(b"\x1b[2J");
+        }
+    }
+    terminal.ends();
+    let folder = terminal.home.path().join("terraform");
+    plane.landfall("status {}", &folder).exits(0);
+    assert!(!folder.join("terraform.tfstate").exists());
+    assert_eq!(
+        plane
+            .kubectl_line("get secrets -l tfstate=true -o name")
+            .lines()
+            .count(),
+        2
+    );
+    assert_eq!(replica_sets(&plane), pods);
 }

@@ -28,11 +28,8 @@ const ORDER: [&str; 19] = [
 ];
 
 /// The imports that still close a circle, each from one file to another. Remove from this list, and never add to it.
-const CIRCLES_TO_OPEN: [(&str, &str); 8] = [
-    ("export::drift::verdict", "export::report"),
+const CIRCLES_TO_OPEN: [(&str, &str); 5] = [
     ("object::release", "object::release_secrets"),
-    ("sides::release", "sides::drift"),
-    ("terraform::marks", "terraform::plan"),
     ("terraform::state_format", "terraform::state_file"),
     ("tui::jobs::folder", "tui::jobs::job_context"),
     ("workspace::layout", "workspace::record"),

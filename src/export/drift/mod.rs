@@ -13,11 +13,11 @@ pub use verdict::{Compared, DriftReport, DriftVerdict};
 
 use super::live::{Found, Live};
 use super::owners::{OwnState, Owners};
-use super::{ExportError, Progress};
+use super::{ExportError, Progress, Request};
 use crate::config::Tools;
 use crate::object::{FieldPath, Object, ObjectId, Release};
 use crate::sides::{Description, Mapped};
-use crate::source::Source;
+use crate::source::{Discovery, Source};
 use crate::terraform::{Instance, SharedDownloads, Terraform};
 use crate::upgrade::UpgradeError;
 use crate::workspace::{StatePlace, Workspace, state_place};
@@ -124,6 +124,24 @@ impl AppliedResource {
             let applied = history.into_iter().filter(|it| it.release().is_some_and(is_applied));
             self.revision = applied.max_by_key(number).map(Arc::new);
         }
+    }
+}
+
+impl Request {
+    /// Of one object of the folder.
+    pub async fn drift_of(&self, id: &ObjectId, source: &Source, discovery: &Discovery) -> DriftReport {
+        if !self.workspace.record.resources.contains_key(id) {
+            return DriftReport::default();
+        }
+        let mut live = Live::new(source.clone(), discovery.clone());
+        live.facts.tools = self.tools.clone();
+        let check = DriftCheck {
+            workspace: &self.workspace,
+            owners: &self.owners(source, discovery).await,
+            scope: DriftScope::These(&HashSet::from([id])),
+            taken: None,
+        };
+        check.run(&mut live).await
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::convert::Address;
-use crate::export::report::identified;
+use crate::export::identified::identified;
 use crate::object::{Object, ObjectId, at_most};
 use crate::sides::{DriftedField, YamlDiff};
 

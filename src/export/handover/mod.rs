@@ -15,7 +15,7 @@ use crate::convert::Address;
 use crate::finding::Form;
 use crate::object::{MANIFEST_MANAGER, Object, counted, some_of, text_of};
 use crate::select::marks_left_behind;
-use crate::source::{Connection, Source};
+use crate::source::{Cluster, Connection, Source};
 use crate::terraform::{NoState, State, Terraform};
 use crate::workspace::Workspace;
 use adopted::{Adopted, about_keepers, about_unasked_tools, about_unknown_sharers, releases_of};
@@ -26,15 +26,21 @@ pub struct Handover {
     pub script: String,
     pub warnings: Vec<String>,
     pub summary: String,
+    /// What the script does, in a few words.
+    pub brief: String,
+    /// Each thing that it patches or deletes, a sentence each.
+    pub actions: Vec<String>,
+    /// Whether it skips objects that no apply has taken yet.
+    pub awaits_an_apply: bool,
     /// Whether every state and every object could be read, and no other tool keeps one.
     pub is_whole: bool,
 }
 
-/// `also` names further field managers whose claims are to go.
+/// `also` names further field managers whose claims are to go. `opened` spares a second login.
 pub async fn hand_over(
     workspace: &Workspace,
     terraform: &Terraform,
-    connection: &Connection,
+    (connection, opened): (&Connection, Option<Cluster>),
     tools: &Tools,
     also: &[String],
     progress: Progress<'_>,
@@ -43,7 +49,10 @@ pub async fn hand_over(
     if !record.exists() {
         return Err(ExportError::NoExport(workspace.folder.clone()));
     }
-    let cluster = connection.open().await?;
+    let cluster = match opened {
+        Some(cluster) => cluster,
+        None => connection.open().await?,
+    };
     let mut script = script::Script::new(cluster.target(), connection);
     let source = Source::Cluster(cluster);
     check_cluster(record, &source).await?;
@@ -63,7 +72,9 @@ pub async fn hand_over(
 
     let is_all_read = warnings.is_empty();
 
+    let warnings_before = warnings.len();
     let mut adopted = adopted_objects(workspace, &gathered, &states, tools, &mut warnings);
+    let (awaits_an_apply, mut actions) = (warnings.len() > warnings_before, Vec::new());
     let mut dissolved = Vec::new();
     for id in releases_of(&adopted).iter().filter(|id| workspace.claim(id).is_none()) {
         let name = format!("{}/{}", id.namespace, id.name);
@@ -71,6 +82,7 @@ pub async fn hand_over(
             Ok(record) => {
                 record.release().inspect(|release| script.delete_records(release));
                 adopted.iter_mut().for_each(|adopted| adopted.leave_release(id));
+                actions.push(format!("It deletes Helm's records of {name}."));
                 dissolved.push(name);
             }
             Err(why) => warnings.push(format!("Helm's records of {name} stay, since {why}")),
@@ -80,6 +92,7 @@ pub async fn hand_over(
     for Adopted { object, holder, .. } in &free {
         if let Some(patch) = patch(object, *holder, also) {
             script.add(&gathered.kind_of(object), object, &patch);
+            actions.push(format!("It patches the field managers of {}.", object.id));
         }
     }
     warnings.extend(about_keepers(&kept));
@@ -88,12 +101,22 @@ pub async fn hand_over(
 
     let has_marks = |it: &&Adopted<'_>| !marks_left_behind(it.object, tools, gathered.tool_lists()).is_empty();
     let leaves_marks = !dissolved.is_empty() || script.object_count() > 0 && free.iter().any(has_marks);
+    let mut brief = format!("{} to patch", counted(script.object_count(), "object"));
+    if !dissolved.is_empty() {
+        brief += &format!(
+            ", and Helm's records of {} to delete",
+            counted(dissolved.len(), "release")
+        );
+    }
     let mut summary = summary(script.object_count(), dissolved);
     if leaves_marks {
         summary.push_str(" After the script, export again and apply, which removes the other tool's marks.");
     }
     Ok(Handover {
         summary,
+        brief,
+        actions,
+        awaits_an_apply,
         script: script.finish(),
         warnings,
         is_whole: is_all_read && kept.is_empty(),

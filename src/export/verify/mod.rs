@@ -18,9 +18,10 @@ mod write_only;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 
 pub(super) use release::{Seeding, seeding};
+pub(super) use trouble::TroubleCode;
 pub use verdict::{Verdict, Verification, Verified, count_verdicts};
 pub(super) use write_only::awaits_seed;
 
@@ -52,38 +53,55 @@ pub struct Verifier<'a> {
 
 impl Verifier<'_> {
     pub async fn verify(&self, progress: Progress<'_>) -> Result<Verification, ExportError> {
+        let roots = self.initialise(progress).await?;
+        self.verify_each(&roots, progress).await.into_iter().collect()
+    }
+
+    /// Runs `init` in each root, and gives their paths.
+    pub async fn initialise(&self, progress: Progress<'_>) -> Result<Vec<String>, ExportError> {
         let Workspace { record, folder, .. } = self.workspace;
-        let roots = self.roots();
+        let (roots, terraform) = (self.roots(), &self.runner());
         if roots.is_empty() && !record.exists() {
             return Err(UpgradeError::NoTerraform(folder.clone()).into());
         }
-        let terraform = &self.runner();
         for root in &roots {
             terraform.check_may_plan(&folder.join(root))?;
         }
-        let show = |step: &str, root: &str, done: usize| {
-            let root = folder.join(root);
-            let doing = format!("{} {step} in {}", terraform.name(&root), root.display());
-            progress(&doing, done, roots.len() * 2);
-        };
         let mut downloads = SharedDownloads::new((roots.len() > 1).then(|| folder.join(PROVIDER_CACHE)));
         for (done, root) in roots.iter().enumerate() {
-            show("init", root, done);
+            progress(&self.doing("init", root), done, roots.len() * 2);
             downloads.init(terraform, &folder.join(root)).await?;
             refuse_faulty_helm_provider(&folder.join(root))?;
         }
+        Ok(roots)
+    }
 
-        let plans = roots.iter().enumerate().map(|(position, root)| async move {
-            let plan = terraform.plan(&folder.join(root)).await?;
-            Ok::<_, ExportError>((position, self.verify_plan(root, &plan).await?))
-        });
+    /// For roots that are initialised. The answers are in their order.
+    pub(super) async fn verify_each(
+        &self,
+        roots: &[String],
+        progress: Progress<'_>,
+    ) -> Vec<Result<Verification, ExportError>> {
+        let terraform = &self.runner();
+        let verify = async |root: &String| {
+            let plan = terraform.plan(&self.workspace.folder.join(root)).await?;
+            self.verify_plan(root, &plan).await
+        };
+        let numbered = roots.iter().enumerate();
+        let plans = numbered.map(|(position, root)| verify(root).map(move |answer| (position, answer)));
         let mut plans = stream::iter(Vec::from_iter(plans)).buffer_unordered(plans_at_once());
         let mut by_position = BTreeMap::new();
         while let Some(awaited) = (0..roots.len()).find(|position| !by_position.contains_key(position)) {
-            show("plan", &roots[awaited], roots.len() + by_position.len());
-            by_position.extend(plans.try_next().await?);
+            let done = roots.len() + by_position.len();
+            progress(&self.doing("plan", &roots[awaited]), done, roots.len() * 2);
+            by_position.extend(plans.next().await);
         }
-        Ok(by_position.into_values().collect())
+        by_position.into_values().collect()
+    }
+
+    fn doing(&self, step: &str, root: &str) -> String {
+        let root = self.workspace.folder.join(root);
+        format!("{} {step} in {}", self.terraform.name(&root), root.display())
     }
 
     /// Judges a plan that was made elsewhere: the file of `plan -out`, or what `show -json` prints of it.
@@ -115,7 +133,7 @@ impl Verifier<'_> {
         self.verify_plan(root, &plan).await
     }
 
-    fn roots(&self) -> Vec<String> {
+    pub(super) fn roots(&self) -> Vec<String> {
         let mut roots = self.workspace.record.root_order();
         // The user's own Terraform may stand beside an export, or alone.
         if !roots.contains(&String::new()) && !matches!(state_place(&self.workspace.folder), StatePlace::Nowhere) {
@@ -126,19 +144,7 @@ impl Verifier<'_> {
 
     /// The runner of this folder's plans, which go to the cluster that the user has named.
     pub(super) fn runner(&self) -> Terraform {
-        let Connection {
-            kubeconfig, context, ..
-        } = self.connection.clone();
-        // A context is one of the kubeconfig that kubectl would read, unless the plan is told of another.
-        let of_context = std::env::var_os("KUBECONFIG")
-            .map(PathBuf::from)
-            .filter(|path| context.is_some() && path.is_file())
-            .filter(|_| ["TF_VAR_kubeconfig_path", "KUBE_CONFIG_PATH"].map(std::env::var_os) == [None, None]);
-        let target = PlanTarget {
-            kubeconfig: kubeconfig.or(of_context),
-            context,
-            is_users_own: !self.workspace.record.exists(),
-        };
+        let target = plan_target(self.connection, !self.workspace.record.exists());
         self.terraform.for_plans(&self.workspace.sensitive, target)
     }
 
@@ -221,6 +227,23 @@ impl Verifier<'_> {
         let cluster = connection.open().await?;
         check_cluster(&self.workspace.record, &Source::Cluster(cluster.clone())).await?;
         Ok(cluster)
+    }
+}
+
+/// The cluster that the user has named, for Terraform's own commands.
+pub(super) fn plan_target(connection: &Connection, is_users_own: bool) -> PlanTarget {
+    let Connection {
+        kubeconfig, context, ..
+    } = connection.clone();
+    // A context is one of the kubeconfig that kubectl would read, unless the plan is told of another.
+    let of_context = std::env::var_os("KUBECONFIG")
+        .map(PathBuf::from)
+        .filter(|path| context.is_some() && path.is_file())
+        .filter(|_| ["TF_VAR_kubeconfig_path", "KUBE_CONFIG_PATH"].map(std::env::var_os) == [None, None]);
+    PlanTarget {
+        kubeconfig: kubeconfig.or(of_context),
+        context,
+        is_users_own,
     }
 }
 

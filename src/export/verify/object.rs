@@ -199,6 +199,11 @@ impl Judge<'_> {
             .troubles
             .extend(self.undoing(planned, undone.map(|it| (it.field, it.author)).collect()));
 
+        // What the code has taken in is no drift after the apply.
+        if let Some(after) = planned.after.description().filter(|_| !left.is_empty()) {
+            let unmet = Drift::of(after, live, &|_| false).fields;
+            left.retain(|it| unmet.iter().any(|other| other.overlaps(&it.field)));
+        }
         if let Some(definitions) = self.definitions().filter(|_| !left.is_empty()) {
             let ignored = definitions.of(&change.address).map_or(&[][..], |it| &it.ignored);
             let given = given_away(applied, &change.after, ignored);

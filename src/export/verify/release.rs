@@ -16,9 +16,9 @@ use crate::terraform::{Action, ResourceChange};
 use crate::workspace::Workspace;
 
 /// How the state stands to a release that is installed.
-pub enum Seeding<'a> {
+pub enum Seeding {
     /// The HCL describes it, and the state lacks it or describes an older revision.
-    Due(&'a Release),
+    Due,
     /// The state lacks it, and cannot be given it. With the reason, and what to do.
     Impossible(String),
     /// The state has it, and any change in the plan is someone's edit.
@@ -26,24 +26,22 @@ pub enum Seeding<'a> {
 }
 
 /// A state that said otherwise than the cluster would swallow an edit, so only what is installed is ever seeded.
-pub fn seeding<'a>(workspace: &Workspace, change: &ResourceChange, object: &'a Object) -> Seeding<'a> {
-    let described = described_release(change, object);
+pub fn seeding(workspace: &Workspace, change: &ResourceChange, object: &Object) -> Seeding {
+    let described = check_it_describes(change, object);
     // An export may follow the chart to another place. A person who changes that means to upgrade.
     let is_exported = |attribute: &str| match attribute {
         "chart" | "repository" => !workspace.is_edited(&object.id, &change.address),
         _ => matches!(attribute, "version" | "values" | "set" | "set_sensitive"),
     };
     match (change.action, described) {
-        (Action::Create, Ok(release)) => Seeding::Due(release),
+        (Action::Create, Ok(())) => Seeding::Due,
         (Action::Create, Err(why)) => Seeding::Impossible(why),
-        (Action::Update, Ok(release)) if edited_attributes(change).iter().all(|it| is_exported(it.as_str())) => {
-            Seeding::Due(release)
-        }
+        (Action::Update, Ok(())) if edited_attributes(change).iter().all(|it| is_exported(it.as_str())) => Seeding::Due,
         _ => Seeding::Done,
     }
 }
 
-fn described_release<'a>(change: &ResourceChange, object: &'a Object) -> Result<&'a Release, String> {
+fn check_it_describes(change: &ResourceChange, object: &Object) -> Result<(), String> {
     let release = match object.record.as_deref() {
         Some(Ok(release)) => release,
         Some(Err(fault)) => return Err(format!("Helm's record of it {fault}; see `helm history`")),
@@ -66,7 +64,7 @@ fn described_release<'a>(change: &ResourceChange, object: &'a Object) -> Result<
     } else if change.seed.is_none() {
         Err("only a block of the root module, without for_each or count, can be adopted; move it there first".into())
     } else {
-        Ok(release)
+        Ok(())
     }
 }
 
@@ -131,7 +129,7 @@ impl Judge<'_> {
             .filter(|_| planned.is_recorded)
             .map(|object| seeding(self.workspace, change, object))
         {
-            Some(Seeding::Due(_)) => Some(Trouble::new(TroubleCode::NotAdopted, adopt())),
+            Some(Seeding::Due) => Some(Trouble::new(TroubleCode::NotAdopted, adopt())),
             Some(Seeding::Impossible(why)) => Some(Trouble::new(TroubleCode::NotAdoptable, why)),
             _ if change.only_respells_a_release() => Some(Trouble::new(TroubleCode::NotAdopted, adopt())),
             _ if change.action == Action::Update && !edited_attributes(change).is_empty() => {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::trouble::{Trouble, TroubleCode};
 use crate::convert::Address;
-use crate::export::report::identified;
+use crate::export::identified::identified;
 use crate::object::{FieldPath, ObjectId, at_most, some_of};
 use crate::sides::YamlDiff;
 use crate::terraform::{Action, ResourceChange};
@@ -41,6 +41,8 @@ pub struct Verified {
     /// What people have changed in the cluster, and the apply leaves.
     pub drift_left: Vec<FieldPath>,
     is_recorded: bool,
+    /// Whether the state has it under another address.
+    is_moved: bool,
     /// Whether creating it breaks no promise of an export.
     pub(super) may_be_created: bool,
 }
@@ -112,6 +114,11 @@ impl Verification {
         resources_pass && self.gaps.is_empty() && (expects_changes || self.outputs.is_empty())
     }
 
+    pub fn has_nothing_to_apply(&self) -> bool {
+        let stays = |entry: &Verified| entry.verdict == Verdict::Unchanged && !entry.is_moved;
+        self.resources.iter().all(stays) && self.outputs.is_empty() && self.gaps.is_empty()
+    }
+
     /// What it finds beyond the resources, a sentence each.
     pub fn remarks(&self) -> Vec<String> {
         let outputs = self.outputs.iter().map(|output| format!("{output} would change"));
@@ -163,6 +170,7 @@ impl Verified {
             troubles: Vec::new(),
             drift_left: Vec::new(),
             is_recorded,
+            is_moved: change.is_moved,
             may_be_created: false,
         }
     }

@@ -6,7 +6,8 @@ use crate::convert::Unit;
 use crate::export::{Job, Prepared, Visibility};
 use crate::finding::Level;
 use crate::hcl::Side;
-use crate::object::{MASK, ObjectId, SensitiveValues};
+use crate::object::{FieldPath, MASK, ObjectId, SensitiveValues};
+use crate::sides::YamlDiff;
 use crate::workspace::{Conflict, Departure, Fate, FileChange, Standing};
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ pub struct ReviewEntry {
 enum Section {
     Attention,
     Files,
+    Summary,
     Objects,
 }
 
@@ -36,6 +38,8 @@ pub enum Toggle {
     TakeOut(ObjectId),
     Forget(ObjectId, bool),
     Pick((String, String), Side),
+    /// The drift of an object, or of one of its fields, into the code.
+    Take(ObjectId, Option<FieldPath>),
 }
 
 impl ReviewEntry {
@@ -56,6 +60,17 @@ impl ReviewEntry {
             is_secret: false,
             toggle: None,
             sensitive: Arc::default(),
+        }
+    }
+
+    pub(super) fn of_words(look: (&'static str, Role), words: &str) -> Self {
+        Self::new(Section::Attention, look, words, words)
+    }
+
+    pub(super) fn of_yaml(look: (&'static str, Role), subject: String, explanation: String, yaml: &YamlDiff) -> Self {
+        Self {
+            texts: [yaml.before.clone(), yaml.after.clone()],
+            ..Self::new(Section::Objects, look, subject, explanation)
         }
     }
 
@@ -81,6 +96,8 @@ impl Toggle {
             Self::Forget(_, false) => "no removed block",
             Self::Pick(_, Side::Cluster) => "take cluster's",
             Self::Pick(_, Side::Disk) => "keep mine",
+            Self::Take(_, None) => "take into the code",
+            Self::Take(_, Some(_)) => "take this field",
         }
     }
 }
@@ -129,9 +146,13 @@ pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
     };
     files.sort_by_key(|file| (!file.is_change(), is_scaffold(&file.path)));
     entries.extend(files.into_iter().map(file));
+    // The first line stands above the list.
+    let summary = prepared.summary().into_iter().skip(1);
+    entries.extend(summary.map(|line| ReviewEntry::new(Section::Summary, ("note", Role::Muted), &line, &line)));
     for (section, name) in [
         (Section::Attention, "Needs a look"),
         (Section::Files, "Files"),
+        (Section::Summary, "Summary"),
         (Section::Objects, "Objects"),
     ] {
         let count = entries.iter().filter(|entry| entry.section == section).count();

@@ -8,7 +8,7 @@ use crate::config::{Overrides, Tools};
 use crate::convert::Facts;
 use crate::export::{ExportError, Naming, Request, StateSource};
 use crate::source::{Source, on_own_thread};
-use crate::workspace::{Workspace, expand_home};
+use crate::workspace::{NewBackend, StatePlace, Workspace, expand_home, lacks_a_state_place, state_place};
 
 pub struct Folder {
     pub workspace: Arc<Workspace>,
@@ -17,6 +17,9 @@ pub struct Folder {
     /// The recorded objects that the source can speak for.
     pub saved: Marks,
     pub naming: Arc<Naming>,
+    pub has_terraform: bool,
+    /// Whether it is an export whose first state would be a file on this machine.
+    pub has_no_state_place: bool,
     /// Why it could not be read. It then counts as empty, and nothing can be saved.
     pub problem: Option<String>,
 }
@@ -27,6 +30,7 @@ pub struct Opening {
     pub layers: [Overrides; 2],
     pub states: Vec<StateSource>,
     pub tools: Tools,
+    pub backend: Option<NewBackend>,
     /// Files or the sample, which know nothing of the folder's other objects.
     pub partial_source: Option<Source>,
     pub last: Option<Arc<Folder>>,
@@ -39,6 +43,7 @@ pub async fn open(opening: Opening) -> Result<(Arc<Folder>, Work), ExportError> 
         layers,
         states,
         tools,
+        backend,
         partial_source,
         last,
         work,
@@ -59,6 +64,7 @@ pub async fn open(opening: Opening) -> Result<(Arc<Folder>, Work), ExportError> 
     })
     .await?;
     (folder.request.states, folder.request.tools) = (states, tools);
+    folder.request.backend = backend;
     if let Some(source) = partial_source {
         let discovery = source.kinds().await?;
         for id in std::mem::take(&mut folder.saved) {
@@ -82,7 +88,11 @@ impl Folder {
         let request = Request::new(workspace.clone(), settings);
         let naming = Arc::new(request.job(&Facts::default()).recorded_naming()?);
         let saved = workspace.record.resources.keys().cloned().map(Arc::new).collect();
+        let (path, record) = (&workspace.folder, &workspace.record);
+        let lacks_a_place = |root: &String| lacks_a_state_place(&path.join(root));
         Ok(Self {
+            has_terraform: record.exists() || !matches!(state_place(path), StatePlace::Nowhere),
+            has_no_state_place: record.exists() && record.root_order().iter().all(lacks_a_place),
             workspace,
             request,
             saved,

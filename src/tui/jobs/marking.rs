@@ -7,6 +7,7 @@ use super::{JobContext, Marks, Store};
 use crate::convert::references;
 use crate::export::{Custody, Gathered, Owners, gather};
 use crate::object::{Object, ObjectId, entries};
+use crate::schema::Kind;
 use crate::select::{Query, Selection, SkipReason, skips};
 use crate::source::Depth;
 
@@ -28,6 +29,14 @@ pub fn whole(namespace: Option<String>) -> Query {
     }
 }
 
+/// Only a cluster has Helm's records.
+fn with_releases(job_context: &JobContext, namespace: Option<String>) -> Query {
+    Query {
+        releases: job_context.store.discovery.kinds.iter().any(Kind::is_release),
+        ..whole(namespace)
+    }
+}
+
 /// What an export of the query would take, and the owners that it went by.
 async fn gather_whole(
     JobContext { store, request, .. }: &JobContext,
@@ -40,7 +49,7 @@ async fn gather_whole(
 }
 
 pub async fn namespace(job_context: &JobContext, namespace: String) -> Result<FoundMarks, String> {
-    let query = whole(Some(namespace.clone()));
+    let query = with_releases(job_context, Some(namespace.clone()));
     let (gathered, _) = gather_whole(job_context, &query).await?;
     let skipped = gathered.skipped.len() + gathered.held.len() + gathered.unlisted.values().sum::<usize>();
     Ok(FoundMarks {
@@ -60,7 +69,7 @@ pub async fn unmanaged(job_context: &JobContext, namespace: Option<String>) -> R
         " that nothing holds in {}",
         namespace.as_deref().unwrap_or("the cluster")
     );
-    let query = whole(namespace);
+    let query = with_releases(job_context, namespace);
     let (gathered, owners) = gather_whole(job_context, &query).await?;
     if let Some(error) = owners.errors.first() {
         return Err(format!("nothing was marked: {error}"));

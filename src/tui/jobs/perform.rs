@@ -7,7 +7,8 @@ use futures::{StreamExt, stream};
 use tokio::time::sleep;
 
 use super::{
-    Store, all, assess, detail, diff, every_kind, folder, list, marking, overview, planning, review, sift, walk,
+    Review, Store, all, assess, detail, diff, every_kind, folder, list, marking, overview, planning, reports, review,
+    sift, walk,
 };
 
 use crate::select::skips_all;
@@ -28,7 +29,7 @@ pub type Outbox = Box<dyn Fn(Message) + Send + Sync>;
 /// The last message, if it has one beyond those that it sends on the way.
 pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
     let report = |touched| send(Message::Touched(touched));
-    let progress = |doing: &str, _, _| send(Message::Verifying(doing.into()));
+    let progress = |doing: &str, _, _| send(Message::Checking(doing.into()));
     Some(match task {
         Task::Wait => {
             sleep(NOTICEABLE_WAIT).await;
@@ -114,26 +115,35 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
                 .await
                 .map(|it| Content::Question(it.map(Box::new))),
         ),
-        Task::Review(job_context) => Message::Filled(
-            review::review(job_context)
-                .await
-                .map(|it| Content::Review(Arc::new(it))),
-        ),
+        Task::Review(job_context, scope) => Message::Filled(review::review(job_context, scope).await.map(as_content)),
         Task::Overview(job_context, namespace) => {
             Message::Filled(overview::overview(job_context, namespace).await.map(Content::Overview))
         }
         Task::DiffEntry(entry, revealed) => Message::EntryDiffed(on_own_thread(move || entry.diff(revealed)).await),
-        Task::Save(review) => Message::Saved(on_own_thread(move || review::save(&review)).await),
-        Task::Verify {
+        Task::Save(review, connection) => Message::Saved(review::save(review, &connection).await),
+        Task::Drift(job_context) => Message::Filled(reports::drift(job_context).await.map(as_content)),
+        Task::Plan {
             folder,
             connection,
             asks_server,
-        } => Message::Verified(planning::verify(&folder.workspace, &connection, asks_server, &progress).await),
-        Task::PrepareAdoption(folder, connection) => {
-            Message::AdoptionPrepared(planning::prepare_adoption(&folder.workspace, &connection, &progress).await)
+        } => {
+            let plan = planning::verify(&folder.workspace, &connection, asks_server, &|_, _, _| {}).await;
+            Message::Filled(plan.map(|plan| as_content(Review::of_plan(&plan))))
         }
-        Task::Adopt(adoption) => Message::Adopted(planning::adopt(&adoption, &progress).await),
+        Task::Status {
+            folder,
+            connection,
+            cluster,
+            may_init,
+        } => Message::Checked(planning::status(&folder, connection.as_ref(), cluster, may_init, &progress).await),
+        Task::Adopt(folder, connection) => {
+            Message::StepEnded(planning::adopt_all(&folder.workspace, &connection).await)
+        }
     })
+}
+
+fn as_content(review: Review) -> Content {
+    Content::Review(Arc::new(review))
 }
 
 /// A watch is as silent on a hung server as on a calm one, so only asking tells them apart.

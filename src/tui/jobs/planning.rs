@@ -1,11 +1,11 @@
-//! Running Terraform after a save: the plan that checks it, and the adoption of releases.
+//! Running Terraform after a save: the checklist, the plan, and the adoption of releases.
 
 use std::sync::Arc;
 
-use crate::export::{Adoption, Progress, Verified, Verifier, count_verdicts};
-use crate::source::Connection;
+use super::Folder;
+use crate::export::{Adoption, Checklist, Progress, StatusCheck, Verification, Verifier};
+use crate::source::{Cluster, Connection};
 use crate::terraform::Terraform;
-use crate::tui::message::Verdicts;
 use crate::workspace::Workspace;
 
 pub async fn verify(
@@ -13,7 +13,7 @@ pub async fn verify(
     connection: &Connection,
     asks_server: bool,
     progress: Progress<'_>,
-) -> Result<Verdicts, String> {
+) -> Result<Verification, String> {
     let terraform = &Terraform::default();
     let verifier = Verifier {
         workspace,
@@ -21,26 +21,53 @@ pub async fn verify(
         connection,
         asks_server,
     };
-    let verification = verifier.verify(progress).await.map_err(|error| error.to_string())?;
-    let (remarks, mut verified) = (verification.remarks(), verification.resources);
-    // Of an object that is held in parts, the row shows the last verdict.
-    verified.sort_by_key(|entry| entry.fails(false));
-    let (to_adopt, others): (Vec<_>, Vec<_>) = verified.iter().cloned().partition(Verified::awaits_adoption);
-    Ok(Verdicts {
-        asked_server: asks_server,
-        counts: count_verdicts(&others).join("\n"),
-        faults: others
-            .iter()
-            .filter(|entry| entry.fails(false))
-            .map(Verified::describe)
-            .chain(remarks)
-            .collect(),
-        to_adopt: to_adopt.len(),
-        by_object: verified
-            .into_iter()
-            .filter_map(|entry| Some((entry.object.clone()?, entry)))
-            .collect(),
-    })
+    verifier.verify(progress).await.map_err(|error| error.to_string())
+}
+
+/// `connection` is `None` for files and for the sample, where a plan would reach whatever cluster the kubeconfig names.
+pub async fn status(
+    folder: &Folder,
+    connection: Option<&Connection>,
+    cluster: Option<Cluster>,
+    may_init: bool,
+    progress: Progress<'_>,
+) -> Result<Arc<Checklist>, String> {
+    if let Some(problem) = &folder.problem {
+        return Err(problem.clone());
+    }
+    let (workspace, terraform, unconnected) = (&*folder.workspace, &Terraform::default(), Connection::default());
+    let check = StatusCheck::new(folder.request.clone(), terraform, connection.unwrap_or(&unconnected));
+    let check = check.map_err(|error| error.to_string())?;
+    let Some(connection) = connection else {
+        let why = "these objects come from no cluster, so no step can run here";
+        return Ok(Arc::new(check.checklist_without_cluster(why)));
+    };
+    if may_init {
+        let verifier = Verifier {
+            workspace,
+            terraform,
+            connection,
+            asks_server: false,
+        };
+        // The checklist then calls it due, and running it from there shows why it fails.
+        verifier.initialise(progress).await.ok();
+    }
+    check
+        .checklist(cluster, progress)
+        .await
+        .map(Arc::new)
+        .map_err(|error| error.to_string())
+}
+
+/// For a user who has seen what it takes, and has said yes.
+pub async fn adopt_all(workspace: &Workspace, connection: &Connection) -> Result<String, String> {
+    let progress = &|_: &str, _, _| {};
+    let adoption = prepare_adoption(workspace, connection, progress).await?;
+    match (adoption.steps().is_empty(), adoption.refusals.is_empty()) {
+        (true, true) => Ok("There was nothing to adopt.".into()),
+        (true, false) => Err(adoption.refusals.join("\n")),
+        (false, _) => adopt(&adoption, progress).await,
+    }
 }
 
 pub async fn prepare_adoption(

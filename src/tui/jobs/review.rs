@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use super::JobContext;
 use super::entries::{ReviewEntry, entries};
-use crate::export::{Prepared, Request, next_commands, saved_headline};
-use crate::object::{ObjectId, counted};
-use crate::source::on_own_thread;
+use crate::export::{FolderChange, Next, Prepared, Request, Step, saved_headline};
+use crate::object::{FieldPath, ObjectId, counted};
+use crate::select::Selection;
+use crate::source::{Connection, on_own_thread};
+use crate::terraform::Terraform;
 use crate::workspace::Changes;
 
+#[derive(Default)]
 pub struct Review {
+    pub title: String,
     pub entries: Vec<Arc<ReviewEntry>>,
     pub summary: Vec<String>,
     /// What the user must say yes to before it is saved.
@@ -18,16 +22,33 @@ pub struct Review {
     pub changes: Option<Changes>,
     /// Marked objects that no longer exist, and that the folder will not hold.
     pub vanished: Vec<ObjectId>,
+    /// Paragraphs that stand in place of the entries.
+    pub text: Vec<String>,
+    /// The step of the checklist that it is about.
+    pub step: Option<Step>,
+}
+
+/// What a review exports.
+#[derive(Clone, Default, PartialEq)]
+pub enum ReviewScope {
+    #[default]
+    Marks,
+    /// Those, and whatever the selection that the folder records takes now.
+    Recorded,
+    /// The drift of one object, or of one of its fields.
+    Drift(ObjectId, Option<FieldPath>),
 }
 
 /// What a save did.
 pub struct Receipt {
     pub headline: String,
     pub summary: Vec<String>,
-    pub commands: Vec<String>,
+    /// Those lines of the summary that the review did not have.
+    pub remarks: Vec<String>,
+    pub next: Next,
 }
 
-pub async fn review(job_context: JobContext) -> Result<Review, String> {
+pub async fn review(job_context: JobContext, scope: ReviewScope) -> Result<Review, String> {
     let JobContext {
         store,
         folder,
@@ -44,7 +65,19 @@ pub async fn review(job_context: JobContext) -> Result<Review, String> {
         .difference(&work.marks)
         .map(|id| ObjectId::clone(id))
         .collect();
-    let prepared = request.prepare(&store.source, work.selection(), &|_, _, _| {}).await;
+    let mut selection = work.selection();
+    match scope {
+        ReviewScope::Marks => {}
+        ReviewScope::Recorded => selection.extend(&folder.workspace.record.selection),
+        ReviewScope::Drift(id, field) => {
+            request.taken_field = field.map(|field| (id.clone(), field));
+            selection = Selection {
+                objects: [id].into(),
+                ..Selection::default()
+            };
+        }
+    }
+    let prepared = request.prepare(&store.source, selection, &|_, _, _| {}).await;
     let prepared = prepared.map_err(|error| error.to_string())?;
     Ok(on_own_thread(move || Review::of(prepared)).await)
 }
@@ -52,6 +85,9 @@ pub async fn review(job_context: JobContext) -> Result<Review, String> {
 impl Review {
     fn of(prepared: Prepared) -> Self {
         Self {
+            title: "Review".into(),
+            text: Vec::new(),
+            step: None,
             entries: entries(&prepared).into_iter().map(Arc::new).collect(),
             summary: prepared.summary(),
             doubts: prepared.doubts().iter().map(ToString::to_string).collect(),
@@ -61,22 +97,23 @@ impl Review {
     }
 }
 
-pub fn save(review: &Review) -> Result<Receipt, String> {
-    let changes = review.changes.as_ref().ok_or("there is nothing to save")?;
-    changes.save().map_err(|error| error.to_string())?;
-    let mut summary = review.summary.clone();
-    summary.extend(
-        review
-            .vanished
-            .iter()
-            .map(|id| format!("{id} was marked, but no longer exists.")),
-    );
+/// `connection` is for the commands that follow.
+pub async fn save(review: Arc<Review>, connection: &Connection) -> Result<Receipt, String> {
+    let to_save = review.clone();
+    let saved = on_own_thread(move || to_save.changes.as_ref().map(Changes::save)).await;
+    let (saved, changes) = saved.zip(review.changes.as_ref()).ok_or("there is nothing to save")?;
+    saved.map_err(|error| error.to_string())?;
+    let vanished = review.vanished.iter();
+    let mut remarks: Vec<_> = vanished
+        .map(|id| format!("{id} was marked, but no longer exists."))
+        .collect();
     let conflicts = changes.open_conflicts().count();
-    summary.extend((conflicts > 0).then(|| format!("Your edit is kept in {}.", counted(conflicts, "open conflict"))));
+    remarks.extend((conflicts > 0).then(|| format!("Your edit is kept in {}.", counted(conflicts, "open conflict"))));
 
     Ok(Receipt {
         headline: saved_headline(changes),
-        summary,
-        commands: next_commands(changes),
+        summary: [review.summary.clone(), remarks.clone()].concat(),
+        remarks,
+        next: Next::after(&[FolderChange::by_export(changes)], &Terraform::default(), connection).await,
     })
 }

@@ -85,7 +85,7 @@ async fn verify(request: &ModuleRequest, roots: Vec<PathBuf>) -> Result<JobResul
     for root in roots {
         let workspace = Workspace::open(&root).map_err(|error| error.to_string())?;
         let verdicts = planning::verify(&workspace, &request.connection, false, &|_, _, _| {}).await?;
-        news.push(verdicts.in_words());
+        news.push(super::message::Verdicts::of(&verdicts).in_words());
     }
     Ok(JobResult::Verified(news))
 }

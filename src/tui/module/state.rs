@@ -137,7 +137,7 @@ impl ModuleScreen {
             _ if self.shows_help => KeyScope::Help,
             Page::Environments | Page::Variables | Page::Objects => KeyScope::Module,
             Page::Review => KeyScope::Review,
-            Page::Saved => KeyScope::Saved,
+            Page::Saved => KeyScope::Checklist,
         }
     }
 

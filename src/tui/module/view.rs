@@ -172,7 +172,7 @@ fn draw_text(canvas: &mut Canvas<'_>, pane: Rect, title: &str, paragraphs: Vec<(
     let masked = paragraphs.into_iter().map(|(role, text)| (role, screen.masked(&text)));
     screen.room.set(Room {
         text_height: inside(pane).height.into(),
-        most_scroll: canvas.paragraphs(pane, title, masked.collect(), screen.scroll),
+        most_scroll: canvas.paragraphs(pane, (title, true), masked.collect(), screen.scroll),
         ..screen.room.get()
     });
 }

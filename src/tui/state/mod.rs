@@ -16,20 +16,21 @@ use ratatui::layout::Size;
 pub use cursor::{Cursor, stride};
 pub use history::History;
 pub use kinds::{KindLine, Kinds, title};
-pub use prompt::{ALL_NAMESPACES, Prompt, Purpose};
+pub use prompt::{ALL_NAMESPACES, Prompt, Purpose, SECRET_PLACES};
 pub use slots::{Inputs, JobSlots, Same, stamp};
 pub use typed_line::TypedLine;
 
 use super::jobs::{
-    Assessments, Detail, Diff, Folder, JobContext, Listing, Question, Receipt, Review, ReviewEntry, Row, Shown, Sieve,
-    Store, Survey, Topic, Work,
+    Assessments, Detail, Diff, Folder, JobContext, Listing, Question, Receipt, Review, ReviewEntry, ReviewScope, Row,
+    Shown, Sieve, Store, Survey, Topic, Work,
 };
 use super::message::{Content, Effect, Input, Task, TerminalRequest, Verdicts};
 use crate::config::{Config, KeyScope, Overrides, Role};
-use crate::export::{Adoption, Owners, StateSource};
+use crate::export::{Checklist, Owners, StateSource};
 use crate::object::ObjectId;
 use crate::schema::Kind;
 use crate::source::{ClusterError, Connection, Source};
+use crate::workspace::NewBackend;
 
 #[derive(Default)]
 pub struct State {
@@ -93,19 +94,29 @@ pub struct Output {
     pub folder: Option<Arc<Folder>>,
     pub is_opening: bool,
     pub receipt: Option<Receipt>,
-    pub verification: Verification,
-    /// What became of the last adoption since the save.
-    pub adoption: Option<Result<String, String>>,
+    /// Whether no checklist has been made since the save.
+    pub is_newly_saved: bool,
+    /// The last one, which stays in sight while the next is made.
+    pub checklist: Option<Result<Arc<Checklist>, String>>,
+    pub status: Check,
+    /// What the last plans have said of each object.
+    pub verdicts: Option<Verdicts>,
+    /// What became of the last step since the save.
+    pub news: Option<Result<String, String>>,
+    /// For the next save to give each root.
+    pub backend: Option<NewBackend>,
+    /// Whether the user has said where the state is to live.
+    pub has_chosen_place: bool,
 }
 
-#[derive(Default)]
-pub enum Verification {
+/// How far the making of the checklist is.
+#[derive(Default, PartialEq)]
+pub enum Check {
     #[default]
     Idle,
     /// It starts once the folder is read again.
     Due,
     Running(String),
-    Done(Result<Verdicts, String>),
 }
 
 #[derive(Default)]
@@ -158,6 +169,17 @@ pub struct Page {
     pub in_diff: bool,
     pub scroll: usize,
     pub shift: usize,
+    pub scope: ReviewScope,
+    /// `None` for the details of a step, which need no job.
+    pub report: Option<Report>,
+    /// Where the cursor was in the checklist, if the page was opened from there.
+    pub checklist_row: Option<Cursor>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Report {
+    Drift,
+    Plan { asks_server: bool },
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -167,7 +189,9 @@ pub enum View {
     Diff,
     Resolve,
     Review,
-    Saved,
+    Checklist,
+    /// The drift, the plan, or the details of a step.
+    Report,
     Overview,
 }
 
@@ -180,7 +204,6 @@ pub enum Modal {
 pub enum Confirmed {
     Quit,
     Save,
-    Adopt(Arc<Adoption>),
     SwitchContext(String),
 }
 
@@ -244,7 +267,8 @@ impl State {
             (View::Diff, _) => KeyScope::Diff,
             (View::Resolve, _) => KeyScope::Resolve,
             (View::Review, _) => KeyScope::Review,
-            (View::Saved, _) => KeyScope::Saved,
+            (View::Checklist, _) => KeyScope::Checklist,
+            (View::Report, _) => KeyScope::Report,
             (View::Overview, _) => KeyScope::Overview,
         }
     }
@@ -266,10 +290,23 @@ impl State {
         self.list.kind.as_ref().is_some_and(Kind::is_release)
     }
 
-    /// Whether the folder has releases, and a cluster to hold them against.
-    pub fn can_adopt(&self) -> bool {
-        let has_releases = |folder: &Arc<Folder>| folder.workspace.record.releases().next().is_some();
-        self.link.connection.is_some() && self.output.folder.as_ref().is_some_and(has_releases)
+    pub fn checklist(&self) -> Option<&Arc<Checklist>> {
+        self.output.checklist.as_ref()?.as_ref().ok()
+    }
+
+    /// Whether the folder holds Terraform, and so has a checklist.
+    pub fn has_checklist(&self) -> bool {
+        self.output.folder.as_ref().is_some_and(|folder| folder.has_terraform)
+    }
+
+    /// Those that are due. A checklist that is being made anew may be out of date.
+    pub fn next_commands(&self) -> Vec<String> {
+        let is_current = self.output.status == Check::Idle && self.link.connection.is_some();
+        let after_save = self.output.receipt.as_ref().filter(|_| self.output.news.is_none());
+        match self.checklist().filter(|_| is_current) {
+            Some(checklist) => checklist.due_commands(),
+            None => after_save.map(|it| it.next.commands.clone()).unwrap_or_default(),
+        }
     }
 
     /// Never one that shows more than the user now asks for.

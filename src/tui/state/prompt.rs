@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{State, TypedLine};
+use crate::config::SecretMode;
 use crate::finding::ChartSource;
 use crate::object::ObjectId;
-use crate::workspace::WorkspaceError;
+use crate::workspace::{BACKEND_KINDS, BackendKind, WorkspaceError};
 
 /// No namespace can have this name.
 pub const ALL_NAMESPACES: &str = "(all)";
@@ -17,6 +18,15 @@ const COMMANDS: [(&str, &str); 5] = [
     ("ctx", "switch context"),
     ("module", "one module from several environments"),
     ("q", "quit"),
+];
+
+pub const SECRET_PLACES: [(&str, SecretMode, &str); 2] = [
+    ("file", SecretMode::File, "in a file that git ignores, and in the state"),
+    (
+        "write-only",
+        SecretMode::WriteOnly,
+        "in that file only; needs Terraform 1.11",
+    ),
 ];
 
 pub struct Prompt {
@@ -42,6 +52,16 @@ pub enum Purpose {
         for_all: bool,
     },
     Folder,
+    /// Where the state is to live.
+    Backend,
+    /// `name` is `None` for any further one. `given` has those so far, as `--backend-config` takes them.
+    BackendSetting {
+        kind: &'static BackendKind,
+        name: Option<&'static str>,
+        given: Vec<String>,
+    },
+    /// Where the values of the Secrets are to live.
+    Secrets,
 }
 
 pub struct Completion {
@@ -50,8 +70,16 @@ pub struct Completion {
 }
 
 impl Prompt {
-    pub fn lead(&self) -> &'static str {
-        match self.purpose {
+    pub fn lead(&self) -> String {
+        let fixed = match self.purpose {
+            Purpose::BackendSetting {
+                kind, name: Some(name), ..
+            } => {
+                return format!("The {} backend's {name}: ", kind.name);
+            }
+            Purpose::BackendSetting { .. } => "Another setting, as KEY=VALUE (Enter if none): ",
+            Purpose::Backend => "Where is Terraform's state to live? ",
+            Purpose::Secrets => "Where are the Secrets' values to live? ",
             Purpose::Jump => ":",
             Purpose::Namespace => "Namespace: ",
             Purpose::Context => "Context: ",
@@ -60,7 +88,8 @@ impl Prompt {
             Purpose::Chart(_) => "Chart (URL, oci:// or folder): ",
             Purpose::Value { .. } => "Value: ",
             Purpose::Folder => "Folder: ",
-        }
+        };
+        fixed.into()
     }
 
     /// Exact matches first, then those that start with the text, then those that hold it.
@@ -129,6 +158,27 @@ impl Prompt {
                     );
                 }
             }
+            Purpose::Backend => {
+                for kind in &BACKEND_KINDS {
+                    offer(
+                        kind.name,
+                        format!("shared; asks for {}", kind.required().collect::<Vec<_>>().join(", ")),
+                        kind.name == typed,
+                        false,
+                    );
+                }
+                offer(
+                    "local",
+                    "a file on this machine, for one person".into(),
+                    typed == "local",
+                    false,
+                );
+            }
+            Purpose::Secrets => {
+                for (name, _, remark) in SECRET_PLACES {
+                    offer(name, remark.into(), name == typed, false);
+                }
+            }
             _ => {}
         }
         ranked.sort_by_key(|(rank, _)| *rank);
@@ -168,6 +218,14 @@ impl Prompt {
             Purpose::Value { present, .. } if self.value().is_none() => Some(format!("write a value like {present}")),
             Purpose::Chart(_) if self.line.text.is_empty() => None,
             Purpose::Chart(_) => ChartSource::typed(&self.line.text, &state.output.path).err(),
+            Purpose::Backend | Purpose::Secrets if self.completions(state).is_empty() => {
+                Some("choose one of the list".into())
+            }
+            Purpose::BackendSetting { name: None, .. } if self.line.text.trim().is_empty() => None,
+            Purpose::BackendSetting { name: None, .. } if !self.line.text.contains('=') => {
+                Some("write KEY=VALUE".into())
+            }
+            Purpose::BackendSetting { .. } if self.line.text.trim().is_empty() => Some("the backend needs it".into()),
             Purpose::Folder if self.line.text.trim().is_empty() => Some("write the path of a folder".into()),
             _ => None,
         }

@@ -1,7 +1,7 @@
 //! The keys of the kinds, the list and the overview.
 
 use super::lists::{arrange_kinds, go_back, jump, show_members, show_namespace, step_kind, step_row};
-use super::{marks, resolve};
+use super::{marks, pages, resolve};
 use crate::config::{Action, Role};
 use crate::tui::jobs::Grouping;
 use crate::tui::layout::{Areas, room, table_body};
@@ -32,6 +32,7 @@ pub fn act(state: &mut State, action: Action) {
         }
         (Action::Zoom, _) => state.zoomed ^= true,
         (Action::Omitted, _) => state.code.is_unfolded ^= true,
+        (Action::Overview, _) if state.has_checklist() => pages::open_checklist(state),
         (Action::Overview, _) => state.open(View::Overview),
         (Action::Diff, _) if state.row().is_some() => state.open(View::Diff),
         (Action::Copy, focus) => copy(state, focus.side().unwrap_or(1)),

@@ -4,11 +4,11 @@ use crossterm::event::KeyCode;
 
 use super::scrolling::{scroll, scroll_help, sidestep};
 use super::waiting::awaited;
-use super::{browse, code, link, mouse, planning, prompt, resolve, review};
+use super::{browse, checklist, code, link, mouse, pages, prompt, resolve, review};
 use crate::config::{Action, Key, KeyScope};
 use crate::tui::layout::Areas;
 use crate::tui::message::{Effect, Input, Task, TerminalRequest};
-use crate::tui::state::{BlockingJob, Confirmed, Modal, Purpose, State, TypedLine, View};
+use crate::tui::state::{BlockingJob, Confirmed, Modal, Purpose, State, TypedLine};
 
 pub fn arrive(state: &mut State, input: Input) {
     let Input::Key(key) = input else {
@@ -86,7 +86,6 @@ fn act(state: &mut State, action: Action) {
                 state.effects.push(Effect::Terminal(TerminalRequest::Quit))
             }
             (Confirmed::Save, Action::Yes) => review::save(state),
-            (Confirmed::Adopt(adoption), Action::Yes) => planning::adopt(state, adoption),
             (Confirmed::SwitchContext(name), Action::Yes) => link::switch_context(state, name),
             _ => {}
         },
@@ -99,8 +98,16 @@ fn act_in_view(state: &mut State, action: Action) {
         (Action::Quit, _) => state.quit(),
         (Action::Help, _) => state.modal = Some(Modal::Help { scroll: 0 }),
         (Action::Jump, _) => state.prompt(Purpose::Jump, String::new()),
-        (Action::Refresh, _) => link::refresh(state),
-        (Action::Review, _) => review::begin(state),
+        (Action::Refresh, place) => {
+            link::refresh(state);
+            if place == KeyScope::Checklist {
+                pages::open_checklist(state);
+            }
+        }
+        (Action::Yes, _) => checklist::run_step(state),
+        (Action::Drift, _) => pages::open_drift(state),
+        (Action::Plan | Action::AskServer, _) => pages::open_plan(state, action == Action::AskServer),
+        (Action::Review, _) => pages::open_review(state),
         (Action::Resolve, _) => resolve::begin(state, None),
         (Action::Form, _) => resolve::next_form(state),
         (Action::Undo | Action::Redo, _) => resolve::retrace(state, action),
@@ -110,11 +117,12 @@ fn act_in_view(state: &mut State, action: Action) {
         }
         (_, KeyScope::Code) if code::act(state, action) => {}
         (_, KeyScope::Kinds | KeyScope::List | KeyScope::Code) => browse::act(state, action),
-        (Action::Back, KeyScope::Review) if state.page.in_diff => state.page.in_diff = false,
-        (Action::Back, _) => state.open(View::Browse),
+        (Action::Back, KeyScope::Review | KeyScope::Report) if state.page.in_diff => state.page.in_diff = false,
+        (Action::Back | Action::No, _) => pages::go_back(state),
         (Action::Left | Action::Right, _) => state.page.shift = sidestep(state.page.shift, action),
         (_, KeyScope::Resolve) => resolve::act(state, action),
-        (_, KeyScope::Review | KeyScope::Saved) => review::act(state, action),
+        (_, KeyScope::Review | KeyScope::Report) => review::act(state, action),
+        (_, KeyScope::Checklist) => checklist::act(state, action),
         (_, KeyScope::Overview) => browse::act_in_overview(state, action),
         _ => scroll(state, action),
     }

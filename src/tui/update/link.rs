@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{lists, review};
+use super::{lists, pages};
 use crate::config::Role;
 use crate::export::Owners;
 use crate::source::{ClusterError, Connection, Source, Target};
 use crate::tui::jobs::{Listing, Status, Store};
 use crate::tui::message::{Effect, Task};
-use crate::tui::state::{BlockingJob, History, Link, Output, State, View};
+use crate::tui::state::{BlockingJob, Check, History, Link, Output, Purpose, State, View};
 use crate::tui::{Launch, Namespace, Origin};
 
 /// The first state, with its first effects. `target` is where the connection leads.
-pub fn start(launch: Launch, target: Option<Target>) -> State {
+pub fn start(launch: Launch, target: Option<Target>, holds_an_export: bool) -> State {
     let Launch {
         origin,
         namespace,
@@ -58,6 +58,9 @@ pub fn start(launch: Launch, target: Option<Target>) -> State {
         },
     };
     target.iter().for_each(|target| describe(&mut state.link, target));
+    if holds_an_export && start_at.is_none() && state.link.connection.is_some() {
+        (state.page.view, state.output.status) = (View::Checklist, Check::Due);
+    }
     state.list.start_at = start_at;
     state.flash = (!warnings.is_empty()).then(|| (Role::Warning, warnings.join("\n")));
     refresh(&mut state);
@@ -75,7 +78,7 @@ fn describe(link: &mut Link, target: &Target) {
 
 pub fn refresh(state: &mut State) {
     connect(state);
-    review::read_folder(state);
+    pages::read_folder(state);
 }
 
 fn connect(state: &mut State) {
@@ -153,6 +156,11 @@ pub fn connected(state: &mut State, source: Result<Source, ClusterError>) {
 fn fail(state: &mut State, error: ClusterError) {
     if state.link.store.is_some() {
         state.flash = Some((Role::Failure, error.to_string()));
+    }
+    // The kubeconfig's current context is often not the one that was meant.
+    let is_first_failure = state.link.store.is_none() && state.link.error.is_none();
+    if is_first_failure && state.link.contexts.len() > 1 && state.modal.is_none() && state.queue.inputs.is_empty() {
+        state.prompt(Purpose::Context, String::new());
     }
     state.link.error = Some(error);
 }
@@ -237,6 +245,7 @@ pub fn switch_context(state: &mut State, name: String) {
     };
     (state.history, state.survey, state.output.folder) = (History::default(), None, None);
     state.owners = Arc::default();
+    (state.output.checklist, state.output.verdicts, state.output.news) = (None, None, None);
     (state.kinds, state.list, state.code, state.namespaces) = Default::default();
     state.open(View::Browse);
     refresh(state);

@@ -1,17 +1,19 @@
 //! How each message changes the state. Nothing here waits, reads, writes or converts.
 
 mod browse;
+mod checklist;
 mod code;
 mod input;
 mod link;
 mod lists;
 mod marks;
 mod mouse;
-mod planning;
+mod pages;
 mod prompt;
 mod resolve;
 mod review;
 mod scrolling;
+mod state_place;
 mod waiting;
 mod wants;
 
@@ -24,7 +26,7 @@ pub use link::start;
 use super::jobs::Survey;
 use super::layout::{Areas, room, table_body};
 use super::message::{Content, Effect, Message, TerminalRequest};
-use super::state::{State, Verification};
+use super::state::{Check, State, View};
 use crate::config::Role;
 use crate::object::counted;
 
@@ -74,14 +76,11 @@ fn receive(state: &mut State, message: Message) {
             state.page.entry_diff = Some(diff);
         }
         Message::Saved(receipt) => review::saved(state, receipt),
-        Message::Verifying(doing) => state.output.verification = Verification::Running(doing),
-        Message::Verified(verdicts) => state.output.verification = Verification::Done(verdicts),
-        Message::AdoptionPrepared(adoption) => planning::adoption_prepared(state, adoption),
-        Message::Adopted(outcome) => {
-            planning::adopted(state, outcome);
-            // That reads the owners again, and starts the plan.
-            review::read_folder(state);
-        }
+        Message::Checking(doing) if state.output.status != Check::Due => state.output.status = Check::Running(doing),
+        Message::Checking(_) => {}
+        Message::Checked(checklist) if state.output.status != Check::Due => checklist::checked(state, checklist),
+        Message::Checked(_) => {}
+        Message::StepEnded(outcome) => checklist::step_ended(state, outcome),
     }
 }
 
@@ -142,7 +141,11 @@ fn settle(state: &mut State) {
     };
     state.list.cursor.follow(state.list.shown.rows.len(), rows);
     code::align(state, &areas);
-    if let Some(choices) = state.page.content().map(Content::choices) {
+    let steps = state.checklist().filter(|_| state.page.view == View::Checklist);
+    if let Some(choices) = steps
+        .map(|it| it.steps.len())
+        .or(state.page.content().map(Content::choices))
+    {
         state.page.cursor.follow(choices, areas.choices.height.into());
     }
     wants::ask(state, rows);

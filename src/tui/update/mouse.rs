@@ -39,7 +39,7 @@ pub fn handle(state: &mut State, event: MouseEvent) {
         (Some(Modal::Help { .. }), ..) => repeat(state, scrolling::scroll_help),
         (Some(_), ..) => {}
         (_, View::Resolve, Some(_)) if wheel.is_none() => point_at_choice(state, areas.choices, pointer),
-        (_, View::Review, Some(by)) => review::step(state, by),
+        (_, View::Review | View::Report, Some(by)) => review::step(state, by),
         (_, _, Some(by)) => {
             state.page.cursor.step(by, usize::MAX);
             state.page.scroll = 0;

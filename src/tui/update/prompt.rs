@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{code, link, lists, resolve, review};
+use super::{code, link, lists, pages, resolve, state_place};
 use crate::config::{Action, Key};
 use crate::export::ModuleRequest;
 use crate::tui::message::{Effect, Task, TerminalRequest};
-use crate::tui::state::{ALL_NAMESPACES, Confirmed, Modal, Prompt, Purpose, State, TypedLine, stride};
+use crate::tui::state::{ALL_NAMESPACES, Confirmed, Modal, Prompt, Purpose, SECRET_PLACES, State, TypedLine, stride};
 use crate::workspace::expand_home;
 
 const PAGE: usize = 8;
@@ -71,9 +71,15 @@ fn commit(state: &mut State, Prompt { purpose, line, pick }: Prompt, picked: Opt
         }),
         Purpose::Chart(id) => resolve::name_chart(state, &id, &text),
         Purpose::Value { for_all, .. } => resolve::answer(state, for_all),
+        Purpose::Backend => state_place::backend_chosen(state, &picked.unwrap_or(text)),
+        Purpose::BackendSetting { kind, name, given } => state_place::setting_given(state, kind, name, given, &text),
+        Purpose::Secrets => {
+            let chosen = SECRET_PLACES.iter().find(|(name, ..)| Some(*name) == picked.as_deref());
+            state_place::secrets_chosen(state, chosen.map(|(_, mode, _)| *mode));
+        }
         Purpose::Folder => {
             state.output.path = text.trim().into();
-            review::begin(state);
+            pages::open_review(state);
         }
     }
 }

@@ -2,27 +2,14 @@
 
 use std::sync::Arc;
 
-use super::planning;
+use super::pages::{open_checklist, open_review_of, read_folder};
 use super::scrolling::scroll;
 use crate::config::{Action, Role};
 
-use crate::tui::jobs::{Folder, Opening, Receipt, Toggle, Work};
+use crate::tui::jobs::{Folder, Receipt, ReviewScope, Toggle, Work};
 use crate::tui::layout::Areas;
-use crate::tui::message::{Effect, Task, TerminalRequest};
-use crate::tui::state::{BlockingJob, Confirmed, Modal, Purpose, State, Verification, View, stride};
-
-pub fn read_folder(state: &mut State) {
-    state.output.is_opening = true;
-    state.run(Task::Open(Box::new(Opening {
-        path: state.output.path.clone(),
-        layers: [state.config.export.clone(), state.output.flags.clone()],
-        states: state.output.states.clone(),
-        tools: state.config.tools.clone(),
-        partial_source: state.link.source.clone().filter(|_| state.link.connection.is_none()),
-        last: state.output.folder.clone(),
-        work: state.history.work.clone(),
-    })));
-}
+use crate::tui::message::Task;
+use crate::tui::state::{BlockingJob, Confirmed, Modal, Purpose, State, View, stride};
 
 pub fn opened(state: &mut State, opened: Result<(Arc<Folder>, Work), String>) {
     state.output.is_opening = false;
@@ -35,33 +22,16 @@ pub fn opened(state: &mut State, opened: Result<(Arc<Folder>, Work), String>) {
         state.flash = Some((Role::Failure, problem));
     }
     state.output.folder = Some(folder);
-    if matches!(state.output.verification, Verification::Due) {
-        planning::verify(state, false);
-    }
-}
-
-/// People edit the files while the screen is open, so each review starts from the disk.
-pub fn begin(state: &mut State) {
-    state.open(View::Review);
-    read_folder(state);
 }
 
 pub fn act(state: &mut State, action: Action) {
+    let is_text = state.page.review().is_some_and(|review| review.entries.is_empty());
     match action {
         Action::Choose => confirm(state),
         Action::Mark => toggle(state),
-        Action::AskServer => planning::verify(state, true),
-        Action::Adopt => planning::prepare_adoption(state),
         Action::Folder => state.prompt(Purpose::Folder, state.output.path.display().to_string()),
         Action::NextPane | Action::PreviousPane => state.page.in_diff ^= true,
-        Action::Copy => {
-            let commands = state.output.receipt.as_ref().map(|receipt| receipt.commands.join("\n"));
-            state
-                .effects
-                .extend(commands.map(|text| Effect::Terminal(TerminalRequest::Copy(text.into()))));
-            state.flash = Some((Role::Success, "Copied the commands".into()));
-        }
-        _ if state.page.in_diff || state.page.view == View::Saved => scroll(state, action),
+        _ if state.page.in_diff || is_text => scroll(state, action),
         _ => step(
             state,
             stride(action, Areas::of(state).choices.height.into()).unwrap_or(0),
@@ -84,13 +54,23 @@ fn toggle(state: &mut State) {
         return;
     };
     let Some(toggle) = &entry.toggle else {
-        return state.say("Files follow from the objects, which are listed below them");
+        return state.say(match state.page.view {
+            View::Report => "Only the drift of a block that Landfall wrote can be taken into the code",
+            _ => "Files follow from the objects, which are listed below them",
+        });
     };
+    if let Toggle::Take(id, field) = toggle {
+        return match state.history.is_unsaved() {
+            true => state.refuse("your marks and decisions are not saved; save or undo them first"),
+            false => open_review_of(state, ReviewScope::Drift(id.clone(), field.clone())),
+        };
+    }
     state.edit(format!("{}: {}", entry.subject, toggle.hint()), |work| match toggle {
         Toggle::TakeOut(id) => work.take_out(id),
         Toggle::Forget(id, true) => drop(Arc::make_mut(&mut work.forgotten).insert(id.clone())),
         Toggle::Forget(id, false) => drop(Arc::make_mut(&mut work.forgotten).remove(id)),
         Toggle::Pick(conflict, side) => drop(Arc::make_mut(&mut work.picks).each.insert(conflict.clone(), *side)),
+        Toggle::Take(..) => {}
     });
 }
 
@@ -114,7 +94,7 @@ fn confirm(state: &mut State) {
 pub fn save(state: &mut State) {
     if let Some(review) = state.page.review().cloned() {
         state.queue.blocking_job = Some(BlockingJob::Save);
-        state.run(Task::Save(review));
+        state.run(Task::Save(review, state.link.connection.clone().unwrap_or_default()));
     }
 }
 
@@ -140,15 +120,11 @@ pub fn saved(state: &mut State, receipt: Result<Receipt, String>) {
             }
             (work.queries, work.picks, work.forgotten) = Default::default();
             state.history.note_saved();
-            // A plan for files or for the sample would reach whatever cluster the user's kubeconfig names.
-            let verifies = state.config.verify && state.link.connection.is_some();
-            state.output.verification = if verifies {
-                Verification::Due
-            } else {
-                Verification::Idle
-            };
-            (state.output.receipt, state.output.adoption) = (Some(receipt), None);
-            state.open(View::Saved);
+            let output = &mut state.output;
+            output.has_chosen_place |= output.backend.take().is_some() || output.flags.secrets.is_some();
+            (output.receipt, output.is_newly_saved) = (Some(receipt), true);
+            (output.news, output.checklist, output.verdicts) = (None, None, None);
+            return open_checklist(state);
         }
         (receipt, _) => receipt.err().into_iter().for_each(|problem| state.refuse(problem)),
     }

@@ -2,8 +2,8 @@
 
 use crate::config::Action;
 use crate::tui::layout::{Areas, room};
-use crate::tui::state::{Modal, State, View, stride};
-use crate::tui::views::{explanation, help_length, saved_length};
+use crate::tui::state::{Modal, State, stride};
+use crate::tui::views::{explanation, help_length, text_length};
 
 /// Columns of one step sideways.
 const SIDESTEP: isize = 8;
@@ -12,14 +12,13 @@ pub fn sidestep(shift: usize, action: Action) -> usize {
     shift.saturating_add_signed(if action == Action::Left { -SIDESTEP } else { SIDESTEP })
 }
 
-/// Scrolls the view's diff, or the account of the save.
+/// Scrolls the view's diff, or its text.
 pub fn scroll(state: &mut State, action: Action) {
     let areas = Areas::of(state);
     let height = room(areas.diff).saturating_sub(explanation(state, areas.diff).len());
-    let length = if state.page.view == View::Saved {
-        saved_length(state, areas.diff)
-    } else {
-        areas.diff_length(state)
+    let length = match state.page.review().filter(|review| !review.text.is_empty()) {
+        Some(review) => text_length(review, areas.diff),
+        None => areas.diff_length(state),
     };
     let by = stride(action, height).unwrap_or(0);
     state.page.scroll = state

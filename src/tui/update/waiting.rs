@@ -3,7 +3,7 @@
 use super::prompt;
 use super::wants::{is_filled, is_surveyed, shows_owners};
 use crate::config::{Action, KeyScope};
-use crate::tui::state::{Modal, Purpose, State, stride};
+use crate::tui::state::{Check, Modal, Purpose, State, stride};
 
 /// What is still on its way, of the things that the action needs. What has failed is not waited for.
 pub fn awaited(state: &State, action: Action) -> Option<&'static str> {
@@ -44,7 +44,13 @@ pub fn awaited(state: &State, action: Action) -> Option<&'static str> {
             _ => None,
         },
         (Some(_), ..) => None,
-        (_, _, Undo | Redo | Adopt) => folder,
+        (_, _, Undo | Redo | Overview) => folder,
+        (_, KeyScope::Checklist, _) if is_move || matches!(action, Choose | Adopt) => {
+            (state.output.status != Check::Idle).then_some("the checklist")
+        }
+        (_, KeyScope::Report, _) if is_move || action == Mark => {
+            kinds.or(state.page.content.is_none().then_some("the comparison"))
+        }
         (_, KeyScope::Resolve | KeyScope::Review | KeyScope::Overview, Choose | Mark | MarkAll | Next | Previous) => {
             content()
         }

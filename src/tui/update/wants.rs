@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use super::pages::{make_checklist, quiet_connection};
 use crate::tui::jobs::{JobContext, Showing, Status};
 use crate::tui::message::Task;
-use crate::tui::state::{Inputs, Same, State, View, stamp};
+use crate::tui::state::{Inputs, Report, Same, State, View, stamp};
 
 /// `rows` is how many of the list are in sight.
 pub fn ask(state: &mut State, rows: usize) {
     lists(state);
+    make_checklist(state);
     let Some((job_context, inputs)) = state.job_context().zip(state.inputs()) else {
         return;
     };
@@ -110,7 +112,15 @@ fn lists(state: &mut State) {
 fn view(state: &mut State, job_context: JobContext, inputs: Inputs) -> Option<Task> {
     let mut live = None;
     let task = match state.page.view {
-        View::Browse | View::Saved => return None,
+        View::Browse | View::Checklist => return None,
+        View::Report => match state.page.report? {
+            Report::Drift => Task::Drift(job_context),
+            Report::Plan { asks_server } => Task::Plan {
+                folder: inputs.folder.clone(),
+                connection: quiet_connection(state)?,
+                asks_server,
+            },
+        },
         View::Diff => {
             let row = state.row()?;
             live = Some((state.survey.clone().map(Same), stamp(row), state.revealed));
@@ -121,7 +131,7 @@ fn view(state: &mut State, job_context: JobContext, inputs: Inputs) -> Option<Ta
             state.survey.clone().filter(|_| is_surveyed(state))?,
             state.page.topic.clone(),
         ),
-        View::Review => Task::Review(job_context),
+        View::Review => Task::Review(job_context, state.page.scope.clone()),
         View::Overview => Task::Overview(job_context, state.namespace.clone()),
     };
     state

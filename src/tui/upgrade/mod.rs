@@ -62,7 +62,9 @@ fn start(job: Job, screen: &UpgradeScreen) -> LocalBoxFuture<'static, JobResult>
             &|_: &str, _, _| {},
         );
         Ok(match job {
-            Job::Verify => JobResult::Verified(planning::verify(&workspace, &connection, false, progress).await?),
+            Job::Verify => JobResult::Verified(super::message::Verdicts::of(
+                &planning::verify(&workspace, &connection, false, progress).await?,
+            )),
             Job::PrepareAdoption => {
                 JobResult::Prepared(planning::prepare_adoption(&workspace, &connection, progress).await?)
             }

@@ -127,7 +127,7 @@ impl UpgradeScreen {
             _ if self.shows_help => KeyScope::Help,
             Page::Blocks => KeyScope::Upgrade,
             Page::Review => KeyScope::Review,
-            Page::Saved => KeyScope::Saved,
+            Page::Saved => KeyScope::Checklist,
         }
     }
 

@@ -178,7 +178,7 @@ fn explanation(item: &Item) -> String {
 
 fn draw_text(canvas: &mut Canvas<'_>, pane: Rect, title: &str, paragraphs: Vec<(Role, String)>) {
     let screen = canvas.state;
-    let most_scroll = canvas.paragraphs(pane, title, paragraphs, screen.scroll);
+    let most_scroll = canvas.paragraphs(pane, (title, true), paragraphs, screen.scroll);
     screen.room.set(Room {
         text_height: inside(pane).height.into(),
         most_scroll,
@@ -245,7 +245,7 @@ fn draw_hints(canvas: &mut Canvas<'_>, area: Rect) {
             (Action::Back, "back"),
             help,
         ],
-        KeyScope::Saved => screen
+        KeyScope::Checklist => screen
             .awaits_adoption
             .then_some((Action::Adopt, "adopt"))
             .into_iter()

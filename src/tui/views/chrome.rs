@@ -10,7 +10,7 @@ use super::{code, list};
 use crate::config::{Action, BINDINGS, KeyScope, Role};
 use crate::export::secret_fields;
 use crate::tui::layout::Areas;
-use crate::tui::state::{BlockingJob, Modal, Purpose, State, Verification};
+use crate::tui::state::{BlockingJob, Check, Modal, Purpose, State};
 use crate::tui::text::{abridge, wrap};
 
 const MOST_STATUS_LINES: usize = 4;
@@ -26,15 +26,12 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect) {
         facts.extend((!survey.gone.is_empty()).then(|| (Role::Failure, format!("{} deleted", survey.gone.len()))));
         facts.extend(survey.problem.as_ref().map(|_| (Role::Failure, "some unread".into())));
     }
-    facts.extend(match &state.output.verification {
-        Verification::Idle => None,
-        Verification::Due | Verification::Running(_) => Some((Role::Muted, "planning…".into())),
-        Verification::Done(Ok(verdicts)) if verdicts.faults.is_empty() && verdicts.to_adopt > 0 => {
-            Some((Role::Warning, format!("{} to adopt", verdicts.to_adopt)))
-        }
-        Verification::Done(Ok(verdicts)) if verdicts.faults.is_empty() => Some((Role::Success, "plan ok".into())),
-        Verification::Done(Ok(_)) => Some((Role::Failure, "plan differs".into())),
-        Verification::Done(Err(_)) => Some((Role::Warning, "no plan".into())),
+    facts.extend(match &state.output.verdicts {
+        _ if state.output.status != Check::Idle => Some((Role::Muted, "checking…".into())),
+        None => None,
+        Some(verdicts) if !verdicts.faults.is_empty() => Some((Role::Failure, "plan differs".into())),
+        Some(verdicts) if verdicts.to_adopt > 0 => Some((Role::Warning, format!("{} to adopt", verdicts.to_adopt))),
+        Some(_) => Some((Role::Success, "plan ok".into())),
     });
     let path = state.output.path.display().to_string();
     let short = state
@@ -174,9 +171,18 @@ fn wording(state: &State, action: Action, usual: &'static str) -> Option<&'stati
         }
     };
     let applies = match (action, place) {
-        (Action::Mark, KeyScope::Review) => return Some(state.page.entry()?.toggle.as_ref()?.hint()),
+        (Action::Mark, KeyScope::Review | KeyScope::Report) => {
+            return Some(state.page.entry()?.toggle.as_ref()?.hint());
+        }
         (Action::Reveal, _) => return is_secret().then_some(if state.revealed { "mask" } else { usual }),
-        (Action::NextPane, KeyScope::Review) if state.page.in_diff => return Some("list"),
+        (Action::NextPane, KeyScope::Review | KeyScope::Report) if state.page.in_diff => return Some("list"),
+        (Action::NextPane, KeyScope::Report) => state.page.entry().is_some(),
+        (Action::Yes, KeyScope::Report) => {
+            let step = state.page.review().and_then(|review| review.step.as_ref());
+            step.is_some_and(|step| step.command().is_some())
+        }
+        (Action::Overview, _) if !state.has_checklist() => return Some("overview"),
+        (Action::Copy, KeyScope::Checklist) => !state.next_commands().is_empty(),
         (Action::Omitted, _) if state.code.is_unfolded => return Some("fold"),
         (Action::Hidden, _) if state.list.sieve.show_skipped => return Some("hide skipped"),
         (Action::MarkNamespace | Action::MarkNeeds | Action::Form, _) if state.lists_releases() => false,
@@ -196,10 +202,9 @@ fn wording(state: &State, action: Action, usual: &'static str) -> Option<&'stati
         (Action::Next, _) => !state.code.search.is_empty(),
         (Action::Resolve, KeyScope::Review) => state.survey.as_ref().is_some_and(|survey| !survey.open.is_empty()),
         (Action::NextPane, KeyScope::Prompt) => {
-            matches!(&state.modal, Some(Modal::Prompt(it)) if matches!(it.purpose, Purpose::Jump | Purpose::Namespace | Purpose::Context))
+            matches!(&state.modal, Some(Modal::Prompt(it)) if matches!(it.purpose, Purpose::Jump | Purpose::Namespace | Purpose::Context | Purpose::Backend | Purpose::Secrets))
         }
         (Action::Members, _) => state.row().is_some_and(|row| row.id.is_release()),
-        (Action::Adopt, _) => state.can_adopt(),
         (Action::Undo, _) => state.history.can_undo(),
         (Action::Redo, _) => state.history.can_redo(),
         _ => true,

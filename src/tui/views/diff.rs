@@ -7,6 +7,7 @@ use super::canvas::Canvas;
 use crate::config::Role;
 use crate::tui::jobs::{Diff, DiffLine, Sign};
 use crate::tui::layout::Areas;
+use crate::tui::state::State;
 use crate::tui::text::{clip, span};
 
 pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, area: Rect) {
@@ -23,6 +24,17 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, area: Rect) {
         [scroll, state.page.shift],
         areas.is_side_by_side(state, diff),
     );
+}
+
+/// For the border of a pane whose diff has only this area.
+pub fn more_below(state: &State, areas: &Areas, area: Rect) -> String {
+    match areas
+        .diff_length(state)
+        .saturating_sub(state.page.scroll + usize::from(area.height))
+    {
+        0 => String::new(),
+        more => format!("↓ {more} more"),
+    }
 }
 
 /// Without its first `scroll` rows and `shift` columns.

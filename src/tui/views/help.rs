@@ -50,7 +50,7 @@ fn lines(state: &State) -> Vec<(String, String)> {
     .map(|action| keys.label(action));
     let mut lines = vec![
         (
-            "Landfall only reads the cluster, and writes Terraform to a folder.".into(),
+            "Landfall writes Terraform to a folder. Nothing is applied without your yes.".into(),
             String::new(),
         ),
         (
@@ -66,6 +66,13 @@ fn lines(state: &State) -> Vec<(String, String)> {
             format!(
                 "{review} shows the files, and {} writes them",
                 keys.label(Action::Choose)
+            ),
+        ),
+        (
+            "4 Finish".into(),
+            format!(
+                "{} opens the checklist, which leads through the apply",
+                keys.label(Action::Overview)
             ),
         ),
     ];

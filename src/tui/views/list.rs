@@ -9,7 +9,7 @@ use crate::export::{Custody, Verdict};
 use crate::object::counted;
 use crate::tui::jobs::{Assessment, Fitness, Row, Status, every_kind};
 use crate::tui::layout::{inside, table_body};
-use crate::tui::state::{Focus, State, Verification, title};
+use crate::tui::state::{Focus, State, title};
 use crate::tui::text::{abridge, fit};
 use crate::workspace::Standing;
 
@@ -97,11 +97,7 @@ fn widths(state: &State, width: usize) -> [usize; 7] {
     let has_long_state = assessed.any(|it| it.fitness == Fitness::NoSafeForm);
     let [fitness, standing] = [
         if has_long_state { 15 } else { 13 },
-        if matches!(state.output.verification, Verification::Idle) {
-            8
-        } else {
-            12
-        },
+        if state.output.verdicts.is_none() { 8 } else { 12 },
     ];
     let mut left = width.saturating_sub(MARK_WIDTH + fitness + standing);
     let has_namespaces = state.namespace.is_none() && shown.namespace_width > 0;
@@ -201,11 +197,8 @@ fn fitness(fitness: Fitness) -> (Role, String) {
 }
 
 fn standing(state: &State, row: &Row, assessment: &Assessment) -> (Role, String) {
-    let verified = if let Verification::Done(Ok(verdicts)) = &state.output.verification {
-        verdicts.by_object.get(&row.id)
-    } else {
-        None
-    };
+    let verdicts = state.output.verdicts.as_ref();
+    let verified = verdicts.and_then(|verdicts| verdicts.by_object.get(&row.id));
     match (assessment.standing, verified) {
         (Standing::New, _) => (Role::Plain, "new".into()),
         (Standing::Changed, _) => (Role::Warning, "changed".into()),

@@ -1,6 +1,7 @@
 //! Drawing the state. A view only reads, and only the lines that are in sight.
 
 mod canvas;
+mod checklist;
 mod chrome;
 mod code;
 mod diff;
@@ -13,18 +14,16 @@ mod pieces;
 mod releases;
 mod resolve;
 mod review;
-mod saved;
 mod syntax;
 
 use ratatui::Frame;
 
 pub use help::help_length;
-pub use review::explanation;
-pub use saved::saved_length;
+pub use review::{explanation, text_length};
 
 use super::layout::{Areas, inside};
 use super::message::Content;
-use super::state::{State, View};
+use super::state::{Report, State, View};
 use crate::config::Role;
 pub use canvas::{Canvas, padded};
 pub use modal::draw_question;
@@ -47,10 +46,15 @@ pub fn draw(state: &State, frame: &mut Frame<'_>) {
             list::draw(canvas, areas.list);
             code::draw(canvas, areas.code);
         }
-        (View::Saved, _) => saved::draw(canvas, areas.body),
+        (View::Checklist, _) => checklist::draw(canvas, &areas),
         (_, Some(Content::Diff(_))) => {
             let subject = state.row().map(|row| row.id.to_string()).unwrap_or_default();
-            canvas.pane(areas.diff, &format!("Diff of {subject}"), "", true);
+            canvas.pane(
+                areas.diff,
+                &format!("Diff of {subject}"),
+                &diff::more_below(state, &areas, inside(areas.diff)),
+                true,
+            );
             diff::draw(canvas, &areas, inside(areas.diff));
         }
         (_, Some(Content::Question(question))) => resolve::draw(canvas, &areas, question.as_deref()),
@@ -72,7 +76,14 @@ pub fn draw(state: &State, frame: &mut Frame<'_>) {
                 .or(offline.as_ref())
             {
                 Some(problem) => canvas.notice(inside(areas.body), Role::Failure, "✗ Failed", problem),
-                None => canvas.notice(inside(areas.body), Role::Muted, "Reading and converting…", ""),
+                None => {
+                    let doing = match state.page.report {
+                        Some(Report::Plan { .. }) => "Making a plan, which applies nothing…",
+                        Some(Report::Drift) => "Holding the state against the cluster…",
+                        None => "Reading and converting…",
+                    };
+                    canvas.notice(inside(areas.body), Role::Muted, doing, "")
+                }
             }
         }
     }

@@ -43,7 +43,7 @@ fn prompt(canvas: &mut Canvas<'_>, areas: &Areas, prompt: &Prompt) -> Position {
     let area = padded(areas.status);
     let caret = canvas.typed_line(
         area,
-        prompt.lead(),
+        &prompt.lead(),
         &prompt.line,
         prompt.problem(canvas.state).as_deref(),
     );

@@ -44,7 +44,13 @@ impl<S> Canvas<'_, S> {
     }
 
     /// Paragraphs that fill a pane. Gives how far they can be scrolled.
-    pub fn paragraphs(&mut self, pane: Rect, title: &str, paragraphs: Vec<(Role, String)>, scroll: usize) -> usize {
+    pub fn paragraphs(
+        &mut self,
+        pane: Rect,
+        (title, has_focus): (&str, bool),
+        paragraphs: Vec<(Role, String)>,
+        scroll: usize,
+    ) -> usize {
         let area = padded(inside(pane));
         let wrapped = |(role, text): (Role, String)| wrap(&text, area.width).into_iter().map(move |line| (role, line));
         let lines: Vec<_> = paragraphs.into_iter().flat_map(wrapped).collect();
@@ -53,7 +59,7 @@ impl<S> Canvas<'_, S> {
             0 => String::new(),
             more => format!("↓ {more} more"),
         };
-        self.pane(pane, title, &footnote, true);
+        self.pane(pane, title, &footnote, has_focus);
         self.lines(area, lines.into_iter().skip(scroll.min(most_scroll)));
         most_scroll
     }
