@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::TerraformError;
 use crate::object::some_of;
-use crate::workspace::{PlanTarget, export_around};
+use crate::workspace::export_around;
 
 /// A provider that is given an unknown context only warns, and then tries a server on this machine.
-pub(super) fn check_context(root: &Path, target: &PlanTarget) -> Result<(), TerraformError> {
-    let missing = export_around(root).and_then(|(folder, _)| Some((folder, target.missing_context(root)?)));
+pub(super) fn check_context(root: &Path, missing: impl Fn(&Path) -> Option<String>) -> Result<(), TerraformError> {
+    let missing = export_around(root).and_then(|(folder, _)| Some((folder, missing(root)?)));
     missing.map_or(Ok(()), |(folder, context)| {
         Err(TerraformError::LacksContext { folder, context })
     })

@@ -170,7 +170,7 @@ impl Terraform {
 
     /// Whether the kubeconfig that a plan would read has the root's context.
     pub fn check_context(&self, root: &Path) -> Result<(), TerraformError> {
-        clone::check_context(root, &self.target)
+        clone::check_context(root, |root| self.target.missing_context(root))
     }
 
     /// The options and the environment variables that lead a plan or an apply to the cluster that the user has named.
@@ -186,7 +186,7 @@ impl Terraform {
     /// Refuses an `init` that would choose another state than the team's, or rewrite the lock file for another program.
     async fn init_command(&self, root: &Path) -> Result<Command, TerraformError> {
         let options = self.backend_config.init_options(root)?;
-        clone::check_context(root, &self.target)?;
+        clone::check_context(root, PlanTarget::missing_context_of_backend)?;
         // A name does not tell which of the two a program is.
         if let Some(maker) = Flavour::of_lock_in(root).filter(|_| self.named.is_some()) {
             let mut version = self.command(root, &["version"])?;
@@ -211,6 +211,7 @@ impl Terraform {
 
     pub async fn plan(&self, root: &Path) -> Result<Plan, TerraformError> {
         self.check_may_plan(root)?;
+        self.check_context(root)?;
         let cannot_start = |source| self.cannot_start(root, source);
         let plan_and_show = async |file: &UnnamedFile| {
             let mut plan = self.command(root, &["plan", "-no-color", "-input=false", "-lock=false"])?;

@@ -211,6 +211,16 @@ fn the_settings_of_the_export_initialise_each_root_with_its_own_state() {
 }
 
 #[test]
+fn no_plan_is_made_through_a_context_that_the_clone_lacks() {
+    let folder = Folder::exported("");
+    edit(&folder.path("variables.tf"), "~/.kube/config", "no-such-file");
+    edit(&folder.path("variables.tf"), "= null", r#"= "prod""#);
+    let (run, calls) = run_with("terraform", "", folder.0.path(), "verify");
+    run.exits(1).says(r#"no context "prod""#).says("--values-only");
+    assert!(calls.contains(": init") && !calls.contains(": plan"), "{calls}");
+}
+
+#[test]
 fn settings_for_a_folder_with_no_backend_are_not_dropped_in_silence() {
     let folder = Folder::exported("");
     for command in ["verify", "adopt --yes"] {
