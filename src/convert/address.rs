@@ -97,6 +97,14 @@ impl Address {
         }
     }
 
+    /// The one instance that a switched-on `count` gives its block.
+    pub fn first_instance(&self) -> Self {
+        Self {
+            key: Some(Selector::Index(0)),
+            ..self.clone()
+        }
+    }
+
     /// The part of an object that it holds, unless it holds all of one.
     pub fn part(&self) -> Option<Part> {
         Part::of_resource_type(&self.resource_type)

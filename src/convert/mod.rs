@@ -265,9 +265,10 @@ impl Draft {
         &self.conversion
     }
 
-    /// For an object whose block is printed elsewhere.
-    pub fn into_conversion(self) -> Conversion {
-        self.conversion
+    /// For an object that a module holds.
+    pub fn readdress(&mut self, address: Address) {
+        self.resources[0].address.clone_from(&address);
+        self.conversion.address = address;
     }
 
     /// `None` for an object that is left out.

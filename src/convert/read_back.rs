@@ -32,6 +32,8 @@ fn read_block(block: &str, object: &Object, of_code: fn(&str) -> Value) -> Optio
     }
     match Form::of_resource_type(resource_type)? {
         Form::Manifest => Some(read(resource.child("manifest")?)),
+        // As a module has it, without the `yamlencode` around it.
+        Form::Kubectl if resource.child("yaml_body")?.shape == Shape::Map => Some(read(resource.child("yaml_body")?)),
         Form::Kubectl => read_yaml_heredoc(resource.code("yaml_body", block)?),
         Form::Release => None,
         Form::Typed => translate_resource(&read(&resource), object, Filled::ByHand),

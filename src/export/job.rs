@@ -15,7 +15,7 @@ use crate::convert::{
 use crate::finding::Decisions;
 use crate::object::{Object, ObjectId};
 use crate::source::Presence;
-use crate::workspace::{AppliedObjects, Departure, Evidence, Labels, Picks, Workspace, root_of};
+use crate::workspace::{AppliedObjects, Departure, Evidence, Labels, Member, Picks, Workspace, root_of};
 
 /// Below this, starting threads costs more than they save.
 const PARALLEL_OBJECTS: usize = 16;
@@ -87,7 +87,8 @@ impl Job<'_> {
         let drafts = in_parallel(objects.iter().collect(), |object| {
             (
                 object,
-                is_named(&object.id).then(|| Box::new(self.draft(object, &naming.labels))),
+                (is_named(&object.id) && self.member(&object.id).is_none())
+                    .then(|| Box::new(self.draft(object, &naming.labels))),
             )
         });
         for (object, draft) in &drafts {
@@ -120,7 +121,8 @@ impl Job<'_> {
     }
 
     fn naming(&self, objects: &[Arc<Object>], leaving: &HashSet<&ObjectId>) -> Result<Naming, ExportError> {
-        let ids: Vec<_> = objects.iter().map(|object| &object.id).collect();
+        let ids = objects.iter().map(|object| &object.id);
+        let ids: Vec<_> = ids.filter(|id| self.member(id).is_none()).collect();
         // No later export adds to a snippet, so its labels need not leave room for one.
         let (layout, style) = match (self.style.one_root, self.settings.labels) {
             (true, LabelStyle::Environment) => (Layout::Namespace, LabelStyle::Short),
@@ -149,10 +151,21 @@ impl Job<'_> {
     }
 
     fn draft(&self, object: &Object, labels: &Labels) -> Draft {
-        self.draft_as(object, &labels.of(&object.id, self.decisions))
+        match self.member(&object.id) {
+            Some(member) => self.draft_member(object, member),
+            None => self.draft_after(
+                object,
+                &labels.of(&object.id, self.decisions),
+                self.earlier(&object.id).as_ref(),
+            ),
+        }
     }
 
-    pub(super) fn draft_as(&self, object: &Object, label: &Label) -> Draft {
+    fn member(&self, id: &ObjectId) -> Option<&Member> {
+        self.workspace.member(id)
+    }
+
+    pub(super) fn draft_after(&self, object: &Object, label: &Label, earlier: Option<&Earlier<'_>>) -> Draft {
         let Self {
             settings,
             facts,
@@ -160,14 +173,13 @@ impl Job<'_> {
             decisions,
             ..
         } = *self;
-        let earlier = self.earlier(&object.id);
         let context = Context {
             settings,
             facts,
             adopting: self.is_adopting(),
             label,
             root: &self.root_of(&object.id),
-            earlier: earlier.as_ref(),
+            earlier,
             style,
             users_variables: &self.workspace.users_variables,
         };
@@ -182,7 +194,7 @@ impl Job<'_> {
                 .addresses
                 .get(target)
                 .filter(|address| address.part().is_none())?;
-            (self.root_of(target) == root).then(|| address.clone())
+            (self.root_of(target) == root && self.member(id).is_none()).then(|| address.clone())
         };
         draft.finish(&address_of, self.style)
     }
@@ -210,7 +222,7 @@ impl Job<'_> {
                 given.contains(key)
                     || self.workspace.declares_variable(root, name) && !self.workspace.reads_variable(&id, name)
             };
-            while names(unit).iter().any(is_taken) {
+            while self.member(&id).is_none() && names(unit).iter().any(is_taken) {
                 naming.labels.change_stem(&id);
                 unit.conversion = self.convert(&unit.object, naming);
             }
@@ -218,7 +230,7 @@ impl Job<'_> {
         }
     }
 
-    fn earlier(&self, id: &ObjectId) -> Option<Earlier<'_>> {
+    pub(super) fn earlier(&self, id: &ObjectId) -> Option<Earlier<'_>> {
         let Self {
             workspace, settings, ..
         } = *self;
@@ -236,10 +248,15 @@ impl Job<'_> {
             parts: workspace.addresses(id).iter().filter_map(Address::part).collect(),
             decided: last.decisions.of(id),
             had_same_forms,
-            asks_anew: !had_same_forms
-                || last.settings.allow_restart != settings.allow_restart
-                || last.decisions.of(id).steer_the_form(),
+            asks_anew: self.asks_anew(id),
         })
+    }
+
+    pub(super) fn asks_anew(&self, id: &ObjectId) -> bool {
+        let last = &self.workspace.record;
+        last.settings.forms != self.settings.forms
+            || last.settings.allow_restart != self.settings.allow_restart
+            || last.decisions.of(id).steer_the_form()
     }
 
     /// Why a selected object is not exported, if it is not.
@@ -326,6 +343,20 @@ impl Job<'_> {
 
     /// `None` for an object that the folder does not hold.
     fn departure(&self, id: &ObjectId, presence: Presence, forget: bool) -> Option<Departure> {
+        if let Some(member) = self.member(id) {
+            let (gone, is_off) = (
+                presence == Presence::Absent,
+                member.place.is_some() && member.body.is_none(),
+            );
+            return Some(Departure {
+                id: id.clone(),
+                gone,
+                deleted: is_off,
+                is_users: false,
+                is_destroyed: false,
+                forget: forget || gone && is_off,
+            });
+        }
         if !self.workspace.record.resources.contains_key(id) || self.is_released(id) {
             return None;
         }

@@ -9,6 +9,7 @@ use super::gather::gather;
 use super::gathered::{Gathered, Untaken};
 use super::job::{Job, Outcome};
 use super::live::Live;
+use super::module::Revisions;
 use super::mutators::matching_mutators;
 use super::owners::Owners;
 use super::prepared::Prepared;
@@ -18,12 +19,12 @@ use super::request::{Exceptions, Forget, Provenance, Request};
 use super::shared::{Shared, share_with_states};
 use super::versions::keep_served_versions;
 use super::{ExportError, Progress, idle};
-use crate::convert::{Facts, Unit};
+use crate::convert::Facts;
 use crate::finding::Decisions;
 use crate::object::ObjectId;
 use crate::select::{Patterns, Query, Selection};
 use crate::source::{Discovery, Files, Presence, Source, on_own_thread};
-use crate::workspace::{AppliedObjects, Changes, ClusterAccess, ModuleCalls, Record, Update, file_order};
+use crate::workspace::{Changes, ClusterAccess, ModuleCalls, Record, Update, file_order};
 
 /// A request with its objects, before any is converted.
 #[derive(Clone)]
@@ -38,23 +39,23 @@ pub(super) struct Reading {
 
 impl Reading {
     /// Converts all but the objects that go into a module.
-    pub fn convert(&self, in_module: &[Unit]) -> Result<Outcome, ExportError> {
+    pub fn convert(&self, in_module: &HashSet<&ObjectId>) -> Result<Outcome, ExportError> {
         let forget = |id: &ObjectId| match &self.request.forget {
             Forget::All => true,
             Forget::These(ids) => ids.contains(id),
         };
-        let in_module = in_module.iter().map(|unit| &unit.object.id).collect();
         let mut outcome = self
             .request
             .job(&self.gathered.facts)
-            .run(&self.gathered, &in_module, &forget)?;
+            .run(&self.gathered, in_module, &forget)?;
         let workspace = &self.request.workspace;
         for left in outcome
             .departures
             .iter_mut()
             .filter(|it| it.gone && it.deleted && it.forget)
         {
-            let (root, addresses) = (workspace.record.root_of(&left.id), workspace.addresses(&left.id));
+            let (root, mut addresses) = (workspace.record.root_of(&left.id), workspace.addresses(&left.id));
+            addresses.extend(workspace.module_claim(&left.id).map(|claim| claim.address));
             let owners = &self.provenance.owners;
             left.is_destroyed = addresses.iter().all(|address| owners.is_known_to_lack(&root, address));
         }
@@ -67,32 +68,39 @@ impl Reading {
     }
 
     pub fn lay_over_folder(
-        self,
+        &self,
         mut outcome: Outcome,
-        module: ModuleCalls,
-        applied: &AppliedObjects,
+        mut module: ModuleCalls,
+        revisions: &Revisions<'_>,
     ) -> Result<Prepared, ExportError> {
+        let is_all_done = revisions.settle(&mut outcome, &mut module)?;
         let changes = self
             .request
-            .changes(&outcome, &module, &self.provenance, applied, &self.gathered.facts)?;
-        outcome.exported.extend(module.members);
+            .changes(&outcome, &module, &self.provenance, &self.gathered.facts)?;
+        outcome.exported.extend(module.kept.into_iter().chain(module.members));
+        let Self {
+            request,
+            gathered,
+            provenance,
+            idle_patterns,
+            shared,
+        } = self.clone();
         Ok(Prepared {
-            request: self.request,
-            gathered: self.gathered,
+            request,
+            gathered,
             outcome,
             changes,
-            provenance: self.provenance,
-            idle_patterns: self.idle_patterns,
-            shared: self.shared,
+            provenance,
+            idle_patterns,
+            shared,
+            leaves_undone: !is_all_done,
         })
     }
 
-    fn prepare(self) -> Result<Prepared, ExportError> {
-        let mut outcome = self.convert(&[])?;
-        let applied = std::mem::take(&mut outcome.applied);
-        let mut prepared = self.lay_over_folder(outcome, ModuleCalls::default(), &applied)?;
-        prepared.outcome.applied = applied;
-        Ok(prepared)
+    fn prepare(&self) -> Result<Prepared, ExportError> {
+        let revisions = Revisions::new(&self.request, &self.gathered).with_arrivals();
+        let outcome = self.convert(&revisions.arriving())?;
+        self.lay_over_folder(outcome, ModuleCalls::default(), &revisions)
     }
 }
 
@@ -129,7 +137,7 @@ impl Request {
 
     pub(super) fn read_files(self, files: Files) -> Result<Reading, ExportError> {
         let in_input: BTreeSet<_> = files.objects.iter().map(|object| &object.id).collect();
-        let is_absent = |id: &&ObjectId| !in_input.contains(id) && !self.workspace.record.resources.contains_key(id);
+        let is_absent = |id: &&ObjectId| !in_input.contains(id) && !self.workspace.holds(id);
         let decided_and_absent = self.decisions.objects.keys().filter(is_absent).cloned().collect();
         let owners = self.folder_owners();
         let mut gathered = Gathered::from_files(files.objects, &self.with_exceptions(Query::default()), &owners)?;
@@ -237,8 +245,7 @@ impl Request {
             .collect();
         let mut selection = Selection { queries, objects };
 
-        let record = &self.workspace.record;
-        let recorded: Vec<_> = record.resources.keys().collect();
+        let recorded: Vec<_> = self.workspace.held().collect();
         let mut gathered = gather(source, discovery, &selection, &recorded, owners, progress).await?;
         keep_served_versions(&mut gathered, &self.workspace, source, discovery).await?;
         gathered
@@ -267,13 +274,13 @@ impl Request {
         };
         selection
             .objects
-            .retain(|id| (gathered.only_marked.contains(id) || is_unread(id)) && !record.resources.contains_key(id));
+            .retain(|id| (gathered.only_marked.contains(id) || is_unread(id)) && !self.workspace.holds(id));
         Ok((selection, gathered))
     }
 
     async fn decided_and_absent(&self, source: &Source, discovery: &Discovery, gathered: &Gathered) -> Vec<ObjectId> {
         let taken: BTreeSet<_> = gathered.objects.iter().map(|object| &object.id).collect();
-        let is_unseen = |id: &&ObjectId| !taken.contains(id) && !self.workspace.record.resources.contains_key(id);
+        let is_unseen = |id: &&ObjectId| !taken.contains(id) && !self.workspace.holds(id);
         let unseen: Vec<_> = self.decisions.objects.keys().filter(is_unseen).collect();
         let (found, error) = read_objects(source, discovery, &unseen).await;
         let found: BTreeSet<_> = found.iter().map(|object| &object.id).collect();
@@ -318,7 +325,6 @@ impl Request {
         outcome: &Outcome,
         module: &ModuleCalls,
         provenance: &Provenance,
-        applied: &AppliedObjects,
         facts: &Facts,
     ) -> Result<Option<Changes>, ExportError> {
         let last = &self.workspace.record;
@@ -328,7 +334,12 @@ impl Request {
         }
         let access = provenance.target.as_ref().map(ClusterAccess::of).unwrap_or_default();
         if self.values_only {
-            let units = outcome.exported.iter().chain(&outcome.watched).chain(&module.members);
+            let units = outcome
+                .exported
+                .iter()
+                .chain(&outcome.watched)
+                .chain(&module.kept)
+                .chain(&module.members);
             let units: Vec<_> = units.collect();
             return Ok(Some(self.workspace.local_files(&units, &access, &self.picks)?));
         }
@@ -368,7 +379,7 @@ impl Request {
             redirect,
             backend: self.backend.as_ref(),
             picks: &self.picks,
-            applied,
+            applied: &outcome.applied,
             takes_only_drift: self.taken_field.is_some(),
         })?;
         changes.guard(&facts.sensitive)?;

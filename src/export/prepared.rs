@@ -23,6 +23,8 @@ pub struct Prepared {
     /// What the patterns of `--restart` and `--accept` did not achieve.
     pub(super) idle_patterns: Vec<String>,
     pub(super) shared: Shared,
+    /// Whether something cannot be done to an object of a module, as a warning says.
+    pub(super) leaves_undone: bool,
 }
 
 /// A reason to ask before saving.
@@ -50,6 +52,7 @@ impl Prepared {
         self.gathered.unreadable.is_empty()
             && self.gathered.unasked_tools.is_empty()
             && self.gathered.faulty_inputs == 0
+            && !self.leaves_undone
             && self.provenance.owners.errors.is_empty()
             && !self.adds_beside_unread_state()
             && self.outcome.exported.iter().all(|unit| unit.conversion.is_written())
@@ -58,7 +61,7 @@ impl Prepared {
     /// Whether it takes new objects into a folder whose own state, which is not read, may hold them already.
     fn adds_beside_unread_state(&self) -> bool {
         let workspace = &self.request.workspace;
-        let is_new = |unit: &Unit| !workspace.record.resources.contains_key(&unit.object.id);
+        let is_new = |unit: &Unit| !workspace.holds(&unit.object.id);
         let mut unread_roots = self.provenance.owners.uninitialised_roots.iter();
         unread_roots.any(|root| workspace.has_users_resources(root)) && self.outcome.written().any(is_new)
     }
@@ -84,9 +87,7 @@ impl Prepared {
             .untaken
             .iter()
             .filter(|(_, untaken)| untaken.presence == Presence::Absent);
-        absent
-            .map(|(id, _)| id)
-            .filter(|id| !self.request.workspace.record.resources.contains_key(id))
+        absent.map(|(id, _)| id).filter(|id| !self.request.workspace.holds(id))
     }
 
     pub fn doubts(&self) -> Vec<Doubt> {

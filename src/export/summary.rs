@@ -241,7 +241,7 @@ fn folder(outcome: &Outcome, changes: &Changes) -> Vec<String> {
     let spoken_of = outcome.written().count()
         + outcome.watched.len()
         + outcome.departures.iter().filter(|left| !left.forget).count();
-    let earlier = record.resources.len().saturating_sub(spoken_of);
+    let earlier = (record.resources.len() + record.modules.len()).saturating_sub(spoken_of);
     if earlier > 0 {
         lines.push(format!(
             "Kept the blocks of {} from earlier exports, outside this selection; Terraform goes on managing them.",

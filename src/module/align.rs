@@ -97,6 +97,17 @@ fn by_keys<'a>(lists: &[Vec<&'a Node>], keys: &[Vec<String>]) -> Vec<Row<'a>> {
     rows
 }
 
+/// What tells an item from its neighbours, where those are not at hand.
+pub(super) fn item_key(item: &Node) -> String {
+    let mut fields = ["name"].into_iter().chain(WEAKER_KEYS);
+    let by_field = fields.find_map(|field| scalar_under(item, field));
+    by_field.map_or_else(|| content_key(item), Into::into)
+}
+
+pub(super) fn name_of(item: &Node) -> Option<&str> {
+    scalar_under(item, "name")
+}
+
 /// For an item without a key: an argument's flag, the first name inside it, or else all of it.
 fn content_key(item: &Node) -> String {
     if let Some(text) = scalar(&item.value) {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Environment;
+use super::flat::Flat;
 use super::pairing::{OWN_NAMESPACE, Pairing};
-use crate::convert::{Address, Conversion, Draft, Unit, names_a_kind};
+use crate::convert::{Address, Conversion, Draft, names_a_kind};
 use crate::finding::{Code, Form, Level};
 use crate::hcl::is_identifier;
 use crate::object::{Object, first_free, snake};
@@ -117,8 +118,8 @@ fn in_common_forms(pairing: &Pairing, stem: &str, drafter: &Drafter<'_>) -> Vec<
     }
 }
 
-/// The others keep the blocks that an export gives them, beside the call.
-fn fits_a_module(draft: &Draft) -> bool {
+/// Whether a module can hold it. The others keep the blocks that an export gives them, beside the call.
+pub fn fits_a_module(draft: &Draft) -> bool {
     let conversion = draft.conversion();
     // Only a heredoc of YAML can carry such text.
     let mut findings = conversion.findings.iter();
@@ -137,7 +138,7 @@ fn are_alike(drafts: &Drafts) -> bool {
     present.windows(2).all(|pair| can_share_a_block(pair[0], pair[1]))
 }
 
-fn is_no_worse(forced: &Conversion, own: &Conversion) -> bool {
+pub(super) fn is_no_worse(forced: &Conversion, own: &Conversion) -> bool {
     let risks = |it: &Conversion| [!it.is_exact(), it.restarts, it.needs_care()];
     risks(forced)
         .into_iter()
@@ -159,6 +160,14 @@ fn divide(drafts: Drafts) -> Vec<Drafts> {
     sets
 }
 
+/// A kind and a name, as a sentence has them.
+pub(super) fn title_of(kind: &str, name: &str) -> String {
+    match (kind, name) {
+        ("Namespace", OWN_NAMESPACE) => "the Namespace".into(),
+        _ => format!("{kind} {name}"),
+    }
+}
+
 impl Group {
     /// Each object with the position of its environment.
     pub fn present(&self) -> impl Iterator<Item = (usize, &Arc<Object>, &Draft)> {
@@ -175,17 +184,11 @@ impl Group {
     }
 
     pub fn title(&self) -> String {
-        match (self.kind.as_str(), self.name.as_str()) {
-            ("Namespace", OWN_NAMESPACE) => "the Namespace".into(),
-            (kind, name) => format!("{kind} {name}"),
-        }
+        title_of(&self.kind, &self.name)
     }
 
-    pub fn into_units(self) -> Vec<Option<Unit>> {
-        let unit = |(object, draft): (Arc<Object>, Draft)| Unit {
-            object,
-            conversion: draft.into_conversion(),
-        };
-        self.members.into_iter().map(|member| member.map(unit)).collect()
+    pub fn into_flats(self) -> Vec<Option<Flat>> {
+        let flat = |(object, draft)| Flat::of(object, draft);
+        self.members.into_iter().map(|member| member.map(flat)).collect()
     }
 }

@@ -1,38 +1,49 @@
-//! Finding one module by comparing environments. Nothing here does I/O.
+//! Finding one module by comparing environments, and changing it later. Nothing here does I/O.
 //!
-//! `pairing` matches the objects, `forms` converts each set in one form, `template` compares their trees, and
-//! `variables` gathers the differences. `evaluate` then checks the result, and `render` prints it.
+//! `pairing` matches the objects, `forms` converts each set in one form, `template` compares their trees, `variables`
+//! gathers the differences, and `render` makes the module's trees. Later a `Revision` says what each call is to give,
+//! `fit` changes the trees to suit, and `splice` carries that over to the files.
 
 mod align;
-mod evaluate;
+mod build;
+mod extras;
+mod fit;
+mod flat;
 mod forms;
 mod interpolation;
+mod joining;
+mod layout;
+mod likeness;
 mod names;
 mod naming;
 mod pairing;
 mod render;
+mod revision;
+mod splice;
 mod template;
+mod texts;
 mod variables;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use forms::Drafter;
+pub use flat::{Flat, flat_text, flatten};
+pub use forms::{Drafter, fits_a_module};
 pub use names::labels_of;
-pub use render::CallContext;
+pub use revision::{Revised, Revision, Writing};
 pub use variables::{ABSENT, Variable, VariableKey};
 
 use crate::convert::{Address, Unit};
-use crate::hcl::Selector;
 use crate::object::{Object, ObjectId};
-use interpolation::Anchors;
-use names::Spelling;
-use template::{Comparer, Template};
-use variables::Variables;
+use crate::workspace::FileChange;
+use crate::workspace::module_code::{Call, CallContext, Term};
 
 /// One deployment of the application.
+#[derive(Clone)]
 pub struct Environment {
     pub label: String,
+    /// The name of its `module` block.
+    pub call: String,
     /// The one that most of its objects are in.
     pub namespace: String,
     pub objects: Vec<Arc<Object>>,
@@ -54,11 +65,19 @@ pub enum Adjustment {
     Join(VariableKey, VariableKey),
 }
 
+/// A module, with a new call for each of some environments.
 pub struct Module {
     pub variables: Vec<Variable>,
     pub resources: Vec<SharedResource>,
     /// What was kept apart and why, a sentence each.
     pub notes: Vec<String>,
+    /// By their paths from the module's folder.
+    pub files: Vec<FileChange>,
+    /// For each environment, the files that its call reads, by their paths from its root.
+    pub call_files: Vec<Vec<FileChange>>,
+    /// The resources that were there, and have got a `count`.
+    pub counted: Vec<Address>,
+    calls: Vec<Call>,
 }
 
 /// One resource block of the module, with the object that it stands for in each environment.
@@ -68,9 +87,7 @@ pub struct SharedResource {
     /// Its kind and name, as a sentence has them.
     pub title: String,
     pub text: String,
-    pub members: Vec<Option<Unit>>,
-    /// The objects outside the module that it names, each with its environment.
-    outside: BTreeSet<Member>,
+    pub members: Vec<Option<Flat>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,70 +97,38 @@ pub enum ModuleError {
     #[error(
         "nothing was saved, because the module would not give {object} back in {environment}; skip it with --exclude, and report this fault"
     )]
-    Inexact { object: ObjectId, environment: String },
+    Inexact { object: String, environment: String },
+    #[error(
+        "nothing was saved, because {0} of the module cannot take another object without overruling your expressions; \
+         skip that object with --exclude, or add it by hand"
+    )]
+    Unfit(Address),
 }
 
 impl Module {
-    pub fn of(
-        environments: &[Environment],
-        drafter: &Drafter<'_>,
-        adjustments: &[Adjustment],
-    ) -> Result<Self, ModuleError> {
-        let spellings = Spelling::of_each(environments);
-        let mut notes = Vec::new();
-        let pairings = pairing::pair(environments, &spellings, adjustments, &mut notes)?;
-        let groups = forms::draft_all(pairings, environments, drafter, &mut notes);
-
-        let mut group_of = HashMap::new();
-        for (position, group) in groups.iter().enumerate() {
-            for (environment, object, _) in group.present() {
-                group_of.insert((environment, &object.id), position);
-            }
-        }
-        let anchors = Anchors::of(&spellings);
-        let mut comparer = Comparer::new(&groups, &group_of, &spellings, &anchors);
-        let templates: Vec<Template> = (0..groups.len()).map(|group| comparer.template(group)).collect();
-        let variables = Variables::of(comparer.into_sites(), &groups, &anchors, adjustments)?;
-        evaluate::check(&groups, &templates, &variables, environments)?;
-
-        let texts: Vec<_> = templates
+    fn members(&self, environment: usize) -> impl Iterator<Item = &Flat> {
+        self.resources
             .iter()
-            .map(|template| render::resource(template, &groups, &variables))
-            .collect();
-        let finished = groups.into_iter().zip(templates).zip(texts);
-        let resources = finished.map(|((group, template), text)| SharedResource {
-            address: group.address.clone(),
-            title: group.title(),
-            text,
-            outside: template.outside,
-            members: group.into_units(),
-        });
-        Ok(Self {
-            resources: resources.collect(),
-            variables: variables.all,
-            notes,
-        })
+            .filter_map(move |it| it.members[environment].as_ref())
     }
 
-    /// The objects of one environment, each at its address under the call of that name.
-    pub fn units(&self, environment: usize, call: &str) -> Vec<Unit> {
-        let under_call = |resource: &SharedResource| {
-            let mut unit = resource.members[environment].clone()?;
-            let has_count = resource.members.iter().any(Option::is_none);
-            unit.conversion.address = Address {
-                modules: vec![(call.into(), None)],
-                key: has_count.then_some(Selector::Index(0)),
-                ..resource.address.clone()
-            };
-            Some(unit)
-        };
-        self.resources.iter().filter_map(under_call).collect()
+    /// The objects of one environment, each at its address under the call.
+    pub fn units(&self, environment: usize) -> Vec<Unit> {
+        self.members(environment).map(|flat| flat.unit.clone()).collect()
     }
 
-    /// The objects outside the module that those of one environment name.
-    pub fn named_outside(&self, environment: usize) -> BTreeSet<&ObjectId> {
-        let named = self.resources.iter().flat_map(|resource| &resource.outside);
-        named.filter(|(of, _)| *of == environment).map(|(_, id)| id).collect()
+    /// The objects that those of one environment name.
+    pub fn named(&self, environment: usize) -> BTreeSet<&ObjectId> {
+        self.members(environment).flat_map(|flat| &flat.named).collect()
+    }
+
+    /// `source` is the way from its root to the module's folder.
+    pub fn call(&self, environment: usize, source: &str, context: &CallContext<'_>) -> String {
+        let mut call = self.calls[environment].clone();
+        call.source = source.into();
+        call.arguments
+            .sort_by_key(|(_, value)| matches!(value, Term::Collection(..)));
+        call.text(context)
     }
 }
 
@@ -151,6 +136,6 @@ impl SharedResource {
     /// Stands for it in an adjustment.
     pub fn first_member(&self) -> Option<Member> {
         let mut members = self.members.iter().enumerate();
-        members.find_map(|(environment, unit)| Some((environment, unit.as_ref()?.object.id.clone())))
+        members.find_map(|(environment, flat)| Some((environment, flat.as_ref()?.id().clone())))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Environment;
-use crate::object::without_hash;
+use crate::object::{ObjectId, without_hash};
 
 /// How one environment spells the names that all have in common.
 #[derive(Default)]
@@ -18,8 +18,9 @@ pub(super) struct Spelling {
 type Words<'a> = Vec<&'a str>;
 
 impl Spelling {
-    pub fn of_each(environments: &[Environment]) -> Vec<Self> {
-        let names: Vec<Vec<&str>> = environments.iter().map(names_in).collect();
+    /// `ids` has the objects of each environment.
+    pub fn of_each(environments: &[Environment], ids: &[Vec<ObjectId>]) -> Vec<Self> {
+        let names: Vec<Vec<&str>> = ids.iter().map(|ids| names_in(ids)).collect();
         let mut environments_with: HashMap<&str, usize> = HashMap::new();
         for name in names.iter().flat_map(HashSet::<&&str>::from_iter) {
             *environments_with.entry(name).or_default() += 1;
@@ -45,7 +46,7 @@ impl Spelling {
     }
 
     /// What the name might be without this environment's additions, the least changed first.
-    fn readings(&self, name: &str) -> Vec<String> {
+    pub fn readings(&self, name: &str) -> Vec<String> {
         let name = without_hash(name).unwrap_or(name);
         let without_prefix = name.strip_prefix(&self.prefix).unwrap_or(name);
         let without_suffix = name.strip_suffix(&self.suffix).unwrap_or(name);
@@ -100,10 +101,10 @@ pub fn labels_of(names: &[&str]) -> Vec<String> {
     words.iter().zip(names).map(label).collect()
 }
 
-fn names_in(environment: &Environment) -> Vec<&str> {
-    let namespaced = environment.objects.iter().filter(|it| !it.id.namespace.is_empty());
+fn names_in(ids: &[ObjectId]) -> Vec<&str> {
+    let namespaced = ids.iter().filter(|id| !id.namespace.is_empty());
     namespaced
-        .map(|object| without_hash(&object.id.name).unwrap_or(&object.id.name))
+        .map(|id| without_hash(&id.name).unwrap_or(&id.name))
         .collect()
 }
 

@@ -5,11 +5,13 @@ use std::collections::{HashMap, HashSet};
 use heck::ToSnakeCase;
 
 use super::ModuleError;
-use super::forms::Group;
+use super::forms::{Group, title_of};
 use super::pairing::OWN_NAMESPACE;
 use super::template::{PathStep, Site, SiteRole};
-use crate::hcl::is_identifier;
+use crate::convert::Address;
+use crate::hcl::{Node, is_identifier};
 use crate::object::{first_free_from, snake, some_of};
+use crate::workspace::module_code::kind_of;
 
 /// Terraform keeps these for the arguments of a module block.
 const RESERVED: [&str; 9] = [
@@ -28,6 +30,42 @@ const SCAFFOLDING: [&str; 6] = ["manifest", "yaml_body", "spec", "template", "jo
 /// Fields that mean little without the one around them.
 const VAGUE: [&str; 7] = ["name", "key", "type", "path", "number", "enabled", "values"];
 
+/// As kubectl abbreviates them.
+const SHORT_KINDS: [(&str, &str); 4] = [
+    ("HorizontalPodAutoscaler", "hpa"),
+    ("PersistentVolume", "pv"),
+    ("PersistentVolumeClaim", "pvc"),
+    ("PodDisruptionBudget", "pdb"),
+];
+/// Past this many characters, a name loses words.
+const LONGEST_NAME: usize = 40;
+
+/// What one resource stands for.
+pub(super) struct Subject {
+    kind: String,
+    /// Without what the environments add to it.
+    name: String,
+}
+
+impl Subject {
+    pub fn of_resource(address: &Address, body: &[Node]) -> Self {
+        let kind = kind_of(address, body).unwrap_or("object");
+        Self {
+            kind: kind.into(),
+            name: Self::name_in_label(&address.label, kind).replace('_', "-"),
+        }
+    }
+
+    /// The label of a manifest starts with its kind.
+    pub fn name_in_label<'a>(label: &'a str, kind: &str) -> &'a str {
+        label.strip_prefix(&format!("{}_", words(kind))).unwrap_or(label)
+    }
+
+    pub fn title(&self) -> String {
+        title_of(&self.kind, &self.name)
+    }
+}
+
 /// What one site is about.
 pub(super) struct Topic {
     /// Its resource and its path, which no other site has.
@@ -38,7 +76,9 @@ pub(super) struct Topic {
     pub is_users_word: bool,
     /// The key of the list item that it is.
     pub item: Option<String>,
-    is_switch: bool,
+    /// The field of that list.
+    pub list: Option<String>,
+    role: SiteRole,
     /// The container that it is in, or else the object.
     owner: String,
     object: String,
@@ -50,13 +90,33 @@ pub(super) struct Topic {
 impl Topic {
     pub fn of(site: &Site, groups: &[Group]) -> Self {
         let group = &groups[site.group];
-        let kind = words(&group.kind);
+        let subject = Subject {
+            kind: group.kind.clone(),
+            name: group.name.clone(),
+        };
+        let first_object = group
+            .present()
+            .next()
+            .map(|(at, object, _)| format!("{at} {}", object.id));
+        let topic = Self::new(&subject, &site.path, site.role);
+        Self {
+            place: format!("{} {}", first_object.unwrap_or_default(), topic.place),
+            ..topic
+        }
+    }
+
+    pub fn new(of: &Subject, path: &[PathStep], role: SiteRole) -> Self {
+        let short = SHORT_KINDS.iter().find(|(kind, _)| *kind == of.kind);
+        let kind = words(short.map_or(&of.kind, |(_, short)| short));
         let is_scaffolding =
             |step: &&PathStep| matches!(step, PathStep::Key(key) if SCAFFOLDING.contains(&&*words(key)));
-        let steps: Vec<_> = site.path.iter().filter(|step| !is_scaffolding(step)).collect();
-        let (subject, is_users_word) = subject_of(&steps, &kind);
+        let steps: Vec<_> = path.iter().filter(|step| !is_scaffolding(step)).collect();
+        let (subject, is_users_word) = match role {
+            SiteRole::Extras => (format!("extra_{}", words(PathStep::last_key(path))), false),
+            _ => subject_of(&steps, &kind),
+        };
 
-        let object = match group.name.as_str() {
+        let object = match of.name.as_str() {
             OWN_NAMESPACE => kind.clone(),
             name => snake(name),
         };
@@ -64,25 +124,24 @@ impl Topic {
             [PathStep::Key(list), PathStep::Item(name), _] if words(list).contains("container") => Some(snake(name)),
             _ => None,
         });
-        let field = field_of(&site.path);
-        let is_switch = site.role == SiteRole::Switch;
-        let first_object = group
-            .present()
-            .next()
-            .map(|(at, object, _)| format!("{at} {}", object.id));
+        let field = field_of(path);
         Self {
-            place: format!("{} {field} {is_switch}", first_object.unwrap_or_default()),
+            place: format!("{field} {}", role as u8),
             subject,
             is_users_word,
             item: match steps.last() {
                 Some(PathStep::Item(key)) => Some(key.clone()),
                 _ => None,
             },
-            is_switch,
+            list: match path {
+                [list @ .., PathStep::Item(_)] => Some(field_of(list)),
+                _ => None,
+            },
+            role,
             owner: container.unwrap_or(object.clone()),
             object,
             kind,
-            title: group.title(),
+            title: of.title(),
             field,
         }
     }
@@ -106,6 +165,7 @@ fn subject_of(steps: &[&PathStep], kind: &str) -> (String, bool) {
             let what = if map == "annotations" { "annotation" } else { "label" };
             return (format!("{}_{what}", words(key.rsplit('/').next().unwrap_or(key))), true);
         }
+        [Key(key)] if key == "type" => format!("{kind}_type"),
         [Key(_), Key(key)] if key == "name" => format!("{kind}_name"),
         [Key(key)] if key.ends_with("data") => format!("{kind}_{}", words(key)),
         [.., Key(map), Key(key)] if map == "requests" || map == "limits" => format!("{}_{}", words(key), singular(map)),
@@ -133,7 +193,7 @@ fn field_of(path: &[PathStep]) -> String {
 }
 
 /// The names that would do for a variable of these sites, the shortest first.
-fn candidates(topics: &[&Topic]) -> Vec<String> {
+pub(super) fn candidates(topics: &[&Topic]) -> Vec<String> {
     let Topic {
         subject,
         owner,
@@ -145,35 +205,81 @@ fn candidates(topics: &[&Topic]) -> Vec<String> {
     let is_shared = topics
         .iter()
         .any(|topic| topic.owner != *owner || topic.object != *object);
+    // Such as several paths of an Ingress.
+    let list = topics[0]
+        .list
+        .as_ref()
+        .filter(|list| topics.len() > 2 && topics.iter().all(|it| it.list.as_ref() == Some(list)));
+    let of_items = list.filter(|_| topics[0].role == SiteRole::Switch).map(|list| {
+        format!(
+            "more_{}s",
+            words(list.rsplit('.').next().unwrap_or(list)).trim_end_matches('s')
+        )
+    });
+    let subject = of_items.as_ref().filter(|_| !is_shared).unwrap_or(subject);
     let is_of_objects = field.is_empty() && topics.len() > 1;
+    // What is around the field tells two of one name apart, such as a pod's labels from its workload's.
     let path = words(field);
+    let around: Vec<_> = path
+        .split('_')
+        .filter(|word| !is_filler(word) && !subject.contains(word))
+        .collect();
+    let around = match (field.contains(".template.metadata"), around.last()) {
+        (true, _) => "pod".to_owned(),
+        (false, last) => last.copied().unwrap_or_default().to_owned(),
+    };
     let mut ways = vec![
         vec![owner, subject],
         vec![object, owner, subject],
         vec![object, kind, subject],
-        vec![object, kind, &path],
+        vec![owner, &around, subject],
+        vec![object, kind, &around, subject],
     ];
+    if !around.is_empty() && topics.len() == 1 && field.contains(".template.metadata") {
+        ways.insert(0, vec![owner, &around, subject]);
+    }
     if is_of_objects {
         ways.insert(0, vec![object]);
     } else if is_shared || topics[0].is_users_word {
         ways.insert(0, vec![subject]);
     }
     let name = |parts: Vec<&String>| {
-        let lead = topics[0].is_switch.then_some("enable");
-        let all_words = parts.iter().flat_map(|part| part.split('_'));
-        let mut words: Vec<_> = lead
-            .into_iter()
-            .chain(all_words)
-            .filter(|word| !word.is_empty())
-            .collect();
-        words.dedup();
-        words.join("_")
+        let lead = (topics[0].role == SiteRole::Switch).then_some("enable");
+        shortened(lead, &Vec::from_iter(parts.into_iter().map(String::as_str)))
     };
     let mut names: Vec<_> = ways.into_iter().map(name).filter(|name| check(name).is_ok()).collect();
     if names.is_empty() {
         names.push(name(vec![&"value".into(), object, subject]));
     }
     names
+}
+
+fn is_filler(word: &str) -> bool {
+    matches!(word, "spec" | "template" | "metadata" | "values" | "value") || word.parse::<usize>().is_ok()
+}
+
+/// The parts as one name, in which no word stands twice. The first part names an object, and so stays whole. The
+/// longest of the others gives up words until the name fits.
+fn shortened(lead: Option<&str>, parts: &[&str]) -> String {
+    let mut seen = HashSet::new();
+    let mut parts: Vec<Vec<_>> = parts.iter().rev().map(|part| part.split('_').collect()).collect();
+    for words in &mut parts {
+        words.retain(|word| !word.is_empty() && !seen.contains(word));
+        seen.extend(words.iter().copied());
+    }
+    parts.reverse();
+    loop {
+        let name = Vec::from_iter(lead.into_iter().chain(parts.iter().flatten().copied())).join("_");
+        let longest = parts
+            .iter_mut()
+            .skip(1)
+            .filter(|words| words.len() > 2)
+            .max_by_key(|words| words.len());
+        match longest.filter(|_| name.len() > LONGEST_NAME) {
+            Some(words) => drop(words.remove(0)),
+            None => return name,
+        }
+    }
 }
 
 /// A name for each variable. Those that want the same one all take a longer one.
@@ -222,10 +328,12 @@ pub(super) fn description(topics: &[&Topic]) -> String {
     let (first, objects) = (topics[0], some_of(titles));
     // In a workload, nobody needs to be told the way to its pods.
     let field = first.field.rsplit("template.spec.").next().unwrap_or_default();
-    match (first.is_switch, topics.len()) {
-        (true, _) if field.is_empty() => format!("Whether to create {objects}"),
-        (true, _) => format!("Whether {objects} has {field}"),
-        (false, 1) => format!("{field} of {objects}"),
-        (false, _) => format!("The {} of {objects}", first.subject.replace('_', " ")),
+    match (first.role, topics.len()) {
+        (SiteRole::Switch, _) if field.is_empty() => format!("Whether to create {objects}"),
+        (SiteRole::Switch, 1) => format!("Whether {objects} has {field}"),
+        (SiteRole::Switch, count) => format!("Whether {objects} has {field}, and {} more with it", count - 1),
+        (SiteRole::Extras, _) => format!("More for {field} of {objects}"),
+        (_, 1) => format!("{field} of {objects}"),
+        _ => format!("The {} of {objects}", first.subject.replace('_', " ")),
     }
 }

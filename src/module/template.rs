@@ -1,14 +1,18 @@
 //! Comparing the trees of paired objects: what all share, and the sites where they differ.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Member;
 use super::align::{self, Row, scalar};
+use super::extras::{gathered, is_extra, is_setting};
 use super::forms::Group;
 use super::interpolation::Anchors;
 use super::names::Spelling;
 use crate::hcl::{Expr, Node};
 use crate::object::ObjectId;
+use crate::workspace::module_code::{Within, has_code, null};
+
+/// Nobody reads a word of this many bytes.
+const OPAQUE: usize = 200;
 
 /// One resource for all environments. Sites and groups are known by their positions.
 pub(super) struct Template {
@@ -18,7 +22,8 @@ pub(super) struct Template {
     pub body: Vec<Child>,
     /// The groups that it names where no reference can stand.
     pub awaited: BTreeSet<usize>,
-    pub outside: BTreeSet<Member>,
+    /// All the groups that it names.
+    pub named: BTreeSet<usize>,
 }
 
 pub(super) enum Shape {
@@ -26,10 +31,7 @@ pub(super) enum Shape {
     Site(usize),
     /// The name of a group's object.
     Reference(usize),
-    List(Vec<Child>),
-    Map(Vec<Child>),
-    Block(Vec<Child>),
-    Yaml(Box<Shape>),
+    Collection(Within, Vec<Child>),
 }
 
 pub(super) struct Child {
@@ -58,6 +60,8 @@ pub(super) enum SiteRole {
     OptionalValue,
     /// Whether something is there.
     Switch,
+    /// The keys or the items that an environment has beside the common ones.
+    Extras,
 }
 
 #[derive(Clone)]
@@ -66,6 +70,17 @@ pub(super) enum PathStep {
     /// A list item, by its key.
     Item(String),
     Position(usize),
+}
+
+impl PathStep {
+    /// The name of the attribute, the block or the entry that a path ends in, or in an item of.
+    pub fn last_key(path: &[Self]) -> &str {
+        let key = path.iter().rev().find_map(|step| match step {
+            Self::Key(key) => Some(key.as_str()),
+            _ => None,
+        });
+        key.unwrap_or_default()
+    }
 }
 
 pub(super) struct Comparer<'a> {
@@ -115,46 +130,47 @@ impl<'a> Comparer<'a> {
         for (environment, _, draft) in group.present() {
             bodies[environment] = &draft.resources[0].body;
         }
-        let body = self.named_children(&bodies, &exists);
+        let body = self.named_children(&bodies, &exists, Within::Block);
 
-        let (mut awaited, mut outside) = (BTreeSet::new(), BTreeSet::new());
+        let mut named = BTreeSet::new();
         for (environment, _, draft) in group.present() {
-            for target in &draft.named {
-                match self.group_of.get(&(environment, target)) {
-                    Some(named) => awaited.insert(*named),
-                    None => outside.insert((environment, target.clone())),
-                };
-            }
+            named.extend(
+                draft
+                    .named
+                    .iter()
+                    .filter_map(|target| self.group_of.get(&(environment, target))),
+            );
         }
         Template {
             group: position,
             count,
             body,
-            awaited: &awaited - &self.referred_to,
-            outside,
+            awaited: &named - &self.referred_to,
+            named,
         }
     }
 
     fn shape(&mut self, values: &Values<'_>) -> Shape {
-        let all = |is_so: fn(&Expr) -> bool| values.iter().flatten().all(|value| is_so(value));
+        let shapes: Vec<_> = values.iter().flatten().map(|value| Within::of(value)).collect();
         let is_there: Vec<_> = values.iter().map(Option::is_some).collect();
         let children: Vec<_> = values.iter().map(|it| it.map_or(&[][..], Expr::children)).collect();
-        if all(|value| matches!(value, Expr::Map(_))) {
-            Shape::Map(self.named_children(&children, &is_there))
-        } else if all(|value| matches!(value, Expr::Block(_))) {
-            Shape::Block(self.named_children(&children, &is_there))
-        } else if all(|value| matches!(value, Expr::List(_))) {
-            let lists: Vec<Vec<_>> = children.iter().map(|items| items.iter().collect()).collect();
-            let rows = align::items(&lists, self.spellings);
-            match is_better_whole(&rows, &is_there) {
-                true => self.leaf(values),
-                false => Shape::List(self.items(&rows, &is_there)),
+        match shapes
+            .first()
+            .copied()
+            .flatten()
+            .filter(|first| shapes.iter().all(|it| *it == Some(*first)))
+        {
+            Some(Within::List) => {
+                let lists: Vec<Vec<_>> = children.iter().map(|items| items.iter().collect()).collect();
+                let rows = align::items(&lists, self.spellings);
+                match is_better_whole(&rows, &is_there) {
+                    true => self.leaf(values),
+                    false => Shape::Collection(Within::List, self.items(&rows, &is_there, Within::List)),
+                }
             }
-        } else if all(|value| matches!(value, Expr::Wrapped { .. })) {
-            let documents: Vec<_> = values.iter().map(|value| value.map(Expr::unwrapped)).collect();
-            Shape::Yaml(Box::new(self.shape(&documents)))
-        } else {
-            self.leaf(values)
+            Some(Within::Map) if is_opaque(&children) => self.leaf(values),
+            Some(within) => Shape::Collection(within, self.named_children(&children, &is_there, within)),
+            None => self.leaf(values),
         }
     }
 
@@ -166,30 +182,14 @@ impl<'a> Comparer<'a> {
         let literals: Vec<_> = values.iter().map(|value| value.map(literal)).collect();
         let present: Vec<_> = literals.iter().flatten().collect();
         let are_equal = present.windows(2).all(|pair| pair[0] == pair[1]);
-        // What one environment alone has must follow when another switches it on.
+        // The namespace in what one environment alone has must follow when another switches it on.
         let pattern = (!are_equal || present.len() == 1)
-            .then(|| self.pattern(&literals))
+            .then(|| self.anchors.pattern(&literals, PathStep::last_key(&self.path)))
             .flatten();
         match present.first() {
-            Some(only) if are_equal && pattern.is_none() && !reads_a_variable(only) => Shape::Same((*only).clone()),
+            Some(only) if are_equal && pattern.is_none() && !has_code(only) => Shape::Same((*only).clone()),
             _ => Shape::Site(self.site(SiteRole::Value, literals, pattern)),
         }
-    }
-
-    fn pattern(&self, values: &[Option<Expr>]) -> Option<String> {
-        // People search for an image by its whole name.
-        if matches!(self.path.last(), Some(PathStep::Key(key)) if key == "image") {
-            return None;
-        }
-        let mut texts = Vec::new();
-        for (environment, value) in values.iter().enumerate() {
-            match value {
-                Some(Expr::Text(text)) => texts.push((environment, text.as_str())),
-                Some(_) => return None,
-                None => {}
-            }
-        }
-        self.anchors.pattern(&texts)
     }
 
     /// The group whose object each environment names here, if a reference can give that name.
@@ -207,24 +207,63 @@ impl<'a> Comparer<'a> {
     }
 
     /// The entries of a map, or the attributes and blocks of a block.
-    fn named_children(&mut self, children: &[&[Node]], has_parent: &[bool]) -> Vec<Child> {
-        let mut compared = Vec::new();
+    fn named_children(&mut self, children: &[&[Node]], has_parent: &[bool], within: Within) -> Vec<Child> {
+        let (mut compared, mut extras) = (Vec::new(), Vec::new());
         for (name, nodes) in align::by_name(children) {
+            let row = Row {
+                key: name.into(),
+                nodes: nodes.iter().map(|nodes| nodes.first().copied()).collect(),
+            };
+            if within == Within::Map && self.is_extra(&row, has_parent, within) {
+                extras.push(row);
+                continue;
+            }
             self.path.push(PathStep::Key(name.into()));
             if nodes.iter().flatten().any(|node| is_item_block(node)) {
-                compared.extend(self.items(&align::items(&nodes, self.spellings), has_parent));
+                compared.extend(self.items(&align::items(&nodes, self.spellings), has_parent, Within::Block));
             } else {
-                let nodes: Vec<_> = nodes.iter().map(|nodes| nodes.first().copied()).collect();
-                compared.extend(self.child(&nodes, has_parent, true));
+                compared.extend(self.child(&row.nodes, has_parent, true));
             }
             self.path.pop();
         }
+        compared.extend(self.extras(&Vec::from_iter(&extras), has_parent, within));
         compared
     }
 
-    fn items(&mut self, rows: &[Row<'_>], has_parent: &[bool]) -> Vec<Child> {
-        let mut compared = Vec::new();
-        for (position, Row { key, nodes }) in rows.iter().enumerate() {
+    fn is_extra(&self, row: &Row<'_>, has_parent: &[bool], within: Within) -> bool {
+        let is_everywhere = row.nodes.iter().map(Option::is_some).eq(has_parent.iter().copied());
+        let parent = PathStep::last_key(&self.path);
+        !is_everywhere && row.nodes.iter().flatten().all(|node| is_extra(node, within, parent))
+    }
+
+    /// One map or list in each call, for these rows that only some environments have.
+    fn extras(&mut self, rows: &[&Row<'_>], has_parent: &[bool], within: Within) -> Option<Child> {
+        let first = rows.first()?.nodes.iter().flatten().next()?;
+        let of_environment = |(environment, has_parent): (usize, &bool)| {
+            has_parent.then(|| literal(&gathered(rows.iter().filter_map(|row| row.nodes[environment]), within)))
+        };
+        let values = has_parent.iter().enumerate().map(of_environment).collect();
+        let site = self.site(SiteRole::Extras, values, None);
+        Some(Child {
+            name: if within == Within::Block {
+                first.name.clone()
+            } else {
+                String::new()
+            },
+            comment: None,
+            shape: Shape::Site(site),
+            condition: Some(site),
+        })
+    }
+
+    fn items(&mut self, rows: &[Row<'_>], has_parent: &[bool], within: Within) -> Vec<Child> {
+        let (mut compared, mut extras) = (Vec::new(), Vec::new());
+        for (position, row @ Row { key, nodes }) in rows.iter().enumerate() {
+            if self.is_extra(row, has_parent, within) {
+                extras.push(row);
+                continue;
+            }
+            compared.extend(self.extras(&std::mem::take(&mut extras), has_parent, within));
             let depth = self.path.len();
             // A whole item that serves as its own key would make no name.
             if !key.is_empty() && !key.contains('\n') {
@@ -235,15 +274,16 @@ impl<'a> Comparer<'a> {
             compared.extend(self.child(nodes, has_parent, false));
             self.path.truncate(depth);
         }
+        compared.extend(self.extras(&extras, has_parent, within));
         compared
     }
 
-    /// With `may_be_null`, a plain value that some lack needs no switch of its own.
+    /// With `may_be_null`, a plain value or a small setting that some lack needs no switch of its own.
     fn child(&mut self, nodes: &[Option<&Node>], has_parent: &[bool], may_be_null: bool) -> Option<Child> {
         let first = nodes.iter().flatten().next()?;
         let values: Vec<_> = nodes.iter().map(|node| node.map(|node| &node.value)).collect();
         let is_there: Vec<_> = values.iter().map(Option::is_some).collect();
-        let is_plain = |value: &&Expr| scalar(value).is_some() && **value != null();
+        let is_plain = |value: &&Expr| scalar(value).is_some() && **value != null() || is_setting(value);
         let is_optional_value = may_be_null
             && is_there != has_parent
             && values.iter().flatten().all(is_plain)
@@ -300,8 +340,14 @@ fn is_better_whole(rows: &[Row<'_>], has_list: &[bool]) -> bool {
     differing > 1 && differing * 2 > rows.len() && rows.iter().flat_map(|row| row.nodes.iter().flatten()).all(is_plain)
 }
 
-pub(super) fn null() -> Expr {
-    Expr::Code("null".into())
+/// Whether a map holds only long words that no two environments share, as one of encrypted values does.
+fn is_opaque(maps: &[&[Node]]) -> bool {
+    let mut seen = HashSet::new();
+    let is_own_word = |entry: &Node| match &entry.value {
+        Expr::Text(text) => text.len() >= OPAQUE && !text.contains(char::is_whitespace) && seen.insert(text.clone()),
+        _ => false,
+    };
+    maps.iter().filter(|map| !map.is_empty()).count() > 1 && maps.iter().copied().flatten().all(is_own_word)
 }
 
 /// The value alone: with names as text, and without comments or the fields that its lines stand for.
@@ -312,15 +358,6 @@ pub(super) fn literal(value: &Expr) -> Expr {
         Expr::List(nodes) => Expr::List(each(nodes)),
         Expr::Map(nodes) => Expr::Map(each(nodes)),
         Expr::Block(nodes) => Expr::Block(each(nodes)),
-        Expr::Wrapped { inner, .. } => Expr::yaml_encoded(literal(inner)),
         other => other.clone(),
-    }
-}
-
-/// Whether it reads a variable of the root, which only a call can hand to the module.
-pub(super) fn reads_a_variable(value: &Expr) -> bool {
-    match value {
-        Expr::Code(code) => code.contains("var."),
-        other => other.children().iter().any(|child| reads_a_variable(&child.value)),
     }
 }

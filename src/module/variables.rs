@@ -1,20 +1,25 @@
 //! Gathering the sites where environments differ into as few variables as say the truth.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::extras::PAIR;
 use super::forms::Group;
 use super::interpolation::Anchors;
 use super::naming::{self, Topic};
-use super::template::{Site, SiteRole, null, reads_a_variable};
+use super::template::{Site, SiteRole};
 use super::{Adjustment, ModuleError};
 use crate::hcl::{Expr, Node, placeholder, print, variables_in};
 use crate::schema::canonical_quantity;
+use crate::workspace::module_code::{Input, ModuleCode, Scope, has_code, null};
 
 /// In a table, for what an environment does not have.
 pub const ABSENT: &str = "-";
 
 /// A text of this length is the same in two fields by design, and not by chance.
 const DISTINCTIVE: usize = 8;
+
+/// The same setting with the same values in this many places is one decision, whatever the values are.
+const NO_COINCIDENCE: usize = 3;
 
 /// Finds a variable again after an adjustment: by an anchor's name, or by the place of one of its sites.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -25,7 +30,7 @@ pub struct Variable {
     pub key: VariableKey,
     pub name: String,
     pub description: String,
-    pub r#type: &'static str,
+    pub r#type: String,
     pub is_sensitive: bool,
     /// The first resource that reads it.
     pub resource: usize,
@@ -80,7 +85,7 @@ impl Variables {
                 key: VariableKey(anchor.name.into()),
                 name: anchor.name.into(),
                 description: anchor.description.into(),
-                r#type: "string",
+                r#type: "string".into(),
                 is_sensitive: false,
                 resource: first.group,
                 fields: users.len(),
@@ -102,12 +107,19 @@ impl Variables {
             let first = set.sites[0];
             let default = set.default(&sites);
             let argument = |value: &Option<Expr>| value.clone().filter(|value| Some(value) != default.as_ref());
+            let is_typed = set.sites.iter().all(|site| groups[sites[*site].group].is_typed());
             let root_variables = set.root_variables(&sites, groups);
             all.push(Variable {
                 key: keys[first].clone(),
                 name,
                 description: naming::description(topics),
-                r#type: type_of(set.values.iter().flatten(), &root_variables),
+                r#type: type_of(
+                    set.values.iter().flatten(),
+                    &root_variables,
+                    sites[first].role,
+                    is_typed,
+                )
+                .into(),
                 is_sensitive: root_variables.iter().any(|variable| variable.is_sensitive),
                 resource: sites[first].group,
                 fields: set.sites.len(),
@@ -136,9 +148,32 @@ fn gather(sites: &[Site], topics: &[Topic], groups: &[Group]) -> Vec<SiteSet> {
     // The sites that the most environments have come first, so that the others can join them.
     let mut order: Vec<_> = (0..sites.len()).filter(|site| sites[*site].pattern.is_none()).collect();
     order.sort_by_key(|site| sites[*site].values.iter().filter(|value| value.is_none()).count());
+    // The items of one list count as one setting.
+    let subject_of = |site: usize| match (&topics[site].list, sites[site].role) {
+        (Some(list), SiteRole::Switch) => format!("{} {list}", sites[site].group),
+        _ => topics[site].subject.clone(),
+    };
+    let setting_of = |site: usize| {
+        (
+            subject_of(site),
+            Vec::from_iter(sites[site].values.iter().map(|it| it.as_ref().map(one_line))),
+        )
+    };
+    let mut repeats: HashMap<_, usize> = HashMap::new();
+    for site in &order {
+        *repeats.entry(setting_of(*site)).or_default() += 1;
+    }
     for position in order {
         let (site, own) = (&sites[position], SiteSet::alone(position, sites));
-        let Some(bond) = bond(site, &topics[position], &groups[site.group], &in_all) else {
+        let is_policy = !site.path.is_empty() && repeats[&setting_of(position)] >= NO_COINCIDENCE;
+        let as_policy = is_policy.then(|| format!("every {}", subject_of(position)));
+        let by_itself = bond(site, &topics[position], &groups[site.group], &in_all);
+        let is_item = site.role == SiteRole::Switch && !topics[position].list.iter().any(|it| it.contains("volume"));
+        let Some(bond) = (if is_item {
+            as_policy.or(by_itself)
+        } else {
+            by_itself.or(as_policy)
+        }) else {
             sets.push(own);
             continue;
         };
@@ -170,6 +205,10 @@ fn bond(site: &Site, topic: &Topic, group: &Group, names_in_all: &HashSet<&Strin
             Some(item) => Some(format!("{} {item}", site.group)),
             None => None,
         };
+    }
+    if site.role == SiteRole::Extras {
+        // Such as the same variables in the containers of several workloads.
+        return Some(topic.subject.clone());
     }
     let mut shortest = usize::MAX;
     for value in site.values.iter().flatten().filter(|value| **value != null()) {
@@ -221,8 +260,10 @@ fn adjust(
             let Some((one, other)) = found.filter(|(one, other)| one != other) else {
                 return Ok(());
             };
-            let is_switch = |set: usize| sites[sets[set].sites[0]].role == SiteRole::Switch;
-            if is_switch(one) != is_switch(other) || !sets[one].agrees_with(&sets[other]) {
+            let [first_role, second_role] = [one, other].map(|set| sites[sets[set].sites[0]].role);
+            let is_value = |role| matches!(role, SiteRole::Value | SiteRole::OptionalValue);
+            let are_alike = first_role == second_role || is_value(first_role) && is_value(second_role);
+            if !are_alike || !sets[one].agrees_with(&sets[other]) {
                 return refuse("only variables with the same value in each environment can be joined");
             }
             let joining = sets.remove(one.max(other));
@@ -273,6 +314,10 @@ impl SiteSet {
     fn default(&self, sites: &[Site]) -> Option<Expr> {
         match sites[self.sites[0]].role {
             SiteRole::Switch => Some(Expr::Code("false".into())),
+            SiteRole::Extras if matches!(self.values.iter().flatten().next(), Some(Expr::Map(_))) => {
+                Some(Expr::Map(Vec::new()))
+            }
+            SiteRole::Extras => Some(Expr::List(Vec::new())),
             SiteRole::Value if self.values.iter().all(Option::is_some) => None,
             SiteRole::Value | SiteRole::OptionalValue => Some(null()),
         }
@@ -280,17 +325,42 @@ impl SiteSet {
 
     /// The variables of the roots that its values read.
     fn root_variables<'a>(&self, sites: &[Site], groups: &'a [Group]) -> Vec<&'a crate::convert::Variable> {
-        let read_by = |value: &Expr| variables_in(&print(&Node::new("value", value.clone())).text);
-        let reading = self.values.iter().flatten().filter(|value| reads_a_variable(value));
-        let read: HashSet<_> = reading.filter_map(read_by).flatten().collect();
         let drafts = groups[sites[self.sites[0]].group].present();
-        let declared = drafts.flat_map(|(_, _, draft)| &draft.conversion().variables);
-        declared.filter(|variable| read.contains(&variable.name)).collect()
+        let declared: Vec<_> = drafts.flat_map(|(_, _, draft)| &draft.conversion().variables).collect();
+        self.values
+            .iter()
+            .flatten()
+            .flat_map(|value| variables_read_by(value, &declared))
+            .collect()
     }
 }
 
+/// Those of a root's variables that the value reads.
+pub(super) fn variables_read_by<'a>(
+    value: &Expr,
+    declared: &[&'a crate::convert::Variable],
+) -> Vec<&'a crate::convert::Variable> {
+    let read = has_code(value).then(|| variables_in(&print(&Node::new("value", value.clone())).text));
+    let read = read.flatten().unwrap_or_default();
+    declared
+        .iter()
+        .copied()
+        .filter(|variable| read.contains(&variable.name))
+        .collect()
+}
+
 /// A type under which Terraform converts none of the values.
-fn type_of<'a>(values: impl Iterator<Item = &'a Expr>, root_variables: &[&crate::convert::Variable]) -> &'static str {
+pub(super) fn type_of<'a>(
+    values: impl Iterator<Item = &'a Expr>,
+    root_variables: &[&crate::convert::Variable],
+    role: SiteRole,
+    is_typed: bool,
+) -> &'static str {
+    let are_texts = |nodes: &[Node]| nodes.iter().all(|node| matches!(node.value, Expr::Text(_)));
+    let is_pair =
+        |item: &Node| item.value.children().iter().map(|it| &it.name).eq(PAIR) && are_texts(item.value.children());
+    // To a manifest a map or a list is another value than what braces and brackets give. Extras are merged into those.
+    let takes_collections = is_typed || role == SiteRole::Extras;
     let type_of_one = |value: &Expr| match value {
         Expr::Text(_) => "string",
         Expr::Code(code) if code.parse::<bool>().is_ok() => "bool",
@@ -301,12 +371,18 @@ fn type_of<'a>(values: impl Iterator<Item = &'a Expr>, root_variables: &[&crate:
                 .find(|it| code.strip_prefix("var.") == Some(&it.name));
             whole.map_or("string", |variable| variable.type_name())
         }
-        Expr::List(items) if items.iter().all(|item| matches!(item.value, Expr::Text(_))) => "list(string)",
+        Expr::List(items) if are_texts(items) => "list(string)",
+        Expr::List(items) if takes_collections && items.iter().all(is_pair) => {
+            "list(object({ name = string, value = string }))"
+        }
+        Expr::Map(entries) if takes_collections && are_texts(entries) => "map(string)",
         _ => "any",
     };
-    let types: HashSet<_> = values.filter(|value| **value != null()).map(type_of_one).collect();
+    let tells_a_type = |value: &&Expr| **value != null() && (role != SiteRole::Extras || !value.children().is_empty());
+    let types: BTreeSet<_> = values.filter(tells_a_type).map(type_of_one).collect();
     match Vec::from_iter(types)[..] {
         [only] => only,
+        ["number", "string"] if is_typed => "string",
         _ => "any",
     }
 }
@@ -319,6 +395,23 @@ fn one_line(value: &Expr) -> String {
 }
 
 impl Variable {
+    /// Of a module that is there, with the arguments of its calls from this position on.
+    pub(super) fn of_input(input: &Input, code: &ModuleCode, first_call: usize) -> Self {
+        let mut readers = code.resources.iter().map(|resource| resource.variables());
+        let arguments = code.calls[first_call..].iter().map(|call| call.argument(&input.name));
+        Self {
+            key: VariableKey(input.name.clone()),
+            name: input.name.clone(),
+            description: input.description.clone(),
+            r#type: input.r#type.clone(),
+            is_sensitive: input.is_sensitive,
+            fields: readers.clone().flatten().filter(|name| *name == input.name).count(),
+            resource: readers.position(|read| read.contains(&input.name)).unwrap_or(0),
+            default: input.default.as_ref().map(|default| Scope::ROOT.value(default)),
+            arguments: arguments.map(|argument| Some(Scope::ROOT.value(argument?))).collect(),
+        }
+    }
+
     /// Its value in an environment, for a table.
     pub fn shown(&self, environment: usize) -> String {
         match self.arguments[environment].as_ref().or(self.default.as_ref()) {

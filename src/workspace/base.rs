@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::block_key::BlockKey;
 use crate::convert::Address;
+use crate::object::ObjectId;
 
 pub(super) const BASE: &str = ".landfall/base.json";
 
@@ -52,6 +53,18 @@ impl Base {
 
     pub fn remove(&mut self, root: &str, key: &BlockKey) -> Option<String> {
         self.0.remove(&format!("{root}{key}"))
+    }
+
+    /// The flat block of an object that a module holds.
+    pub fn member(&self, id: &ObjectId) -> Option<&str> {
+        self.0.get(&format!("member {id}")).map(String::as_str)
+    }
+
+    pub fn set_member(&mut self, id: &ObjectId, block: Option<&str>) {
+        match block {
+            Some(block) => self.0.insert(format!("member {id}"), block.into()),
+            None => self.0.remove(&format!("member {id}")),
+        };
     }
 
     /// For a file that a block reads. Gives the text that it had before.

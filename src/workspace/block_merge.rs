@@ -1,11 +1,12 @@
 //! Laying a newly generated block over the one on disk, with the help of what the state says was applied.
 
-use crate::hcl::{Clash, ParseError, Side, WHOLE, merge_blocks, without_ignored_changes};
+use super::changes::{Conflict, Picks};
+use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, merge_blocks, without_ignored_changes};
 use crate::provider::WriteOnly;
 
 /// The versions of one block.
 #[derive(Clone, Copy)]
-pub(super) struct Versions<'a> {
+pub struct Versions<'a> {
     /// As the last export generated it. Empty where that is not known.
     pub base: &'a str,
     pub disk: &'a str,
@@ -24,9 +25,68 @@ pub(super) struct Merged {
     pub overruled: Vec<Clash>,
 }
 
+/// A merge with the user's picks.
+pub struct Settled {
+    pub text: String,
+    /// It lacks the fields of open conflicts, so that the next export finds those again.
+    pub base: String,
+    pub conflicts: Vec<Conflict>,
+    /// The fields whose drift the disk stands against.
+    pub overruled: Vec<String>,
+}
+
 impl Versions<'_> {
+    /// `subject` names the object or the block in a conflict.
+    pub fn settle(
+        self,
+        subject: &str,
+        picks: &Picks,
+        only_drift: bool,
+        is_no_change: &dyn Fn(&Clash) -> bool,
+    ) -> Result<Settled, ParseError> {
+        let Self {
+            base,
+            disk,
+            applied,
+            new,
+        } = self;
+        let picked = |clash: &Clash| picks.side(subject, &clash.field);
+        let plainly = |text: &str| Merged {
+            text: text.into(),
+            base: new.into(),
+            conflicts: Vec::new(),
+            overruled: Vec::new(),
+        };
+        let merged = if !only_drift && disk == base {
+            plainly(new)
+        } else if base == new && applied.is_none_or(|applied| applied == new) {
+            plainly(disk)
+        } else if only_drift {
+            self.merge_drift(&picked)?
+        } else {
+            self.merge(is_no_change, &picked)?
+        };
+        let open = merged.conflicts.iter().filter(|clash| picked(clash).is_none());
+        let open: Vec<_> = open.map(|clash| clash.field.clone()).collect();
+        let conflict = |clash: Clash| Conflict {
+            subject: subject.into(),
+            picked: picked(&clash),
+            clash,
+        };
+        Ok(Settled {
+            text: merged.text,
+            base: if open.is_empty() {
+                merged.base
+            } else {
+                advance_base(base, &merged.base, &open)?
+            },
+            conflicts: merged.conflicts.into_iter().map(conflict).collect(),
+            overruled: merged.overruled.into_iter().map(|clash| clash.field).collect(),
+        })
+    }
+
     /// `is_no_change` tells a clash that only looks like one. `picked` tells the side that the user has chosen.
-    pub fn merge(
+    pub(super) fn merge(
         self,
         is_no_change: &dyn Fn(&Clash) -> bool,
         picked: &dyn Fn(&Clash) -> Option<Side>,
@@ -67,7 +127,7 @@ impl Versions<'_> {
     }
 
     /// Takes what differs between `applied` and `new`, and nothing else.
-    pub fn merge_drift(self, picked: &dyn Fn(&Clash) -> Option<Side>) -> Result<Merged, ParseError> {
+    fn merge_drift(self, picked: &dyn Fn(&Clash) -> Option<Side>) -> Result<Merged, ParseError> {
         let applied = self.applied.unwrap_or(self.new);
         let pick = |clash: &Clash| picked(clash).unwrap_or(Side::Disk);
         let (text, conflicts) = merge_blocks(applied, self.disk, self.new, &pick)?;

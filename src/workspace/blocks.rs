@@ -31,7 +31,7 @@ pub(super) fn import(address: &Address, id: &str) -> String {
     .text
 }
 
-pub(super) fn moved(from: &Address, to: &Address) -> String {
+pub fn moved(from: &Address, to: &Address) -> String {
     print(&Node::block(
         "moved",
         vec![Node::code("from", from.to_string()), Node::code("to", to.to_string())],

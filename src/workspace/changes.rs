@@ -154,7 +154,7 @@ impl Conflict {
 }
 
 impl Picks {
-    pub(super) fn side(&self, subject: &str, field: &str) -> Option<Side> {
+    pub fn side(&self, subject: &str, field: &str) -> Option<Side> {
         self.each.get(&(subject.into(), field.into())).copied().or(self.all)
     }
 }

@@ -54,22 +54,19 @@ impl Workspace {
         }
     }
 
-    /// The module's block for the object, also under a call that people have renamed with a `moved` block.
+    /// The resource of a module that holds the object, under whatever names people have given it and its call.
     pub fn module_claim(&self, id: &ObjectId) -> Option<Claim> {
-        let recorded = self.record.modules.get(id)?;
-        let has_block = |address: &Address| self.inventory.at("", &address.block()).is_some();
-        let root = self.roots.get("")?;
-        let mut addresses = root.moves_from(recorded.clone()).chain(root.in_renamed_calls(recorded));
         Some(Claim {
             root: String::new(),
-            address: addresses.find(has_block)?,
+            address: self.member(id)?.address.clone(),
             evidence: Evidence::Module,
         })
     }
 
     /// The claim of a block that Landfall must leave alone.
     pub fn users_claim(&self, id: &ObjectId) -> Option<Claim> {
-        self.claim(id).filter(|claim| claim.evidence != Evidence::Record)
+        self.claim(id)
+            .filter(|claim| !matches!(claim.evidence, Evidence::Record | Evidence::Module))
     }
 
     /// The object's address, where other blocks can refer to it as they did when they were generated.

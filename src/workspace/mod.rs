@@ -23,6 +23,8 @@ mod labels;
 mod layout;
 mod line_ends;
 mod local_files;
+mod local_modules;
+pub mod module_code;
 mod pins;
 mod providers;
 mod reasons;
@@ -41,7 +43,7 @@ mod variable_values;
 mod write_only;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -54,6 +56,8 @@ pub use backend::{
 };
 pub use backend_config::{BackendConfig, BackendError, NewBackend};
 pub use backend_kinds::{BACKEND_KINDS, BackendKind};
+pub use block_merge::Versions;
+pub use blocks::moved as moved_block;
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use disk::{list, read};
@@ -63,6 +67,7 @@ pub use kubeconfig::{ClusterAccess, PlanTarget};
 pub use labels::{Labels, kind_words};
 pub use layout::{export_around, file_order, root_of};
 pub use line_ends::{normalised, restored};
+pub use local_modules::{LocalModule, Member, MemberPlace, git_attributes};
 pub use pins::{LOCK_FILE, constraints_in, is_source_of, refuse_faulty_helm_provider};
 pub use record::{ClusterMark, RECORD, Record};
 pub use root::{declares_blocks, stem_of};
@@ -90,6 +95,9 @@ pub struct Workspace {
     /// The values of its sensitive variables.
     pub sensitive: SensitiveValues,
     pub users_variables: UsersVariables,
+    /// The local modules that its own root calls, if any holds an exported object.
+    pub modules: Vec<LocalModule>,
+    members: HashMap<ObjectId, Member>,
     base: Base,
     /// By path from the folder: empty, or ending in a slash.
     roots: BTreeMap<String, Root>,
@@ -213,6 +221,8 @@ impl Workspace {
             sensitive,
             users_variables,
             is_behind: false,
+            modules: Vec::new(),
+            members: HashMap::new(),
             folder: folder.into(),
             inventory: Inventory::of(folder, roots.values()),
             roots,
@@ -222,6 +232,7 @@ impl Workspace {
             stored,
         };
         workspace.reconcile();
+        workspace.read_modules()?;
         tracing::debug!(folder = %folder.display(), recorded = workspace.record.resources.len(), workspace.is_behind, "opened");
         Ok(workspace)
     }
@@ -256,7 +267,9 @@ impl Workspace {
 
     pub fn standing(&self, id: &ObjectId, conversion: &Conversion) -> Standing {
         let is_as_generated = |(address, text): (&Address, &str)| self.generated(id, address) == Some(text);
+        let says_the_same = |base: &str| hcl::say_the_same(base, &conversion.hcl.text);
         match self.block_on_disk(id) {
+            _ if self.member(id).is_some() && self.base.member(id).is_none_or(says_the_same) => Standing::Saved,
             None => Standing::New,
             Some(_) if conversion.blocks().all(is_as_generated) => Standing::Saved,
             Some(_) => Standing::Changed,
@@ -279,8 +292,12 @@ impl Workspace {
         addresses
     }
 
-    /// The object's blocks as they stand on disk, with the comments above them.
+    /// The object's blocks as they stand on disk, with the comments above them. For one that a module holds, its
+    /// flat block as it was last exported.
     pub fn block_on_disk(&self, id: &ObjectId) -> Option<Cow<'_, str>> {
+        if self.member(id).is_some() {
+            return self.base.member(id).map(Cow::from);
+        }
         let blocks: Vec<_> = self
             .addresses(id)
             .iter()
@@ -325,7 +342,10 @@ impl Workspace {
 
     /// One block of the object as the last export generated it.
     pub fn generated(&self, id: &ObjectId, address: &Address) -> Option<&str> {
-        self.base.get(&self.record.root_of(id), &BlockKey::resource(address))
+        match address.modules.is_empty() {
+            true => self.base.get(&self.record.root_of(id), &BlockKey::resource(address)),
+            false => self.base.member(id),
+        }
     }
 
     /// The values file or the extracted files of the object as they were generated, by their paths from its root.

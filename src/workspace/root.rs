@@ -26,6 +26,8 @@ pub(super) struct Root {
     pub repeated: Vec<(BlockKey, String)>,
     /// Its files in Terraform's JSON syntax.
     pub unread: Vec<String>,
+    /// The resources that an override file changes, each with that file.
+    pub overridden: HashMap<Address, String>,
     /// Its files that are symbolic links, which other roots may share.
     links: HashSet<String>,
 }
@@ -91,6 +93,18 @@ impl Root {
         let is_json = |name: &String| name.strip_suffix(".json").and_then(stem_of).is_some();
         let visible = list(&here)?.into_iter().filter(|name| !name.starts_with('.'));
         let (unread, mut names): (Vec<_>, Vec<_>) = visible.partition(is_json);
+        let mut overridden = HashMap::new();
+        for name in names
+            .iter()
+            .filter(|name| stem_of(name).is_some() && !declares_blocks(name))
+        {
+            let text = normalised(&read(&here.join(name))?.unwrap_or_default());
+            for block in outline(&text).unwrap_or_default() {
+                if let Some(BlockKey::Resource(address)) = BlockKey::of(&block, &text) {
+                    overridden.insert(address, name.clone());
+                }
+            }
+        }
         names.retain(|name| declares_blocks(name));
         let links = names
             .iter()
@@ -103,6 +117,7 @@ impl Root {
         Self {
             path,
             unread,
+            overridden,
             links,
             ..Self::default()
         }

@@ -23,6 +23,7 @@ mod leaving;
 mod migration;
 mod module;
 mod module_series;
+mod module_updates;
 mod other_tools;
 mod ownership;
 mod ownership_live;

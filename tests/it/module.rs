@@ -141,18 +141,20 @@ fn environments_that_cannot_share_a_cluster_get_a_root_each() {
         &[config_map("a", "b", json!({"c": "1"}))],
         &[config_map("a", "b", json!({"c": "2"}))],
     );
-    module_of(&folder, "-o {}/out").exits(0).says("out/prod apply");
+    module_of(&folder, "-o {}/out").exits(0).says("out/prod init");
     let files = files_in(&folder.path().join("out"));
     assert!(files["dev/modules.tf"].contains("module \"app\" {\n  source = \"../modules/app\"\n\n  c = \"1\"\n}"));
     assert!(!files.contains_key("landfall.yaml") && files.contains_key("prod/landfall.yaml"));
-    module_of(&folder, "-o {}/out").exits(1).says("module.app holds it");
+    module_of(&folder, "-o {}/out")
+        .exits(1)
+        .says("holds objects of each of these already");
     fs::rename(folder.path().join("out/dev"), folder.path().join("dev")).unwrap();
     fs::rename(folder.path().join("out/prod"), folder.path().join("prod")).unwrap();
-    module_of(&folder, "-o {}/out").exits(1).says("is yours to edit");
+    module_of(&folder, "-o {}/out").exits(1).says("no export here calls it");
 }
 
 #[test]
-fn an_edited_flat_block_is_a_conflict_and_a_later_export_leaves_the_module_alone() {
+fn an_edited_flat_block_is_a_conflict_and_a_renamed_call_is_followed() {
     let maps = |namespace| ["one", "two"].map(|name| config_map(namespace, name, json!({"key": namespace})));
     let folder = two_inputs(&maps("dev"), &maps("prod"));
     let (out, convert) = (
@@ -185,9 +187,7 @@ fn an_edited_flat_block_is_a_conflict_and_a_later_export_leaves_the_module_alone
     )
     .unwrap();
     let files = files_in(&out);
-    landfall(convert, folder.path(), "")
-        .exits(0)
-        .says("module.live holds it");
+    landfall(convert, folder.path(), "").exits(0);
     assert_eq!(files_in(&out), files);
 }
 
@@ -298,10 +298,7 @@ fn an_applied_export_only_moves_and_one_variable_changes_one_field() {
     succeeded(plane.terraform(root, &["apply", "terraform.tfplan"]));
 
     let files = files_in(root);
-    plane
-        .landfall("export -o {}", root)
-        .exits(0)
-        .says("module.orders_prod holds it");
+    plane.landfall("export -o {}", root).exits(0);
     assert_eq!(files_in(root), files);
     plane.landfall("coverage -n orders-prod --min 100 -o {}", root).exits(0);
     plane.landfall("handover {}", root).exits(0).says("hands over");

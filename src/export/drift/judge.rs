@@ -63,7 +63,9 @@ impl<'a> Judge<'a> {
 
     fn entry(&self, resource: &AppliedResource, id: Option<ObjectId>) -> Compared {
         let (workspace, address) = (self.check.workspace, &resource.instance.address);
-        let is_recorded = |id: &ObjectId| workspace.addresses(id).contains(address);
+        let is_recorded = |id: &ObjectId| {
+            workspace.addresses(id).contains(address) || workspace.member(id).is_some_and(|it| it.address == *address)
+        };
         Compared {
             is_recorded: id.as_ref().is_some_and(is_recorded),
             ..Compared::in_sync(&self.state.root, address, id)

@@ -130,7 +130,7 @@ impl AppliedResource {
 impl Request {
     /// Of one object of the folder.
     pub async fn drift_of(&self, id: &ObjectId, source: &Source, discovery: &Discovery) -> DriftReport {
-        if !self.workspace.record.resources.contains_key(id) {
+        if !self.workspace.holds(id) {
             return DriftReport::default();
         }
         let mut live = Live::new(source.clone(), discovery.clone());

@@ -21,12 +21,10 @@ impl Prepared {
         let workspace = &self.request.workspace;
         let entry = |id: &ObjectId| {
             let recorded = workspace.record.resources.get(id).cloned();
-            let address = recorded
-                .clone()
-                .or(workspace.module_claim(id).map(|claim| claim.address))?;
+            let address = recorded.or(workspace.module_claim(id).map(|claim| claim.address))?;
             let entry = Compared {
                 is_applied: false,
-                is_recorded: recorded.is_some(),
+                is_recorded: true,
                 ..Compared::in_sync(&workspace.record.root_of(id), &address, Some(id.clone()))
             };
             (!in_a_state.contains(id)).then_some(entry)
@@ -70,12 +68,6 @@ impl Prepared {
                     Presence::NotRead => Some(entry.not_compared("it could not be read")),
                     Presence::Present => None,
                 }));
-        }
-        if self.request.compares_whole_state {
-            let in_modules = workspace.record.modules.keys().filter(|id| !seen.contains(id));
-            let not_applied = in_modules.filter_map(entry);
-            let reason = "its module is not applied yet; `landfall verify` compares that";
-            report.objects.extend(not_applied.map(|it| it.not_compared(reason)));
         }
         report
     }

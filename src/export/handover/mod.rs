@@ -136,6 +136,10 @@ fn adopted_objects<'a>(
         let mut addresses = workspace.addresses(&object.id);
         addresses.extend(workspace.module_claim(&object.id).map(|claim| claim.address));
         if addresses.is_empty() {
+            warnings.push(format!(
+                "skipped {}, since no resource of its module stands for it any more",
+                object.id
+            ));
             continue;
         }
         let root = workspace.record.root_of(&object.id);

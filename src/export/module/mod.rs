@@ -1,18 +1,20 @@
-//! `landfall module`: reading environments, and what saving their module would do.
+//! Modules: reading environments, what saving their module would do, and keeping it up to date.
 
+mod drafting;
 mod prepared;
 mod reading;
+mod step;
+mod update;
 
 pub use prepared::PreparedModule;
 pub use reading::{EnvironmentSource, Location, ModuleRequest};
+pub(super) use update::Revisions;
 
 use super::ExportError;
-use super::job::Job;
 use super::pipeline::Reading;
-use crate::convert::{Draft, Label, Style};
-use crate::finding::{Decisions, Form};
-use crate::module::{Adjustment, Drafter, Environment, Module};
-use crate::object::{Object, ObjectId, SensitiveValues, first_free, snake};
+use crate::module::{Adjustment, Drafter, Environment, Module, Revision, Writing};
+use crate::object::{ObjectId, SensitiveValues, file_name, snake};
+use reading::{Existing, refused};
 
 /// The environments as they were read.
 pub struct Comparison {
@@ -22,6 +24,9 @@ pub struct Comparison {
     pub sensitive: SensitiveValues,
     /// One for all environments, or one for each.
     roots: Vec<Reading>,
+    has_one_root: bool,
+    /// The module, if these environments are added to one that is there.
+    existing: Option<Existing>,
 }
 
 impl Comparison {
@@ -31,17 +36,42 @@ impl Comparison {
         let without_edited = |environment: &Environment| {
             let objects = environment.objects.iter().filter(|it| !edited.contains(&&it.id));
             Environment {
-                label: environment.label.clone(),
-                namespace: environment.namespace.clone(),
                 objects: objects.cloned().collect(),
+                ..environment.clone()
             }
         };
         let environments: Vec<_> = self.environments.iter().map(without_edited).collect();
+        let settings = &self.roots[0].request.settings;
         let drafter = Drafter {
-            forms: &self.roots[0].request.settings.forms,
-            draft: &|environment, object, stem, form| self.draft(environment, object, stem, form),
+            forms: &settings.forms,
+            draft: &|environment, object, name, form| {
+                let Reading { request, gathered, .. } = self.root_of(environment);
+                let call = &self.environments[environment].call;
+                request.job(&gathered.facts).draft_for_call(call, object, name, form)
+            },
         };
-        Ok(Module::of(&environments, &drafter, adjustments)?)
+        let exists = |call: Option<usize>, path: &str| {
+            let is_there = |folder: String| self.request.folder.join(folder).join(path).exists();
+            match call {
+                Some(_) => (0..environments.len()).map(|it| self.root_path(it)).any(is_there),
+                None => is_there(self.request.home()),
+            }
+        };
+        let writing = Writing {
+            extracts_files: settings.extract_files,
+            calls_share_a_root: self.has_one_root,
+            exists: &exists,
+        };
+        let Some(Existing { workspace, position }) = &self.existing else {
+            return Ok(Module::of(&environments, &drafter, adjustments, &writing)?);
+        };
+        if !adjustments.is_empty() {
+            return Err(refused(
+                "this module is there already, so rename and join its variables in its files",
+            ));
+        }
+        let revision = Revision::new(&workspace.modules[*position], &workspace.members_of(*position));
+        Ok(Module::grown(revision, &environments, &drafter, &writing)?)
     }
 
     /// The objects whose blocks hold something of the user's, which the module would not have.
@@ -55,55 +85,22 @@ impl Comparison {
         edited
     }
 
-    fn has_one_root(&self) -> bool {
-        self.roots.len() == 1
-    }
-
     fn root_of(&self, environment: usize) -> &Reading {
-        &self.roots[if self.has_one_root() { 0 } else { environment }]
+        &self.roots[if self.has_one_root { 0 } else { environment }]
     }
 
-    fn call_name(&self, environment: usize) -> String {
-        match self.has_one_root() {
-            true => format!("{}_{}", self.request.name, snake(&self.environments[environment].label)),
-            false => self.request.name.clone(),
+    /// From the folder: empty, or ending in a slash.
+    fn root_path(&self, environment: usize) -> String {
+        match self.has_one_root {
+            true => String::new(),
+            false => file_name(&self.environments[environment].label) + "/",
         }
     }
 
-    fn draft(&self, environment: usize, object: &Object, name: &str, form: Option<Form>) -> Draft {
-        let Reading { request, gathered, .. } = self.root_of(environment);
-        let workspace = &request.workspace;
-        // Others may supply the values of an exported object's variables, so those keep their names.
-        let stem = workspace.record.stems.get(&object.id).cloned().unwrap_or_else(|| {
-            let wanted = format!("{}_{name}", self.call_name(environment).replace('-', "_"));
-            first_free(&wanted, |stem| workspace.declares_variable("", stem))
-        });
-        let mut decisions = Decisions {
-            taken_over: request.decisions.taken_over.clone(),
-            ..Decisions::default()
-        };
-        decisions.change(&object.id, |decided| {
-            decided.clone_from(request.decisions.of(&object.id));
-            decided.form = decided.form.or(form);
-        });
-        let mut settings = request.settings.clone();
-        settings.extract_files = false;
-        let job = Job {
-            decisions: &decisions,
-            settings: &settings,
-            style: &Style {
-                yaml_as_tree: true,
-                whole_variables: true,
-                without_line_map: true,
-                ..Style::default()
-            },
-            ..request.job(&gathered.facts)
-        };
-        let label = Label {
-            typed: name.into(),
-            general: name.into(),
-            stem,
-        };
-        job.draft_as(object, &label)
+    fn call_name(&self, label: &str) -> String {
+        match self.has_one_root {
+            true => format!("{}_{}", self.request.name, snake(label)),
+            false => self.request.name.clone(),
+        }
     }
 }

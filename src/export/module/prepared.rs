@@ -1,20 +1,22 @@
 //! Laying a module and its calls over the folder. Nothing is written before `save`.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
 use super::Comparison;
-use super::reading::refused;
+use super::reading::{refused, roots_inside};
+use super::update::{Revisions, under_call};
+use crate::export::pipeline::Reading;
 use crate::export::{Doubt, ExportError, Prepared, next_commands, report};
-use crate::module::{CallContext, Module};
-use crate::object::{counted, file_name};
-use crate::workspace::{Changes, FileChange, ModuleCalls, list, save_without_trace};
+use crate::module::Module;
+use crate::object::counted;
+use crate::workspace::module_code::CallContext;
+use crate::workspace::{Changes, FileChange, ModuleCalls, Workspace, git_attributes, save_without_trace};
 
 pub struct PreparedModule {
     pub roots: Vec<Prepared>,
     /// The files of all roots and of the module, by their paths from the folder.
     pub changes: Changes,
+    has_one_root: bool,
     headline: String,
     /// For the report.
     account: Value,
@@ -23,70 +25,99 @@ pub struct PreparedModule {
 impl Comparison {
     pub fn prepare(&self, module: &Module) -> Result<PreparedModule, ExportError> {
         let (name, folder) = (&self.request.name, &self.request.folder);
-        let home = format!("modules/{name}");
-        if !list(&folder.join(&home))?.is_empty() {
-            return Err(refused(format!(
-                "{} exists, and is yours to edit; choose another name or another folder",
-                folder.join(home).display()
-            )));
-        }
-        let new_file = |(name, text)| FileChange::new(format!("{home}/{name}"), None, Some(text));
+        let home = self.request.home();
         let mut changes = Changes {
             folder: folder.clone(),
-            files: module.files().into_iter().map(new_file).collect(),
+            files: module.files.iter().map(|file| file.clone().inside(&home)).collect(),
             ..Changes::default()
         };
+        if !self.has_one_root {
+            changes.files.push(git_attributes(folder, &home)?);
+            changes.files.extend(self.imports_of_other_roots(module)?);
+        }
         changes.guard(&self.sensitive)?;
 
         let mut roots = Vec::new();
         let all: Vec<_> = (0..self.environments.len()).collect();
-        for environments in all.chunks(if self.has_one_root() { all.len() } else { 1 }) {
-            let (root_path, source) = match self.has_one_root() {
-                true => (String::new(), format!("./{home}")),
-                false => (
-                    file_name(&self.environments[environments[0]].label) + "/",
-                    format!("../{home}"),
-                ),
-            };
+        let source = format!("{}/modules/{name}", if self.has_one_root { "." } else { ".." });
+        for environments in all.chunks(if self.has_one_root { all.len() } else { 1 }) {
             let prepared = self.prepare_root(module, environments, &source)?;
-            for mut file in prepared.changes.iter().flat_map(|it| it.files.clone()) {
-                file.path.insert_str(0, &root_path);
-                changes.files.push(file);
-            }
+            let files = prepared.changes.iter().flat_map(|it| it.files.clone());
+            changes
+                .files
+                .extend(files.map(|file| file.inside(&self.root_path(environments[0]))));
             roots.push(prepared);
         }
         changes.notices.clone_from(&module.notes);
+        for Reading { request, gathered, .. } in &self.roots {
+            let overridden = gathered
+                .objects
+                .iter()
+                .filter_map(|it| Some((&it.id, request.workspace.override_of(&it.id)?)));
+            changes.notices.extend(
+                overridden.map(|(id, file)| format!("{id} stays beside the calls, since {file} overrides its block")),
+            );
+        }
         let labels: Vec<_> = self.environments.iter().map(|it| it.label.as_str()).collect();
         let variables: Vec<_> = module.variables.iter().map(|variable| &variable.name).collect();
         Ok(PreparedModule {
             headline: format!(
-                "The module {name} has {} and {}, for {}.",
+                "The module {name} has {} and {}, {} {}.",
                 counted(module.resources.len(), "resource"),
                 counted(variables.len(), "variable"),
+                if self.existing.is_some() {
+                    "and now also serves"
+                } else {
+                    "for"
+                },
                 labels.join(", ")
             ),
             account: json!({"name": name, "environments": labels, "variables": variables, "notes": module.notes}),
+            has_one_root: self.has_one_root,
             roots,
             changes,
         })
     }
 
+    /// An import to a block that has got a `count` must name the instance.
+    fn imports_of_other_roots(&self, module: &Module) -> Result<Vec<FileChange>, ExportError> {
+        let mut files = Vec::new();
+        for root in roots_inside(&self.request.folder)?
+            .into_iter()
+            .filter(|_| !module.counted.is_empty())
+        {
+            let (workspace, path) = (Workspace::open(&root)?, format!("../{}", self.request.home()));
+            let calls = workspace
+                .modules
+                .iter()
+                .filter(|it| it.path == path)
+                .flat_map(|it| &it.code.calls);
+            let counted: Vec<_> = calls.flat_map(|call| under_call(&call.name, &module.counted)).collect();
+            let name = root.file_name().unwrap_or_default().to_string_lossy() + "/";
+            files.extend(
+                workspace
+                    .files_with_first_index(&counted)
+                    .map(|file| file.inside(&name)),
+            );
+        }
+        Ok(files)
+    }
+
     fn prepare_root(&self, module: &Module, environments: &[usize], source: &str) -> Result<Prepared, ExportError> {
         let reading = self.root_of(environments[0]);
         let (workspace, settings) = (&reading.request.workspace, &reading.request.settings);
-        let units_of = |environment: &usize| module.units(*environment, &self.call_name(*environment));
-        let members: Vec<_> = environments.iter().flat_map(units_of).collect();
-        let outcome = reading.convert(&members)?;
+        let members: Vec<_> = environments.iter().flat_map(|it| module.units(*it)).collect();
+        let outcome = reading.convert(&members.iter().map(|unit| &unit.object.id).collect())?;
 
         let mut blocks = Vec::new();
         for environment in environments {
-            let name = &self.call_name(*environment);
+            let name = &self.environments[*environment].call;
             if workspace.calls_module(name) {
                 return Err(refused(format!(
                     "the folder has a module.{name} already; choose another name"
                 )));
             }
-            let named = module.named_outside(*environment);
+            let named = module.named(*environment);
             let beside = outcome.written().filter(|unit| {
                 reading
                     .request
@@ -94,17 +125,34 @@ impl Comparison {
                     .root_of(&unit.object.id)
                     .is_empty()
             });
-            let awaited = beside.filter(|unit| named.contains(&unit.object.id));
+            let awaited =
+                beside.filter(|unit| named.contains(&unit.object.id) && unit.conversion.address.modules.is_empty());
             let context = CallContext {
-                name,
-                source,
                 provider: settings.provider.as_ref(),
                 awaited: awaited.map(|unit| &unit.conversion.address).collect(),
             };
-            blocks.push(module.call(*environment, &context));
+            blocks.push(module.call(*environment, source, &context));
         }
-        let calls = ModuleCalls { blocks, members };
-        let prepared = reading.clone().lay_over_folder(outcome, calls, &HashMap::new())?;
+        let home = self.request.home();
+        let callers = workspace
+            .modules
+            .iter()
+            .filter(|it| it.path == home)
+            .flat_map(|it| &it.code.calls);
+        let calls = ModuleCalls {
+            blocks,
+            members,
+            counted: callers
+                .flat_map(|call| under_call(&call.name, &module.counted))
+                .collect(),
+            files: environments
+                .iter()
+                .flat_map(|it| module.call_files[*it].clone())
+                .collect(),
+            ..ModuleCalls::default()
+        };
+        let revisions = Revisions::new(&reading.request, &reading.gathered);
+        let prepared = reading.lay_over_folder(outcome, calls, &revisions)?;
         for doubt in prepared.doubts() {
             if let Doubt::OtherCluster { recorded, current } = doubt {
                 return Err(ExportError::WrongCluster { recorded, current });
@@ -116,10 +164,10 @@ impl Comparison {
 
 impl PreparedModule {
     pub fn save(&self) -> Result<(), ExportError> {
-        match self.roots.len() {
-            1 => Ok(self.changes.save()?),
+        match self.has_one_root {
+            true => Ok(self.changes.save()?),
             // The folder itself is no root.
-            _ => Ok(save_without_trace(&self.changes.folder, &self.changes.files)?),
+            false => Ok(save_without_trace(&self.changes.folder, &self.changes.files)?),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::module::{Environment, ModuleError, labels_of};
 use crate::object::{Object, ObjectId, SensitiveValues, file_name, snake};
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Files, Source};
-use crate::workspace::{Picks, Workspace};
+use crate::workspace::{Picks, Record, Workspace, list};
 
 /// All that decides what module is found.
 #[derive(Clone, Default)]
@@ -49,6 +49,13 @@ pub enum Location {
     Files { path: PathBuf, objects: Vec<Arc<Object>> },
 }
 
+/// A module that is there, with one of the roots that call it.
+pub(super) struct Existing {
+    pub workspace: Workspace,
+    /// Among that root's modules.
+    pub position: usize,
+}
+
 /// By the name of their context.
 type Sources = BTreeMap<Option<String>, Source>;
 
@@ -68,13 +75,17 @@ impl ModuleRequest {
         Ok(Source::Cluster(connection.open().await?))
     }
 
-    pub async fn read(self, progress: Progress<'_>) -> Result<Comparison, ExportError> {
+    pub async fn read(mut self, progress: Progress<'_>) -> Result<Comparison, ExportError> {
         if !is_identifier(&self.name) {
             return Err(refused(
                 "a module's name starts with a letter, and holds only letters, digits, _ and -",
             ));
         }
-        let labels = self.labels()?;
+        let existing = self.existing()?;
+        let mut labels = self.labels(existing.is_some())?;
+        if let Some(existing) = &existing {
+            labels = self.keep_new_environments(existing, labels)?;
+        }
         let mut sources = Sources::new();
         for environment in &self.environments {
             if let Location::Namespace { context, .. } = &environment.location
@@ -84,7 +95,9 @@ impl ModuleRequest {
             }
         }
         let mut roots = Vec::new();
-        if self.fit_one_cluster(&sources).await {
+        let has_root_each = existing.as_ref().is_some_and(|it| it.workspace.folder != self.folder);
+        let has_one_root = !has_root_each && self.fit_one_cluster(&sources).await;
+        if has_one_root {
             roots.push(
                 self.read_root(&self.folder, &self.environments, &sources, progress)
                     .await?,
@@ -106,13 +119,68 @@ impl ModuleRequest {
             environments: Vec::new(),
             sensitive,
             roots,
+            has_one_root,
+            existing,
         };
         comparison.environments = comparison.share_out(labels)?;
         Ok(comparison)
     }
 
-    fn labels(&self) -> Result<Vec<String>, ExportError> {
-        if self.environments.len() < 2 {
+    /// The module's folder, from the folder and ending in a slash.
+    pub(super) fn home(&self) -> String {
+        format!("modules/{}/", self.name)
+    }
+
+    /// `None` for a new module.
+    fn existing(&self) -> Result<Option<Existing>, ExportError> {
+        let home = self.home();
+        if list(&self.folder.join(&home))?.is_empty() {
+            return Ok(None);
+        }
+        for root in [self.folder.clone()].into_iter().chain(roots_inside(&self.folder)?) {
+            let path = if root == self.folder {
+                home.clone()
+            } else {
+                format!("../{home}")
+            };
+            let workspace = Workspace::open(&root)?;
+            let position = workspace.modules.iter().position(|module| module.path == path);
+            if let Some(position) = position.filter(|it| !workspace.members_of(*it).is_empty()) {
+                return Ok(Some(Existing { workspace, position }));
+            }
+        }
+        Err(refused(format!(
+            "{} exists, and no export here calls it in a way that Landfall can follow; choose another name or another folder",
+            self.folder.join(home).display()
+        )))
+    }
+
+    /// Drops the environments that have a call, and gives the labels of the others.
+    fn keep_new_environments(&mut self, existing: &Existing, labels: Vec<String>) -> Result<Vec<String>, ExportError> {
+        let mut new = Vec::new();
+        for (environment, label) in std::mem::take(&mut self.environments).into_iter().zip(labels) {
+            let has_call = match existing.workspace.folder == self.folder {
+                true => environment
+                    .location
+                    .is_held(existing, &format!("{}_{}", self.name, snake(&label)))?,
+                false => !Record::read(&self.folder.join(file_name(&label)))?.modules.is_empty(),
+            };
+            if !has_call {
+                self.environments.push(environment);
+                new.push(label);
+            }
+        }
+        match new.is_empty() {
+            true => Err(refused(format!(
+                "the module {} holds objects of each of these already; name a new environment, or take in their changes with `landfall export` or `convert`",
+                self.name
+            ))),
+            false => Ok(new),
+        }
+    }
+
+    fn labels(&self, has_module: bool) -> Result<Vec<String>, ExportError> {
+        if self.environments.len() < if has_module { 1 } else { 2 } {
             return Err(refused(
                 "a module is found by comparing, so name at least two environments",
             ));
@@ -210,7 +278,7 @@ impl Comparison {
     fn share_out(&self, labels: Vec<String>) -> Result<Vec<Environment>, ExportError> {
         let locations = || self.request.environments.iter().map(|it| &it.location);
         let mut inputs_with: HashMap<&ObjectId, usize> = HashMap::new();
-        for object in locations().flat_map(Location::objects).filter(|_| self.has_one_root()) {
+        for object in locations().flat_map(Location::objects).filter(|_| self.has_one_root) {
             *inputs_with.entry(&object.id).or_default() += 1;
         }
         let mut environments = Vec::new();
@@ -223,18 +291,25 @@ impl Comparison {
                 Location::Files { .. } => in_files.contains(id) && inputs_with.get(id).is_none_or(|count| *count == 1),
             };
             let own: Vec<_> = gathered.objects.iter().filter(|object| is_own(&object.id)).collect();
-            // A CRD must be applied before anything of its kind is planned, so it stays in its own root.
-            let can_be_held = |id: &ObjectId| !id.is_crd() && !id.is_release() && job.passes_over(id).is_none();
-            let objects: Vec<_> = own.iter().copied().filter(|it| can_be_held(&it.id)).cloned().collect();
+            let objects: Vec<_> = own
+                .iter()
+                .copied()
+                .filter(|it| job.can_go_into_module(&it.id))
+                .cloned()
+                .collect();
             if objects.is_empty() {
                 if let Some(unread) = gathered.unreadable.first() {
                     return Err(unread.error.clone().into());
                 }
-                let why = own.first().and_then(|object| job.passes_over(&object.id));
+                let held = |id: &ObjectId| Some(request.workspace.module_claim(id)?.describe());
+                let why = own
+                    .first()
+                    .and_then(|object| job.passes_over(&object.id).or(held(&object.id)));
                 let why = why.unwrap_or("check its name; an export of it says what is skipped or held already".into());
                 return Err(refused(format!("{location} has no object to take ({why})")));
             }
             environments.push(Environment {
+                call: self.call_name(&label),
                 label,
                 namespace,
                 objects,
@@ -244,7 +319,30 @@ impl Comparison {
     }
 }
 
+/// The subfolders that hold an export.
+pub(super) fn roots_inside(folder: &Path) -> Result<Vec<PathBuf>, ExportError> {
+    let mut roots: Vec<_> = list(folder)?.into_iter().map(|name| folder.join(name)).collect();
+    roots.retain(|root| Record::read(root).is_ok_and(|record| record.exists()));
+    roots.sort();
+    Ok(roots)
+}
+
 impl Location {
+    /// Whether the module holds objects of it. If not, the name of its call must be free.
+    fn is_held(&self, Existing { workspace, position }: &Existing, call: &str) -> Result<bool, ExportError> {
+        let is_its = |id: &ObjectId| match self {
+            Self::Namespace { name, .. } => id.home() == name,
+            Self::Files { objects, .. } => objects.iter().any(|object| object.id == *id),
+        };
+        let is_held = workspace.members_of(*position).iter().any(|(id, _)| is_its(id));
+        if !is_held && workspace.calls_module(call) {
+            return Err(refused(format!(
+                "the folder has a module.{call} already; give {self} another label"
+            )));
+        }
+        Ok(is_held)
+    }
+
     /// Those that are at hand without a cluster.
     fn objects(&self) -> &[Arc<Object>] {
         match self {

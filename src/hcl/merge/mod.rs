@@ -171,7 +171,7 @@ impl<'a> Merge<'a> {
         if let Some(text) = merged.or(takes_clusters.then(|| replacement.into())) {
             let start = line_start(self.disk, disk.span.start);
             self.edits
-                .push((start..start, self.rescued_comments(disk, disk.value.clone())));
+                .push((start..start, self.rescued_comments(disk, disk.value.clone(), &text)));
             self.edits.push((disk.value.clone(), text));
         }
     }
@@ -218,7 +218,7 @@ impl<'a> Merge<'a> {
                     line_start(self.disk, present.span.start),
                     line_end(self.disk, present.span.end),
                 );
-                let comments = self.rescued_comments(present, start..end);
+                let comments = self.rescued_comments(present, start..end, "");
                 let blank_line = usize::from(comments.is_empty() && self.disk[..start].ends_with("\n\n"));
                 self.edits.push((start - blank_line..end, comments));
             }
@@ -254,12 +254,12 @@ impl<'a> Merge<'a> {
     }
 
     /// People's comments in text that is about to go, as lines at the entry's indentation.
-    fn rescued_comments(&self, entry: &Entry, going: Range<usize>) -> String {
+    fn rescued_comments(&self, entry: &Entry, going: Range<usize>, coming: &str) -> String {
         let line = &self.disk[line_start(self.disk, entry.span.start)..];
         let indentation = &line[..line.len() - line.trim_start().len()];
-        let theirs = comments(std::slice::from_ref(entry), going, self.disk)
+        let theirs = comments(going, self.disk)
             .into_iter()
-            .filter(|comment| !self.base.contains(comment));
+            .filter(|comment| !self.base.contains(comment) && !coming.contains(comment));
         theirs.map(|comment| format!("{indentation}{comment}\n")).collect()
     }
 

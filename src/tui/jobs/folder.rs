@@ -87,7 +87,7 @@ impl Folder {
         let workspace = Arc::new(workspace);
         let request = Request::new(workspace.clone(), settings);
         let naming = Arc::new(request.job(&Facts::default()).recorded_naming()?);
-        let saved = workspace.record.resources.keys().cloned().map(Arc::new).collect();
+        let saved = workspace.held().cloned().map(Arc::new).collect();
         let (path, record) = (&workspace.folder, &workspace.record);
         let lacks_a_place = |root: &String| lacks_a_state_place(&path.join(root));
         Ok(Self {

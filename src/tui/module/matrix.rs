@@ -49,7 +49,7 @@ fn cells(screen: &ModuleScreen, found: &Found, row: usize) -> Vec<String> {
         let names = resource
             .members
             .iter()
-            .map(|unit| unit.as_ref().map_or(ABSENT, |it| &it.object.id.name));
+            .map(|flat| flat.as_ref().map_or(ABSENT, |it| &it.unit.object.id.name));
         cells.push(resource.title.clone());
         cells.extend(names.map(Into::into));
     } else {

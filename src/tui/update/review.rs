@@ -113,7 +113,7 @@ pub fn saved(state: &mut State, receipt: Result<Receipt, String>) {
                 review
                     .changes
                     .as_ref()
-                    .is_some_and(|it| !it.record.resources.contains_key(id))
+                    .is_some_and(|it| !it.record.resources.contains_key(id) && !it.record.modules.contains_key(id))
             });
             for id in review.vanished.iter().chain(let_go) {
                 Arc::make_mut(&mut work.marks).remove(id);

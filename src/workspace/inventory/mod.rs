@@ -201,7 +201,7 @@ impl Claim {
             }
             Evidence::Module => {
                 let call = self.address.modules.first().map_or("", |(name, _)| name);
-                format!("module.{call} holds it, and is yours to update")
+                format!("module.{call} holds it")
             }
             Evidence::Reshaped => format!("{address} has for_each, count or another name, and so is yours"),
             Evidence::Moved => format!("a moved block leads to {address}, which is yours"),

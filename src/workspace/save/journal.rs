@@ -64,7 +64,7 @@ impl Journal {
         let Some(text) = read(&path)? else { return Ok(None) };
         let steps = serde_json::from_str::<Vec<JournalEntry>>(&text)
             .ok()
-            .filter(|steps| steps.iter().all(|step| stays_inside(&step.path)));
+            .filter(|steps| steps.iter().all(|step| may_be_written(&step.path)));
         let steps = steps.ok_or(WorkspaceError::Damaged {
             path,
             problem: "it is no list of the folder's files".into(),
@@ -144,8 +144,9 @@ impl Journal {
     }
 }
 
-pub(super) fn stays_inside(path: &str) -> bool {
-    Path::new(path)
+/// Whether it is inside the folder, or in the modules beside it, where a root for each environment has them.
+pub fn may_be_written(path: &str) -> bool {
+    Path::new(path.strip_prefix("../modules/").unwrap_or(path))
         .components()
         .all(|part| matches!(part, Component::Normal(_)))
 }

@@ -13,7 +13,8 @@ use rayon::prelude::*;
 
 use super::disk::{list, read};
 use super::{WorkspaceError, secrets};
-use journal::{Journal, stays_inside};
+use journal::Journal;
+pub(super) use journal::may_be_written;
 
 const OWN_FOLDER: &str = ".landfall";
 const COMMITTED: &str = "committed";
@@ -37,6 +38,12 @@ impl FileChange {
             after,
             unedited: false,
         }
+    }
+
+    /// With its path from further out. `folder` is empty, or ends in a slash.
+    pub fn inside(mut self, folder: &str) -> Self {
+        self.path.insert_str(0, folder);
+        self
     }
 
     pub fn is_change(&self) -> bool {
@@ -69,7 +76,7 @@ pub(super) fn save(folder: &Path, files: &[FileChange]) -> Result<(), WorkspaceE
     if changed.is_empty() {
         return Ok(());
     }
-    if let Some(file) = changed.iter().find(|file| !stays_inside(&file.path)) {
+    if let Some(file) = changed.iter().find(|file| !may_be_written(&file.path)) {
         return Err(failed(&folder.join(&file.path))(io::ErrorKind::InvalidFilename.into()));
     }
     let own = folder.join(OWN_FOLDER);

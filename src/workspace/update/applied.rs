@@ -25,7 +25,7 @@ pub(super) struct AppliedTexts<'a> {
 impl<'a> AppliedTexts<'a> {
     pub fn of(update: &Update<'a>) -> Self {
         let mut texts = Self::default();
-        for unit in &update.written {
+        for unit in update.written.iter().copied().chain(&update.module.kept) {
             if let Some(applied) = update.applied.get(&unit.object.id) {
                 let root = update.record.root_of(&unit.object.id);
                 texts.add(&root, applied.as_ref().unwrap_or(&unit.conversion));

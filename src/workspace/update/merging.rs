@@ -2,7 +2,7 @@
 
 use super::Updater;
 use crate::convert::{Address, Unit};
-use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, references};
+use crate::hcl::{Clash, ParseError, Side, WHOLE, changes_not_on_disk, references};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::block_merge::Versions;
 use crate::workspace::root::Root;
@@ -31,38 +31,22 @@ impl Updater<'_> {
         let Some(disk) = root.block(key) else { return Ok(None) };
         let applied = self.applied.block(&root.path, key);
         let only_drift = self.update.takes_only_drift;
-        if !only_drift && disk == base {
-            return Ok(Some(new.into()));
-        }
-        if base == new && applied.is_none_or(|applied| applied == new) {
-            return Ok(Some(disk.into()));
-        }
         let versions = Versions {
             base: &base,
             disk,
             applied,
             new,
         };
-        let picked = |clash: &Clash| self.update.picks.side(subject, &clash.field);
-        let merged = match only_drift {
-            true => versions.merge_drift(&picked),
-            false => versions.merge(&|clash| self.follows_lost_address(clash), &picked),
-        };
-        let mut merged = merged.map_err(|error| self.damaged(key, &error))?;
-
-        for clash in merged.overruled {
-            self.note_overruled(subject, &clash.field);
+        let settled = versions.settle(subject, self.update.picks, only_drift, &|clash| {
+            self.follows_lost_address(clash)
+        });
+        let settled = settled.map_err(|error| self.damaged(key, &error))?;
+        for field in &settled.overruled {
+            self.note_overruled(subject, field);
         }
-        let mut open = Vec::new();
-        for clash in merged.conflicts {
-            let field = clash.field.clone();
-            open.extend(self.conflict(subject, clash).is_none().then_some(field));
-        }
-        if !open.is_empty() {
-            merged.base = advance_base(&base, &merged.base, &open).map_err(|error| self.damaged(key, &error))?;
-        }
-        self.base.set(&root.path, key, merged.base);
-        Ok(Some(merged.text))
+        self.changes.conflicts.extend(settled.conflicts);
+        self.base.set(&root.path, key, settled.base);
+        Ok(Some(settled.text))
     }
 
     pub(super) fn note_overruled(&mut self, subject: &str, field: &str) {

@@ -92,12 +92,15 @@ impl Workspace {
         for unit in &update.written {
             by_root.entry(root_of(&unit.object.id)).or_default().written.push(unit);
         }
-        for departure in update.departures {
+        for departure in update.departures.iter().filter(|left| self.member(&left.id).is_none()) {
             by_root
                 .entry(root_of(&departure.id))
                 .or_default()
                 .departures
                 .push(departure);
+        }
+        if !self.record.modules.is_empty() {
+            by_root.entry(String::new()).or_default();
         }
         for member in &update.module.members {
             by_root.entry(String::new()).or_default().in_module.push(member);
@@ -111,6 +114,7 @@ impl Workspace {
         }
         let record = &mut updater.changes.record;
         record.applied_first.retain(|id| record.resources.contains_key(id));
+        record.modules.retain(|id, _| !record.resources.contains_key(id));
         record.settle_version();
         updater.add_own_files()?;
         updater.note_write_only();
@@ -177,12 +181,15 @@ impl Updater<'_> {
         let is_first_export = recorded.is_empty() && !has_module;
         written.retain(|unit| !self.holds_form(unit));
         let all_units = [&written[..], &in_module].concat();
+        let kept = self.update.module.kept.iter().filter(|_| has_module);
+        let with_variables: Vec<_> = all_units.iter().copied().chain(kept).collect();
         self.note_hazards(&root, &all_units)?;
         self.refuse_manifests_beside_their_cluster(&root, &all_units, is_first_export)?;
 
         let mut transitions = self.transitions(&written, &departures);
         transitions.extend(self.transitions_into_module(&in_module));
         let mut edits = PendingEdits::within(self.addition.clone());
+        self.follow_counts(&mut root)?;
         self.follow_transitions(&mut root, &mut edits, &transitions)?;
         for unit in &written {
             self.resource(&root, &mut edits, unit)?;
@@ -190,8 +197,8 @@ impl Updater<'_> {
         for departure in departures {
             self.depart(&root, &mut edits, departure);
         }
-        if !in_module.is_empty() {
-            self.call_module(&root, &mut edits);
+        if has_module || !in_module.is_empty() {
+            self.call_modules(&root, &mut edits);
         }
         // A new layout also moves the blocks that this export does not write.
         let is_written: HashSet<_> = written.iter().map(|unit| &unit.object.id).collect();
@@ -201,7 +208,7 @@ impl Updater<'_> {
 
         self.providers(&root, &mut edits, &all_units, is_first_export)?;
         self.give_reasons(&root, &mut edits, &all_units);
-        self.variables(&root, &mut edits, &all_units)?;
+        self.variables(&root, &mut edits, &with_variables)?;
         let files = edits.into_files(&root);
         self.note_dangling_references(&files, &transitions);
         self.changes.files.extend(files);
