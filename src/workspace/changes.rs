@@ -110,8 +110,12 @@ impl Changes {
 
     /// Those of them that show a difference between the folder and the cluster.
     pub fn differing(&self) -> impl Iterator<Item = &FileChange> {
-        // A clone of the folder lacks the files that git ignores.
-        let is_local = |file: &FileChange| file.before.is_none() && file.is_secret() || file.path.ends_with(LOCAL_FILE);
+        // A clone of the folder lacks the files that git ignores, or the values that its environment supplies.
+        let only_grows = |file: &FileChange| {
+            let [before, after] = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
+            after.starts_with(before)
+        };
+        let is_local = move |file: &FileChange| file.is_secret() && only_grows(file) || file.path.ends_with(LOCAL_FILE);
         let is_about_folder = |file: &FileChange| {
             [GIT_ATTRIBUTES, UPLOAD_RULES, RECORD].contains(&&*file.path) || file.path.starts_with(PARTS_FOLDER)
         };

@@ -186,6 +186,10 @@ fn no_import_and_no_other_form_brings_a_value_into_the_state() {
     );
     convert("--secrets write-only --import", empty).exits(2);
 
+    let other = "{apiVersion: v1, kind: Secret, metadata: {name: other, namespace: shop}, stringData: {a: b}}";
+    let partly_switched = Folder::exported("").export("--secrets write-only", other);
+    partly_switched.says("still holds the values of Secret/shop/db");
+
     let folder = Folder::exported("--secrets write-only");
     folder.decide("Secret/shop/db", "{form: kubectl}");
     folder

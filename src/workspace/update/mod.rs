@@ -24,10 +24,11 @@ use super::reasons::{self, Reason};
 use super::root::Root;
 use super::{Changes, ClusterAccess, Departure, FileChange, NewBackend, Picks, Record, Workspace, WorkspaceError};
 use super::{backend, kubeconfig, pins, same_root, scaffold};
+use crate::config::SecretMode;
 use crate::convert::{Address, Unit};
 use crate::finding::Form;
-use crate::object::ObjectId;
-use crate::provider::Provider;
+use crate::object::{ObjectId, some_of};
+use crate::provider::{Provider, WriteOnly};
 use applied::AppliedTexts;
 
 pub struct Update<'a> {
@@ -330,9 +331,29 @@ impl Updater<'_> {
         Ok(())
     }
 
-    /// Says what write-only does not cover, when the folder first has such a Secret.
+    /// In a write-only folder: those outside this export, or in a block of people's own.
+    fn secrets_left_in_the_state(&self) -> Vec<String> {
+        let record = &self.changes.record;
+        let is_stored = |(id, address): &(&ObjectId, &Address)| {
+            let block = self.base.get(&record.root_of(id), &BlockKey::resource(address));
+            !block.is_some_and(WriteOnly::is_used_in_block)
+        };
+        let held = record.resources.iter();
+        let secrets = held.filter(|(id, address)| id.is_secret() && address.part().is_none());
+        let stored = secrets.filter(|it| record.settings.secrets == SecretMode::WriteOnly && is_stored(it));
+        stored.map(|(id, _)| id.to_string()).collect()
+    }
+
+    /// Says what write-only does not cover.
     fn note_write_only(&mut self) {
         let (last, next) = (&self.workspace.record, &self.changes.record);
+        let stored = self.secrets_left_in_the_state();
+        self.changes.notices.extend((!stored.is_empty()).then(|| {
+            format!(
+                "the state still holds the values of {}, since no export has made them write-only",
+                some_of(stored)
+            )
+        }));
         let has_one = |record: &Record| record.to_seed().any(ObjectId::is_secret);
         if has_one(last) || !has_one(next) {
             return;

@@ -47,7 +47,7 @@ impl Updater<'_> {
         for name in &retired {
             self.remove(root, edits, &BlockKey::Variable(name.clone()));
         }
-        let mut has_values = false;
+        let mut on_disk = HashSet::new();
         if self.changes.record.settings.secrets != SecretMode::Variables {
             let owners: HashMap<_, _> = written.iter().flat_map(|unit| owned_variables(unit)).collect();
             let folder = &self.workspace.folder;
@@ -60,11 +60,12 @@ impl Updater<'_> {
             };
             let sensitive: Vec<_> = variables.iter().copied().filter(|it| it.is_sensitive).collect();
             let change = secrets::update(folder, &root.path, &sensitive, &retired, &mut settle)?;
-            has_values = change.before.is_some();
+            on_disk = secrets::names_in(change.before.as_deref().unwrap_or_default());
             self.changes.files.push(change);
         }
-        for Unit { object, conversion } in written.iter().filter(|_| !has_values) {
-            if conversion.variables.iter().any(|variable| variable.is_sensitive) {
+        for Unit { object, conversion } in written {
+            let has_no_copy = |variable: &Variable| variable.is_sensitive && !on_disk.contains(&variable.name);
+            if conversion.variables.iter().any(has_no_copy) {
                 let why = "this folder has no copy of its sensitive values, and no state has them yet";
                 self.changes.uncompared.insert(object.id.clone(), why);
             }
