@@ -82,8 +82,8 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
     };
     if args.screen || request.environments.is_empty() || args.output.is_none() && has_terminal() {
         require_terminal("`landfall module NAME ENVIRONMENT... -o DIR`")?;
-        let farewell = tui::run_module(request, config).map_err(terminal_failed)?;
-        farewell.iter().for_each(output::say);
+        let farewell = tui::run(tui::Launch::of_module(request, config)).map_err(terminal_failed)?;
+        farewell.lines.iter().for_each(output::say);
         return Ok(Status::Done);
     }
     let comparison = block_on(async {

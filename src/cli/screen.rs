@@ -11,7 +11,7 @@ use super::flags::{StateFlags, refuse_inline_secrets};
 use super::{Failure, Status, output};
 use crate::config::{Config, Overrides};
 use crate::source::{Connection, Memory};
-use crate::tui::{self, Launch, Namespace, Origin};
+use crate::tui::{self, FirstPage, Launch, Namespace, Origin};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").multiple(true))]
@@ -102,6 +102,7 @@ pub(super) fn run(
         None => Namespace::Usual,
     };
     let launch = Launch {
+        first_page: FirstPage::Objects,
         origin,
         namespace,
         start_at: args.open,
@@ -113,7 +114,7 @@ pub(super) fn run(
         no_mouse: args.no_mouse,
     };
     let farewell = tui::run(launch).map_err(terminal_failed)?;
-    farewell.iter().for_each(output::say);
+    farewell.lines.iter().for_each(output::say);
     Ok(Status::Done)
 }
 

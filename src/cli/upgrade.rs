@@ -12,7 +12,7 @@ use crate::export::{FolderChange, Visibility, about_temporary_files, folder_name
 use crate::object::counted;
 use crate::source::Connection;
 use crate::terraform::Terraform;
-use crate::tui::{self, UpgradeLaunch};
+use crate::tui::{self, Launch};
 use crate::upgrade::{Estate, Options, Upgrade, Way};
 
 /// Move a root module to the current resource types, replacing nothing. In a pipe it prints the diff. It exits 3 if something is left to upgrade
@@ -48,16 +48,10 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
     let upgrade = Upgrade::of(&estate, &options)?;
     let has_work = !upgrade.items.is_empty() || !upgrade.files.is_empty();
     if has_work && !args.write && has_terminal() {
-        let launch = UpgradeLaunch {
-            estate,
-            options,
-            upgrade,
-            config,
-            connection: connection.clone(),
-        };
-        let (last_words, saved) = tui::run_upgrade(launch).map_err(terminal_failed)?;
-        last_words.iter().for_each(output::say);
-        return Ok(saved.as_ref().map_or(Status::Done, status_of));
+        let launch = Launch::of_upgrade(estate, options, upgrade, connection.clone(), config);
+        let farewell = tui::run(launch).map_err(terminal_failed)?;
+        farewell.lines.iter().for_each(output::say);
+        return Ok(farewell.saved_upgrade.as_deref().map_or(Status::Done, status_of));
     }
 
     if !args.write {

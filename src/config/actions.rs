@@ -71,11 +71,11 @@ actions! {
     Yes "yes" ["y"] &[Confirm, Report], {Confirm "yes", Report "run it"} "Answer a question with yes, or run the step that is shown";
     No "no" ["n"] &[Confirm, Report], {Confirm "no"} "Answer a question with no";
     Choose "choose" ["enter"] &[Kinds, List, Code, Resolve, Review, Checklist, Overview, Module, Prompt],
-        {Kinds "open", Code "change field", Resolve "choose", Review "save", Checklist "open", Overview "go there", Prompt "ok"}
+        {Kinds "open", Code "change field", Resolve "choose", Review "save", Checklist "open", Overview "go there", Module "compare", Prompt "ok"}
         "Open the row, change the field, take the choice, or save";
-    Mark "mark" ["space"] &[Kinds, List, Code, Review, Report, Upgrade, Module], {List "mark", Review "change", Report "take"}
+    Mark "mark" ["space"] &[Kinds, List, Code, Review, Report, Upgrade, Module], {List "mark", Review "change", Report "take", Upgrade "upgrade", Module "join"}
         "Mark; in a review, take out, pick a side or take drift";
-    MarkAll "all" ["a"] &[Kinds, List, Code, Resolve, Upgrade], {Kinds "mark all", List "all", Resolve "choose for all alike"}
+    MarkAll "all" ["a"] &[Kinds, List, Code, Resolve, Upgrade], {Kinds "mark all", List "all", Resolve "choose for all alike", Upgrade "all"}
         "Mark all shown; at a finding, choose for all alike";
     MarkNamespace "mark-namespace" ["A"] BROWSE, {Kinds "mark namespace", List "mark namespace"}
         "Mark everything that people made in the namespace";
@@ -85,43 +85,45 @@ actions! {
         {Kinds "resolve", List "resolve", Code "resolve", Review "resolve"} "Walk the findings of the marked objects";
     Next "next" ["n"] &[Code, Resolve], {Code "next match", Resolve "next"} "Next finding, or next match";
     Review "review" ["w", "ctrl-s"] &[Kinds, List, Code, Diff, Resolve, Checklist, Report, Overview, Upgrade, Module],
-        {Kinds "save", List "save", Resolve "save"} "Review the files, then save them";
+        {Kinds "save", List "save", Resolve "save", Upgrade "save", Module "save"} "Review the files, then save them";
     Jump "jump" [":"] VIEWS, {Kinds "jump", List "jump"} "Jump to a kind or to all; also :ns, :ctx and :module";
     Members "members" ["O"] BROWSE, {List "its objects"} "List the objects of a Helm release";
     Reveal "reveal" ["x"] WITH_CODE, {List "reveal", Code "reveal", Diff "reveal", Review "reveal"}
         "Reveal or mask a Secret's values";
     NextPane "next-pane" ["tab"] &[Kinds, List, Code, Review, Report, Upgrade, Module, Prompt],
-        {Kinds "pane", List "pane", Code "pane", Review "scroll diff", Report "scroll diff", Prompt "complete"}
+        {Kinds "pane", List "pane", Code "pane", Review "scroll diff", Report "scroll diff", Upgrade "scroll diff",
+         Module "pane", Prompt "complete"}
         "Next pane; in a prompt, complete";
     Back "back" ["esc"] EVERYWHERE,
         {Code "back", Diff "back", Resolve "back", Review "back", Checklist "browse", Report "back", Overview "back", Help "back",
-         Prompt "cancel"} "Go back, clear the filter, or stop waiting";
+         Module "back", Prompt "cancel"} "Go back, clear the filter, or stop waiting";
     Filter "filter" ["/"] BROWSE, {Kinds "filter", List "filter", Code "search"}
         "Filter by name, !name, -l selector or -s status; in code, search";
     Form "form" ["t"] &[Kinds, List, Code, Diff], {List "form", Code "form", Diff "form"}
         "Try the next form: typed, manifest, kubectl";
     Diff "diff" ["d"] BROWSE, {List "diff", Code "diff"} "Compare the HCL with the object and with the disk";
-    Undo "undo" ["u", "z"] &[Kinds, List, Code, Diff, Resolve, Review, Module], {List "undo", Code "undo", Resolve "undo", Review "undo"} "Undo a mark or a decision";
+    Undo "undo" ["u", "z"] &[Kinds, List, Code, Diff, Resolve, Review, Module], {List "undo", Code "undo", Resolve "undo", Review "undo", Module "undo"}
+        "Undo a mark or a decision";
     Redo "redo" ["Z", "ctrl-y"] EDITS, {Resolve "redo"} "Redo it";
     Previous "previous" ["N"] &[Code, Resolve], {Resolve "previous"} "Previous finding, or previous match";
     MarkNeeds "mark-needs" ["m"] BROWSE, {List "mark with needs"} "Mark the object with everything that it needs";
     UnmarkAll "unmark-all" ["-"] BROWSE, {} "Unmark all shown";
     Hidden "hidden" ["."] BROWSE, {Kinds "show hidden", List "show hidden"}
         "Show or hide skipped objects and empty kinds";
-    Overview "overview" ["o"] &[Kinds, List, Code, Module], {Kinds "checklist", List "checklist"}
+    Overview "overview" ["o"] &[Kinds, List, Code, Module], {Kinds "checklist", List "checklist", Module "objects"}
         "See the checklist; before a save, what is in Terraform";
     Drift "drift" ["D"] REPORTS, {Checklist "drift"} "See what has changed in the cluster since the apply";
     Plan "plan" ["P"] REPORTS, {Checklist "plan"} "See what an apply would do";
-    Rename "rename" ["e"] &[Kinds, List, Code, Module], {List "rename", Code "rename"} "Rename the Terraform address";
+    Rename "rename" ["e"] &[Kinds, List, Code, Module], {List "rename", Code "rename", Module "rename"} "Rename the Terraform address";
     Reset "reset" ["U"] BROWSE, {} "Take back every decision about the object";
     Omitted "omitted" ["i"] BROWSE, {Code "unfold"} "Unfold or fold the fields that are not written";
     Zoom "zoom" ["f"] BROWSE, {Code "zoom"} "Fill the screen with the pane";
     Copy "copy" ["c"] &[Kinds, List, Code, Checklist], {Code "copy", Checklist "copy command"} "Copy to the clipboard";
     Adopt "adopt" ["a"] &[Checklist], {} "In the checklist, open the step that adopts";
-    RaiseHelm "raise-helm" ["H"] &[Upgrade], {} "In an upgrade, raise the Helm provider too";
+    RaiseHelm "raise-helm" ["H"] &[Upgrade], {Upgrade "Helm too"} "In an upgrade, raise the Helm provider too";
     AskServer "ask-server" ["v"] &[Checklist], {} "In the checklist, ask the server what it would store";
     Folder "folder" ["o"] &[Review], {Review "folder"} "Save in another folder";
-    Split "split" ["s"] &[Diff, Resolve, Review, Report, Upgrade, Module], {Diff "side by side or unified", Review "side by side"}
+    Split "split" ["s"] &[Diff, Resolve, Review, Report, Upgrade, Module], {Diff "side by side or unified", Review "side by side", Module "split"}
         "Show diffs side by side or unified";
     Refresh "refresh" ["ctrl-r"] VIEWS, {Checklist "check again"} "Connect again, and read the cluster and the folder anew";
     Up "up" ["up", "k"] SCROLLS, {} "Move up";
@@ -135,7 +137,7 @@ actions! {
     PreviousPane "previous-pane" ["shift-tab"] &[Kinds, List, Code, Review, Report], {} "Previous pane";
     Help "help" ["?"] &[Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help], {} "Show every key";
     Quit "quit" ["q"] &[Kinds, List, Code, Diff, Resolve, Review, Checklist, Report, Overview, Upgrade, Module, Help, Confirm],
-        {Kinds "quit", List "quit", Checklist "quit"} "Quit, asking first if work is unsaved";
+        {Kinds "quit", List "quit", Checklist "quit", Upgrade "quit", Module "quit"} "Quit, asking first if work is unsaved";
     Abort "abort" ["ctrl-c"] EVERYWHERE, {} "Quit at once";
 }
 

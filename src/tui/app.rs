@@ -11,8 +11,7 @@ use super::jobs::{Outbox, perform};
 use super::message::{Effect, Input, Message, Slot, Task, TerminalRequest};
 use super::state::State;
 use super::update::{start, update};
-use super::{Launch, Origin, views};
-use crate::export::Next;
+use super::{Farewell, Launch, Origin, views};
 use crate::workspace::{RECORD, expand_home};
 
 /// A message from the task that holds a ticket for a slot, and whether it is that task's last.
@@ -114,20 +113,30 @@ impl App {
             .any(|request| matches!(request, TerminalRequest::Quit))
     }
 
-    /// What to print once the screen is gone.
-    pub fn farewell(&self) -> Vec<String> {
+    pub fn farewell(&self) -> Farewell {
+        Farewell {
+            lines: self.last_words(),
+            saved_upgrade: self.state.output.saved_upgrade.clone(),
+        }
+    }
+
+    fn last_words(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some(receipt) = &self.state.output.receipt {
             lines.extend(receipt.summary.iter().cloned());
-            let next = Next {
-                commands: self.state.next_commands(),
-                ..receipt.next.clone()
-            };
-            match self.state.checklist().is_some_and(|it| it.is_done()) {
+            // The checklist speaks for one folder alone.
+            let is_one_folder = receipt.next.status.len() <= 1;
+            let mut next = receipt.next.clone();
+            if is_one_folder || self.state.output.news.is_some() {
+                next.commands = self.state.next_commands();
+            }
+            match is_one_folder && self.state.checklist().is_some_and(|it| it.is_done()) {
                 true => lines.push(format!("{} Every step is done.", receipt.headline)),
                 false => lines.extend(next.lines(&receipt.headline)),
             }
         }
+        lines.extend(self.state.upgrade.as_ref().map(|_| "Nothing was saved.".into()));
+        lines.extend(self.state.module.as_ref().map(|_| "No module was saved.".into()));
         lines.extend(
             self.state
                 .history

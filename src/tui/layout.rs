@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Margin, Rect};
 use super::choices::choice_lines;
 use super::jobs::{Diff, Question, Review, Sign};
 use super::lead::{lead_lines, news};
-use super::state::{Focus, State, View};
+use super::state::{Focus, ModulePage, State, View};
 use super::text::wrap;
 
 /// From these widths the kinds get the full height, and then keep it while the user reads code.
@@ -76,6 +76,10 @@ impl Areas {
             footer,
             ..Self::default()
         };
+        if let Some((draft, page)) = state.module_page() {
+            areas.module(state, page, draft.rows(page));
+            return areas;
+        }
         match (state.page.question(), state.page.review()) {
             _ if state.page.view == View::Browse => areas.browse(state),
             (Some(question), _) => areas.resolve(question),
@@ -155,6 +159,25 @@ impl Areas {
         self.choices = inside(self.list);
     }
 
+    fn module(&mut self, state: &State, page: ModulePage, rows: usize) {
+        let body = self.body;
+        if page == ModulePage::Environments {
+            return (self.list, self.choices) = (body, inside(body));
+        }
+        let wanted = u16::try_from(rows.max(1) + 3).unwrap_or(u16::MAX);
+        let height = if state.page.in_diff {
+            4
+        } else {
+            wanted.min(body.height * 3 / 5)
+        };
+        let split = match body.width >= ROOMY {
+            true => Layout::horizontal([Fill(5), Fill(4)]),
+            false => Layout::vertical([Length(height), Fill(1)]),
+        };
+        [self.list, self.diff] = split.areas(body);
+        self.choices = table_body(self.list);
+    }
+
     fn review(&mut self, state: &State, review: &Review) {
         let words = lead_lines(state, review, self.body.width.saturating_sub(2));
         let height = (words.len() as u16).min(self.body.height / 3);
@@ -168,7 +191,8 @@ impl Areas {
         } else {
             rows.min(rest.height * 2 / 5).max(3)
         };
-        let split = match rest.width >= ROOMY {
+        // The blocks of an upgrade need the whole width, for their old HCL beside their new.
+        let split = match rest.width >= ROOMY && state.page.view != View::Upgrade {
             true => Layout::horizontal([Length((rest.width * 2 / 5).min(70)), Fill(1)]),
             false => Layout::vertical([Length(list_height), Fill(1)]),
         };

@@ -33,6 +33,12 @@ pub fn lead_lines(state: &State, review: &Review, width: u16) -> Vec<(Role, Stri
     // The rest of an export's summary is an entry, which leaves the room to the content.
     let shown = if state.page.view == View::Review { 1 } else { usize::MAX };
     paragraphs.extend(review.summary.iter().take(shown).map(|it| (Role::Plain, it.clone())));
+    paragraphs.extend(
+        review
+            .warnings
+            .iter()
+            .map(|it| (Role::Warning, format!("! {}", sentence(it)))),
+    );
     wrapped(paragraphs, width)
 }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use crossterm::event::MouseEvent;
 
 use super::jobs::{
-    Assessments, Count, Detail, Diff, Folder, FoundMarks, JobContext, Listing, Opening, Overview, Question, Receipt,
-    Review, ReviewEntry, ReviewScope, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
+    Assessments, Count, Detail, Diff, DraftJob, Drafted, Folder, FoundMarks, JobContext, Listing, Opening, Overview,
+    Question, Receipt, Review, ReviewEntry, ReviewScope, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
 };
-use crate::config::{Key, Role, Tools};
-use crate::export::{Checklist, CommandLine, ModuleRequest, Owners, Verification, Verified, count_verdicts};
+use crate::config::{Key, Tools};
+use crate::export::{Checklist, CommandLine, Owners, Verification, Verified};
 use crate::finding::{Decisions, Form};
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;
@@ -29,8 +29,6 @@ pub enum Message {
     /// Keys have waited long enough for the user to be told.
     Waited,
     LoginNeeded(Connection),
-    /// Another screen has been in use, and may have written to the folder.
-    Returned,
     Connected(Result<Source, ClusterError>),
     Discovered(Result<Arc<Store>, ClusterError>),
     /// The server has begun or ceased to answer.
@@ -53,6 +51,7 @@ pub enum Message {
     /// The content of the view that asked for it.
     Filled(Result<Content, String>),
     EntryDiffed(Diff),
+    Drafted(Result<Drafted, String>),
     Saved(Result<Receipt, String>),
     /// What the making of the checklist is busy with.
     Checking(String),
@@ -70,8 +69,6 @@ pub enum Content {
 
 pub struct Verdicts {
     pub by_object: HashMap<ObjectId, Verified>,
-    /// How many resources have each verdict, in words.
-    pub counts: String,
     pub faults: Vec<String>,
     /// The releases that only wait for `landfall adopt`. They are not among the faults.
     pub to_adopt: usize,
@@ -92,8 +89,6 @@ pub enum TerminalRequest {
     Copy(Arc<str>),
     /// Run the command of the step with this title, with the screen put away.
     Run(String, CommandLine),
-    /// Show the screen of `landfall module` until the user leaves it.
-    Module(Box<ModuleRequest>),
     Quit,
 }
 
@@ -129,6 +124,7 @@ pub enum Task {
     Review(JobContext, ReviewScope),
     Overview(JobContext, Option<String>),
     DiffEntry(Arc<ReviewEntry>, bool),
+    Draft(Box<DraftJob>),
     Save(Arc<Review>, Connection),
     Drift(JobContext),
     Plan {
@@ -167,6 +163,7 @@ pub enum Slot {
     Edit,
     View,
     ReviewEntry,
+    Draft,
     Save,
     Status,
 }
@@ -195,6 +192,7 @@ impl Task {
             Self::Compare(..) | Self::Question(..) | Self::Review(..) | Self::Overview(..) => Slot::View,
             Self::Drift(_) | Self::Plan { .. } => Slot::View,
             Self::DiffEntry(..) => Slot::ReviewEntry,
+            Self::Draft(_) => Slot::Draft,
             Self::Save(..) | Self::Adopt(..) => Slot::Save,
             Self::Status { .. } => Slot::Status,
         }
@@ -203,7 +201,10 @@ impl Task {
 
 impl Slot {
     pub fn outlives_a_connection(&self) -> bool {
-        matches!(self, Self::Wait | Self::Folder | Self::Save | Self::Status)
+        matches!(
+            self,
+            Self::Wait | Self::Folder | Self::Draft | Self::Save | Self::Status
+        )
     }
 }
 
@@ -218,24 +219,9 @@ impl Verdicts {
             .into_iter()
             .filter_map(|entry| Some((entry.object.clone()?, entry)));
         Self {
-            counts: count_verdicts(&others).join("\n"),
             faults: faults.chain(plan.remarks()).collect(),
             to_adopt: to_adopt.len(),
             by_object: by_object.collect(),
-        }
-    }
-
-    pub fn in_words(&self) -> (Role, String) {
-        let (counts, faults) = (&self.counts, self.faults.join("\n"));
-        match self.faults.is_empty() && self.to_adopt == 0 {
-            true => (
-                Role::Success,
-                format!("✓ A plan shows that an apply changes no object:\n{counts}"),
-            ),
-            false => (
-                Role::Failure,
-                format!("✗ A plan shows that an apply would change something:\n{counts}\n{faults}"),
-            ),
         }
     }
 }

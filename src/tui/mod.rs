@@ -6,14 +6,11 @@ mod jobs;
 mod layout;
 mod lead;
 mod message;
-mod module;
 mod running;
-mod standalone;
 mod state;
 mod terminal;
 mod text;
 mod update;
-mod upgrade;
 mod views;
 
 use std::path::PathBuf;
@@ -21,17 +18,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use app::App;
-pub use module::ModuleScreen;
-pub use standalone::Standalone;
-pub use upgrade::{UpgradeLaunch, UpgradeScreen};
 
 use crate::config::{Config, Overrides};
 use crate::export::{ModuleRequest, StateSource};
-use crate::source::{Connection, Memory};
-use crate::upgrade::Upgrade;
+use crate::source::{Connection, Memory, Source};
+use crate::upgrade::{Estate, Options, Upgrade};
 
 /// What the command line says about the screen.
 pub struct Launch {
+    pub first_page: FirstPage,
     pub origin: Origin,
     pub namespace: Namespace,
     /// `KIND` or `KIND/NAME` to open at.
@@ -43,6 +38,15 @@ pub struct Launch {
     /// To show once the screen is up.
     pub warnings: Vec<String>,
     pub no_mouse: bool,
+}
+
+/// Whichever it is, it leads to the review and then to the checklist.
+pub enum FirstPage {
+    /// Or the checklist, for a folder that holds an export.
+    Objects,
+    Module(Box<ModuleRequest>),
+    /// The upgrade is that of the estate, with those options.
+    Upgrade(Box<(Estate, Options, Upgrade)>),
 }
 
 pub enum Origin {
@@ -62,27 +66,63 @@ pub enum Namespace {
     Usual,
 }
 
-/// Runs until the user quits, and gives the lines to print afterwards.
-pub fn run(launch: Launch) -> std::io::Result<Vec<String>> {
-    in_a_runtime(terminal::run(launch))
+/// What is left once the screen is gone.
+pub struct Farewell {
+    pub lines: Vec<String>,
+    pub saved_upgrade: Option<Arc<Upgrade>>,
 }
 
-/// As `run`, for the screen of `landfall upgrade`.
-/// It also gives the upgrade, if that was saved.
-pub fn run_upgrade(launch: UpgradeLaunch) -> std::io::Result<(Vec<String>, Option<Upgrade>)> {
-    let mut screen = UpgradeScreen::new(launch);
-    let last_words = in_a_runtime(terminal::run_alone(&mut screen))?;
-    Ok((last_words, screen.into_saved()))
+impl Launch {
+    pub fn of_module(request: ModuleRequest, config: Config) -> Self {
+        let origin = match &request.stand_in {
+            Some(Source::Memory(objects)) => Origin::Memory {
+                name: "sample".into(),
+                objects: objects.clone(),
+                adopting: request.imports,
+            },
+            _ => Origin::Cluster(request.connection.clone()),
+        };
+        let [_, flags] = request.layers.clone();
+        let (folder, states) = (request.folder.clone(), request.states.clone());
+        Self {
+            flags,
+            states,
+            ..Self::at(FirstPage::Module(Box::new(request)), origin, folder, config)
+        }
+    }
+
+    pub fn of_upgrade(
+        estate: Estate,
+        options: Options,
+        upgrade: Upgrade,
+        connection: Connection,
+        config: Config,
+    ) -> Self {
+        let folder = upgrade.folder.clone();
+        let first_page = FirstPage::Upgrade(Box::new((estate, options, upgrade)));
+        Self::at(first_page, Origin::Cluster(connection), folder, config)
+    }
+
+    fn at(first_page: FirstPage, origin: Origin, folder: PathBuf, config: Config) -> Self {
+        Self {
+            first_page,
+            origin,
+            namespace: Namespace::Usual,
+            start_at: None,
+            folder,
+            flags: Overrides::default(),
+            states: Vec::new(),
+            config,
+            warnings: Vec::new(),
+            no_mouse: false,
+        }
+    }
 }
 
-/// As `run`, for the screen of `landfall module`.
-pub fn run_module(request: ModuleRequest, config: Config) -> std::io::Result<Vec<String>> {
-    in_a_runtime(terminal::run_alone(&mut ModuleScreen::new(request, config)))
-}
-
-fn in_a_runtime(screen: impl Future<Output = std::io::Result<Vec<String>>>) -> std::io::Result<Vec<String>> {
+/// Runs until the user quits.
+pub fn run(launch: Launch) -> std::io::Result<Farewell> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let farewell = runtime.block_on(screen);
+    let farewell = runtime.block_on(terminal::run(launch));
     // Long enough for the tasks to end the programs that they started.
     runtime.shutdown_timeout(Duration::from_millis(500));
     farewell

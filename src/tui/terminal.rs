@@ -6,18 +6,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, EventStream, KeyEventKind};
+use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, EventStream};
 use crossterm::terminal::{
     self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
 };
 use crossterm::{cursor, execute, queue};
-use futures::future::OptionFuture;
 use futures::{FutureExt, StreamExt};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
 use super::message::{Message, TerminalRequest};
-use super::{App, Launch, ModuleScreen, Standalone, running};
+use super::{App, Farewell, Launch, running};
 use crate::config::Key;
 use crate::export::CommandLine;
 use crate::object::printable;
@@ -27,6 +26,9 @@ use crate::source::{Connection, Source};
 const BUFFER: usize = 1 << 16;
 
 const CLOSE_CHECK_PAUSE: Duration = Duration::from_millis(500);
+
+/// With no time at all, crossterm would not look at the terminal.
+const SHORTEST_POLL: Duration = Duration::from_millis(1);
 
 static IS_HELD: AtomicBool = AtomicBool::new(false);
 
@@ -103,44 +105,14 @@ fn give_back() {
     }
 }
 
-pub async fn run(launch: Launch) -> io::Result<Vec<String>> {
+pub async fn run(launch: Launch) -> io::Result<Farewell> {
     let (width, height) = terminal::size()?;
     let mut app = App::new(launch, width, height);
-    let mut of_modules = Vec::new();
-    until_told_to_stop(attend(&mut app, &mut of_modules)).await?;
-    Ok([of_modules, app.farewell()].concat())
+    until_told_to_stop(attend(&mut app)).await?;
+    Ok(app.farewell())
 }
 
-/// The loop of a screen that does one job.
-async fn attend_alone(screen: &mut impl Standalone, held: &mut Held) -> io::Result<()> {
-    let mut running = None;
-    while !screen.has_quit() {
-        running = screen.take_job().or(running);
-        held.draw(|frame| screen.draw(frame))?;
-        tokio::select! {
-            event = held.events.next() => {
-                let key = event.ok_or(io::ErrorKind::UnexpectedEof)??.as_key_event();
-                match key.filter(|key| key.kind != KeyEventKind::Release).map(Key::from) {
-                    Some(key) if key.suspends() => held.suspend()?,
-                    Some(key) => screen.press(key),
-                    None => {}
-                }
-            }
-            Some(result) = OptionFuture::from(running.as_mut()) => {
-                running = None;
-                screen.receive(result);
-            }
-        }
-    }
-    Ok(())
-}
-
-pub async fn run_alone(screen: &mut impl Standalone) -> io::Result<Vec<String>> {
-    until_told_to_stop(async { attend_alone(screen, &mut Held::take(false)?).await }).await?;
-    Ok(screen.farewell())
-}
-
-/// Runs a screen to its end, a signal or the closing of the terminal, and gives the terminal back on a panic too.
+/// Runs the screen to its end, a signal or the closing of the terminal, and gives the terminal back on a panic too.
 async fn until_told_to_stop(screen: impl Future<Output = io::Result<()>>) -> io::Result<()> {
     let earlier_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -162,8 +134,8 @@ async fn closed() {
     }
 }
 
-/// `farewell` collects what the screens of modules have to say at the end.
-async fn attend(app: &mut App, farewell: &mut Vec<String>) -> io::Result<()> {
+/// The event loop.
+async fn attend(app: &mut App) -> io::Result<()> {
     let mouse = app.state.config.mouse;
     let (mut held, mut has_changed) = (Held::take(mouse)?, true);
     loop {
@@ -177,14 +149,6 @@ async fn attend(app: &mut App, farewell: &mut Vec<String>) -> io::Result<()> {
             Some(TerminalRequest::Copy(text)) => execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&*text))?,
             Some(TerminalRequest::LogIn(connection)) => held = log_in(app, held, connection).await?,
             Some(TerminalRequest::Run(title, command)) => held = run_step(app, held, &title, &command)?,
-            Some(TerminalRequest::Module(request)) => {
-                let mut screen = ModuleScreen::new(*request, app.state.config.clone());
-                attend_alone(&mut screen, &mut held).await?;
-                farewell.extend(screen.farewell());
-                let (width, height) = terminal::size()?;
-                app.send(Message::Resized(width, height));
-                app.send(Message::Returned);
-            }
             None => tokio::select! {
                 event = held.events.next() => {
                     events.push(event.ok_or(io::ErrorKind::UnexpectedEof)??);
@@ -193,7 +157,7 @@ async fn attend(app: &mut App, farewell: &mut Vec<String>) -> io::Result<()> {
                 () = app.receive_results() => {}
             },
         }
-        while !app.has_quit() && event::poll(Duration::ZERO)? {
+        while !app.has_quit() && event::poll(SHORTEST_POLL)? {
             events.push(event::read()?);
         }
         if events

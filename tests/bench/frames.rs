@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use landfall::internals::config::{Config, Overrides};
 use landfall::internals::object::Object;
 use landfall::internals::source::Memory;
-use landfall::internals::tui::{App, Launch, Namespace, Origin};
+use landfall::internals::tui::{App, FirstPage, Launch, Namespace, Origin};
 
 use keys::typed;
 
@@ -79,6 +79,7 @@ fn sample(bodies: Vec<Value>, opening: &str, round: &str) -> std::io::Result<Vec
     ));
     let folder = tempfile::tempdir()?;
     let launch = Launch {
+        first_page: FirstPage::Objects,
         origin: Origin::Memory {
             name: "benchmark".into(),
             objects,

@@ -4,15 +4,15 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use landfall::internals::config::Config;
 use landfall::internals::export::ModuleRequest;
 use landfall::internals::source::{Memory, Source};
-use landfall::internals::tui::{ModuleScreen, Standalone};
-use ratatui::{Terminal, backend::TestBackend};
+use landfall::internals::tui::Launch;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::keys::typed;
+use crate::screen_driver::{ESC, Screen, sample};
 use crate::support::{ControlPlane, LANDFALL, Run, Tools, edit, files_in, landfall, project_file, succeeded};
 
 const LABELS: [&str; 3] = ["dev", "staging", "prod"];
@@ -206,23 +206,8 @@ fn a_plain_variable_has_its_value_as_its_default_and_follows_the_object() {
     }
 }
 
-async fn after(screen: &mut ModuleScreen, keys: &str) -> String {
-    let mut keys = keys.chars();
-    loop {
-        while let Some(job) = screen.take_job() {
-            screen.receive(job.await);
-        }
-        let Ok(mut terminal) = Terminal::new(TestBackend::new(80, 24));
-        let Ok(_) = terminal.draw(|frame| screen.draw(frame));
-        match keys.next().and_then(|key| typed(key).as_key_event()) {
-            Some(key) => screen.press(key.into()),
-            None => return terminal.backend().to_string(),
-        }
-    }
-}
-
-#[tokio::test]
-async fn the_screen_picks_compares_adjusts_and_saves() {
+#[test]
+fn the_screen_picks_compares_adjusts_and_saves() {
     let map = |namespace: &str, name, size| {
         let data = json!({"SIZE": size, "LIMIT": size, "URL": format!("https://{size}.example.com")});
         config_map(namespace, name, data).to_string()
@@ -242,27 +227,39 @@ async fn the_screen_picks_compares_adjusts_and_saves() {
         stand_in: Some(Source::Memory(Arc::new(Memory::new(objects)))),
         ..ModuleRequest::default()
     };
-    let screen = &mut ModuleScreen::new(request, Config::default());
-    assert!(after(screen, " \n").await.contains("at least two environments"));
-    assert!(after(screen, "j \n").await.contains("enable_left_config_map"));
-    assert!(after(screen, "o j ").await.contains("Only objects of one kind"));
+    let mut screen = Screen::launched(Launch::of_module(request, Config::default()), folder);
+    screen.press(" \n").shows("at least two environments");
+    screen.click(10, 3).press(" \n").shows("enable_left_config_map");
+    screen.press("o j ").shows("nly objects of one kind");
 
     // The pair is unpaired, and that is undone. Then SIZE joins LIMIT, and the result is renamed.
-    assert!(after(screen, " j ").await.contains("2 of 2"));
-    assert!(after(screen, "s").await.contains("of 3"));
-    assert!(after(screen, "uo").await.contains("https://2.example.com"));
-    assert!(after(screen, "G k ").await.contains("same value in each environment"));
-    after(screen, " k ").await;
-    assert!(after(screen, "e_2\n").await.contains("var.limit_2"));
-    assert!(after(screen, "w").await.contains("modules/app/main.tf"));
-    assert!(files_in(folder.path()).is_empty());
-    assert!(after(screen, "\n").await.contains("landfall verify"));
-    assert_eq!(
-        files_in(folder.path())["modules/app/main.tf"]
-            .matches("= var.limit_2\n")
-            .count(),
-        2
-    );
+    screen.press(" j ").shows("2 of 2");
+    screen.press("s").shows("of 3");
+    screen.press("uo").shows("https://2.example.com");
+    screen.press("G k ").shows("same value in each environment");
+    screen.press(" k e_2\n").shows("var.limit_2");
+    screen
+        .press("q")
+        .shows("changes to the module are not saved")
+        .press("n");
+    screen.press(ESC).shows("Picked: ").press("\n").shows("limit_2");
+    screen.press("w").shows("modules/app/main.tf");
+    assert!(files_in(screen.folder.path()).is_empty());
+    screen.press("\n").shows("✓ Wrote").shows("Checklist of");
+    assert_eq!(screen.file("modules/app/main.tf").matches("= var.limit_2\n").count(), 2);
+}
+
+#[test]
+fn from_browsing_esc_leads_back_and_ctrl_c_quits() {
+    let mut screen = Screen::of(sample());
+    screen
+        .press(":module shop\n")
+        .shows("landfall module  shop")
+        .shows("Namespaces");
+    assert!(!screen.press(ESC).shows("0 marked").has_quit());
+
+    let ctrl_c = KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL);
+    assert!(screen.press(":module shop\n").send(&[Event::Key(ctrl_c)]).has_quit());
 }
 
 fn planned_actions(plane: &ControlPlane, root: &Path) -> Vec<(String, Value)> {

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossterm::event::Event;
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use landfall::internals::config::{Config, Overrides};
 use landfall::internals::object::{Object, read_documents};
 use landfall::internals::source::Memory;
 
-use landfall::internals::tui::{App, Launch, Namespace, Origin};
+use landfall::internals::tui::{App, Farewell, FirstPage, Launch, Namespace, Origin};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -33,6 +33,7 @@ pub struct Screen {
 
 fn launch(origin: Origin, folder: &Path) -> Launch {
     Launch {
+        first_page: FirstPage::Objects,
         origin,
         namespace: Namespace::All,
         start_at: None,
@@ -94,6 +95,16 @@ impl Screen {
         )
     }
 
+    /// Of a module or an upgrade, whose launch names the folder.
+    pub fn launched(launch: Launch, folder: TempDir) -> Self {
+        Self::start(sample(), Arc::new(folder), |usual| {
+            *usual = Launch {
+                config: usual.config.clone(),
+                ..launch
+            }
+        })
+    }
+
     /// Another run, into the same folder.
     pub fn again(&self, origin: Origin) -> Self {
         Self::start(origin, self.folder.clone(), |_| {})
@@ -120,6 +131,17 @@ impl Screen {
         let _entered = runtime.enter();
         self.app.handle(events);
         self
+    }
+
+    pub fn click(&mut self, column: u16, row: u16) -> &mut Self {
+        let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+        self.send(&[Event::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers,
+        })])
+        .press("")
     }
 
     pub fn resize(&mut self, width: u16, height: u16) -> &mut Self {
@@ -196,6 +218,10 @@ impl Screen {
 
     pub fn has_quit(&self) -> bool {
         self.app.has_quit()
+    }
+
+    pub fn farewell(&self) -> Farewell {
+        self.app.farewell()
     }
 
     /// The text of a saved file, or nothing.

@@ -4,13 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use landfall::internals::config::Config;
-use landfall::internals::tui::{Standalone, UpgradeLaunch, UpgradeScreen};
+use landfall::internals::tui::Launch;
 use landfall::internals::upgrade::{Estate, Options, Upgrade};
-use ratatui::{Terminal, backend::TestBackend};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::keys::typed;
+use crate::screen_driver::{ESC, Screen};
 use crate::support::{ControlPlane, connection, copy_of, files_in, forget_bookkeeping, landfall, succeeded};
 
 pub const NOTES: &str = r#"resource "kubernetes_config_map" "notes" {
@@ -200,8 +199,8 @@ fn a_move_that_is_not_applied_stops_the_upgrade() {
         .says("apply it, then upgrade");
 }
 
-#[tokio::test]
-async fn the_screen_shows_both_sides_and_saves_what_was_chosen() {
+/// On a config map that is imported, and a job that is kept.
+fn upgrade_screen() -> Screen {
     let root = root_with(&format!(
         "{NOTES}\nresource \"kubernetes_job\" \"once\" {{\n  metadata {{ name = \"once\" }}\n}}\n"
     ));
@@ -215,34 +214,53 @@ async fn the_screen_shows_both_sides_and_saves_what_was_chosen() {
     ]);
     write(root.path(), "terraform.tfstate", &state);
     let (connection, options) = (connection("/nonexistent/kubeconfig"), Options::default());
-    let estate = Estate::read(root.path(), &connection).await.unwrap();
-    let mut screen = UpgradeScreen::new(UpgradeLaunch {
-        upgrade: Upgrade::of(&estate, &options).unwrap(),
-        config: Config {
-            verify: false,
-            ..Config::default()
-        },
-        estate,
-        options,
-        connection,
-    });
-    let mut after = |keys: &str| {
-        keys.chars()
-            .for_each(|key| screen.press(typed(key).as_key_event().unwrap().into()));
-        let Ok(mut terminal) = Terminal::new(TestBackend::new(80, 24));
-        let Ok(_) = terminal.draw(|frame| screen.draw(frame));
-        terminal.backend().to_string()
-    };
-    assert!(after("").contains("it deletes itself"));
-    let chosen = after(" ");
-    assert!(
-        chosen.contains("\"kubernetes_job\"") && chosen.contains("\"kubernetes_job_v1\""),
-        "{chosen}"
-    );
-    assert!(after("w").contains("Review"));
-    assert!(!read(root.path(), "main.tf").contains("_v1"));
-    assert!(after("\n").contains("landfall adopt"));
-    assert!(read(root.path(), "main.tf").contains("kubernetes_job_v1"));
+    let runtime = tokio::runtime::Runtime::new().expect("a runtime");
+    let estate = runtime
+        .block_on(Estate::read(root.path(), &connection))
+        .expect("an estate");
+    let upgrade = Upgrade::of(&estate, &options).expect("an upgrade");
+    Screen::launched(
+        Launch::of_upgrade(estate, options, upgrade, connection, Config::default()),
+        root,
+    )
+}
+
+#[test]
+fn the_screen_shows_both_sides_and_saves_what_was_chosen() {
+    let mut screen = upgrade_screen();
+    screen.press("").shows("it deletes itself").shows("space upgrade");
+    screen
+        .press(" ")
+        .shows("\"kubernetes_job\"")
+        .shows("\"kubernetes_job_v1\"")
+        .shows("space keep");
+    screen.press("w").shows("Review").shows("main.tf").lacks("o folder");
+    screen.press(ESC).shows("Blocks").shows("! adopt");
+    assert!(!screen.file("main.tf").contains("_v1"));
+    assert_eq!(screen.farewell().lines, ["Nothing was saved."]);
+
+    screen.press("w\n").shows("✓ Wrote").shows("Checklist of");
+    assert!(screen.file("main.tf").contains("kubernetes_job_v1"));
+    assert!(screen.farewell().saved_upgrade.unwrap().is_complete());
+}
+
+#[test]
+fn the_screen_takes_keys_typed_ahead_and_the_mouse() {
+    let mut screen = upgrade_screen();
+    screen.press(" w\n").shows("Checklist of");
+    assert!(screen.file("main.tf").contains("kubernetes_job_v1"));
+
+    let mut screen = upgrade_screen();
+    let row = screen
+        .press("")
+        .text()
+        .lines()
+        .position(|line| line.contains("✓ import"));
+    screen
+        .click(20, row.unwrap() as u16)
+        .shows("Terraform imports it again");
+    assert!(screen.press(ESC).has_quit());
+    assert!(screen.farewell().saved_upgrade.is_none());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::Comparison;
 use super::reading::{refused, roots_inside};
 use super::update::{Revisions, under_call};
 use crate::export::pipeline::Reading;
-use crate::export::{Doubt, ExportError, Prepared, next_commands, report};
+use crate::export::{Doubt, ExportError, Prepared, report};
 use crate::module::Module;
 use crate::object::counted;
 use crate::workspace::module_code::CallContext;
@@ -179,14 +179,6 @@ impl PreparedModule {
     pub fn summary(&self) -> Vec<String> {
         let of_roots = self.roots.iter().flat_map(Prepared::summary);
         of_roots.chain([self.headline.clone()]).collect()
-    }
-
-    pub fn next_commands(&self) -> Vec<String> {
-        self.roots
-            .iter()
-            .flat_map(|root| &root.changes)
-            .flat_map(next_commands)
-            .collect()
     }
 
     /// An export's report, for all roots together.

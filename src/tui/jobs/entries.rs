@@ -8,7 +8,8 @@ use crate::finding::Level;
 use crate::hcl::Side;
 use crate::object::{FieldPath, MASK, ObjectId, SensitiveValues};
 use crate::sides::YamlDiff;
-use crate::workspace::{Conflict, Departure, Fate, FileChange, Standing};
+use crate::upgrade::Place;
+use crate::workspace::{Conflict, Departure, Fate, FileChange, Standing, normalised};
 use std::sync::Arc;
 
 pub struct ReviewEntry {
@@ -40,6 +41,8 @@ pub enum Toggle {
     Pick((String, String), Side),
     /// The drift of an object, or of one of its fields, into the code.
     Take(ObjectId, Option<FieldPath>),
+    /// Whether to upgrade a block although no import brings it in unchanged.
+    Upgrade(Place, bool),
 }
 
 impl ReviewEntry {
@@ -68,9 +71,27 @@ impl ReviewEntry {
     }
 
     pub(super) fn of_yaml(look: (&'static str, Role), subject: String, explanation: String, yaml: &YamlDiff) -> Self {
+        Self::of_texts(look, subject, explanation, [yaml.before.clone(), yaml.after.clone()])
+    }
+
+    pub(super) fn of_texts(
+        look: (&'static str, Role),
+        subject: String,
+        explanation: String,
+        texts: [String; 2],
+    ) -> Self {
         Self {
-            texts: [yaml.before.clone(), yaml.after.clone()],
+            texts,
             ..Self::new(Section::Objects, look, subject, explanation)
+        }
+    }
+
+    pub(super) fn masked(self, sensitive: &Arc<SensitiveValues>) -> Self {
+        Self {
+            subject: sensitive.mask(&self.subject).into_owned(),
+            explanation: sensitive.mask(&self.explanation).into_owned(),
+            sensitive: sensitive.clone(),
+            ..self
         }
     }
 
@@ -98,11 +119,13 @@ impl Toggle {
             Self::Pick(_, Side::Disk) => "keep mine",
             Self::Take(_, None) => "take into the code",
             Self::Take(_, Some(_)) => "take this field",
+            Self::Upgrade(_, true) => "upgrade",
+            Self::Upgrade(_, false) => "keep",
         }
     }
 }
 
-pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
+pub fn entries(prepared: &Prepared) -> Vec<Arc<ReviewEntry>> {
     let (job, outcome, changes) = (&prepared.job(), &prepared.outcome, prepared.changes.as_ref());
     let mut entries: Vec<_> = changes
         .iter()
@@ -118,12 +141,7 @@ pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
             "It was marked, but no longer exists, so it is not saved.",
         )
     }));
-    entries.extend(
-        prepared
-            .notes()
-            .iter()
-            .map(|text| ReviewEntry::new(Section::Attention, ("note", Role::Warning), text, text)),
-    );
+    entries.extend(prepared.notes().iter().map(|text| warning(text)));
     entries.extend(outcome.exported.iter().flat_map(|exported| object(job, exported)));
     entries.extend(outcome.passed_over.iter().map(|(id, why)| {
         ReviewEntry::new(
@@ -133,11 +151,47 @@ pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
             format!("Skipped: {why}."),
         )
     }));
-    let mut files: Vec<_> = changes
+    let files = changes
         .iter()
         .flat_map(|changes| &changes.files)
-        .filter(|file| !file.is_internal())
-        .collect();
+        .filter(|file| !file.is_internal());
+    // The first line stands above the list.
+    let summary = prepared.summary();
+    arranged(
+        entries,
+        files,
+        summary.get(1..).unwrap_or_default(),
+        prepared.sensitive(),
+    )
+}
+
+/// For a module or an upgrade, whose objects have a page of their own.
+pub fn entries_of_files<'a>(
+    warnings: &[String],
+    files: impl Iterator<Item = &'a FileChange>,
+    summary: &[String],
+    sensitive: &SensitiveValues,
+) -> Vec<Arc<ReviewEntry>> {
+    arranged(
+        warnings.iter().map(|text| warning(text)).collect(),
+        files,
+        summary,
+        sensitive,
+    )
+}
+
+fn warning(text: &str) -> ReviewEntry {
+    ReviewEntry::new(Section::Attention, ("note", Role::Warning), text, text)
+}
+
+/// Adds the files and the summary, and puts each entry under its heading.
+fn arranged<'a>(
+    mut entries: Vec<ReviewEntry>,
+    files: impl Iterator<Item = &'a FileChange>,
+    summary: &[String],
+    sensitive: &SensitiveValues,
+) -> Vec<Arc<ReviewEntry>> {
+    let mut files: Vec<_> = files.collect();
     let is_scaffold = |path: &str| {
         !path.ends_with(".tf")
             || ["imports.tf", "providers.tf", "variables.tf", "versions.tf"]
@@ -146,9 +200,11 @@ pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
     };
     files.sort_by_key(|file| (!file.is_change(), is_scaffold(&file.path)));
     entries.extend(files.into_iter().map(file));
-    // The first line stands above the list.
-    let summary = prepared.summary().into_iter().skip(1);
-    entries.extend(summary.map(|line| ReviewEntry::new(Section::Summary, ("note", Role::Muted), &line, &line)));
+    entries.extend(
+        summary
+            .iter()
+            .map(|line| ReviewEntry::new(Section::Summary, ("note", Role::Muted), line, line)),
+    );
     for (section, name) in [
         (Section::Attention, "Needs a look"),
         (Section::Files, "Files"),
@@ -160,14 +216,12 @@ pub fn entries(prepared: &Prepared) -> Vec<ReviewEntry> {
             (count > 0).then(|| ReviewEntry::new(section, ("", Role::Strong), format!("{name} ({count})"), "")),
         );
     }
-    let sensitive = Arc::new(prepared.sensitive().clone());
-    for entry in &mut entries {
-        entry.subject = sensitive.mask(&entry.subject).into_owned();
-        entry.explanation = sensitive.mask(&entry.explanation).into_owned();
-        entry.sensitive = sensitive.clone();
-    }
     entries.sort_by_key(|entry| (entry.section, !entry.is_heading()));
+    let sensitive = Arc::new(sensitive.clone());
     entries
+        .into_iter()
+        .map(|entry| Arc::new(entry.masked(&sensitive)))
+        .collect()
 }
 
 fn conflict(conflict @ Conflict { subject, clash, picked }: &Conflict) -> ReviewEntry {
@@ -296,7 +350,7 @@ fn file(file: &FileChange) -> ReviewEntry {
         ""
     };
     ReviewEntry {
-        texts: [&file.before, &file.after].map(|text| text.clone().unwrap_or_default()),
+        texts: [&file.before, &file.after].map(|text| normalised(text.as_deref().unwrap_or_default())),
         is_secret: file.is_secret(),
         ..ReviewEntry::new(Section::Files, (file.verb(), role), &file.path, explanation)
     }

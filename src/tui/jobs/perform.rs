@@ -7,8 +7,8 @@ use futures::{StreamExt, stream};
 use tokio::time::sleep;
 
 use super::{
-    Review, Store, all, assess, detail, diff, every_kind, folder, list, marking, overview, planning, reports, review,
-    sift, walk,
+    Review, Store, all, assess, detail, diff, draft, every_kind, folder, list, marking, overview, planning, reports,
+    review, sift, walk,
 };
 
 use crate::select::skips_all;
@@ -120,6 +120,7 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
             Message::Filled(overview::overview(job_context, namespace).await.map(Content::Overview))
         }
         Task::DiffEntry(entry, revealed) => Message::EntryDiffed(on_own_thread(move || entry.diff(revealed)).await),
+        Task::Draft(job) => Message::Drafted(draft::perform(*job).await),
         Task::Save(review, connection) => Message::Saved(review::save(review, &connection).await),
         Task::Drift(job_context) => Message::Filled(reports::drift(job_context).await.map(as_content)),
         Task::Plan {

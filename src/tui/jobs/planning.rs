@@ -70,7 +70,7 @@ pub async fn adopt_all(workspace: &Workspace, connection: &Connection) -> Result
     }
 }
 
-pub async fn prepare_adoption(
+async fn prepare_adoption(
     workspace: &Workspace,
     connection: &Connection,
     progress: Progress<'_>,
@@ -88,7 +88,7 @@ pub async fn prepare_adoption(
         .map_err(|error| error.to_string())
 }
 
-pub async fn adopt(adoption: &Adoption, progress: Progress<'_>) -> Result<String, String> {
+async fn adopt(adoption: &Adoption, progress: Progress<'_>) -> Result<String, String> {
     let backups = adoption.carry_out(progress).await.map_err(|error| error.to_string())?;
     let backups: Vec<_> = backups.iter().map(|path| path.display().to_string()).collect();
     let (amount, backups) = (adoption.amount(), backups.join(" and "));

@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
-use super::JobContext;
 use super::entries::{ReviewEntry, entries};
-use crate::export::{FolderChange, Next, Prepared, Request, Step, saved_headline};
-use crate::object::{FieldPath, ObjectId, counted};
+use super::{JobContext, Proposal, Receipt};
+use crate::export::{Prepared, Request, Step};
+use crate::object::{FieldPath, ObjectId};
 use crate::select::Selection;
 use crate::source::{Connection, on_own_thread};
-use crate::terraform::Terraform;
-use crate::workspace::Changes;
 
 #[derive(Default)]
 pub struct Review {
     pub title: String,
     pub entries: Vec<Arc<ReviewEntry>>,
     pub summary: Vec<String>,
+    /// Those that stand above the entries.
+    pub warnings: Vec<String>,
     /// What the user must say yes to before it is saved.
     pub doubts: Vec<String>,
     /// `None` where a new folder would hold nothing.
-    pub changes: Option<Changes>,
+    pub proposal: Option<Proposal>,
     /// Marked objects that no longer exist, and that the folder will not hold.
     pub vanished: Vec<ObjectId>,
     /// Paragraphs that stand in place of the entries.
@@ -37,15 +37,6 @@ pub enum ReviewScope {
     Recorded,
     /// The drift of one object, or of one of its fields.
     Drift(ObjectId, Option<FieldPath>),
-}
-
-/// What a save did.
-pub struct Receipt {
-    pub headline: String,
-    pub summary: Vec<String>,
-    /// Those lines of the summary that the review did not have.
-    pub remarks: Vec<String>,
-    pub next: Next,
 }
 
 pub async fn review(job_context: JobContext, scope: ReviewScope) -> Result<Review, String> {
@@ -88,11 +79,12 @@ impl Review {
             title: "Review".into(),
             text: Vec::new(),
             step: None,
-            entries: entries(&prepared).into_iter().map(Arc::new).collect(),
+            entries: entries(&prepared),
             summary: prepared.summary(),
             doubts: prepared.doubts().iter().map(ToString::to_string).collect(),
             vanished: prepared.vanished().cloned().collect(),
-            changes: prepared.changes,
+            warnings: Vec::new(),
+            proposal: prepared.changes.map(|changes| Proposal::Export(Box::new(changes))),
         }
     }
 }
@@ -100,20 +92,12 @@ impl Review {
 /// `connection` is for the commands that follow.
 pub async fn save(review: Arc<Review>, connection: &Connection) -> Result<Receipt, String> {
     let to_save = review.clone();
-    let saved = on_own_thread(move || to_save.changes.as_ref().map(Changes::save)).await;
-    let (saved, changes) = saved.zip(review.changes.as_ref()).ok_or("there is nothing to save")?;
-    saved.map_err(|error| error.to_string())?;
+    let saved = on_own_thread(move || to_save.proposal.as_ref().map(Proposal::save)).await;
+    let (saved, proposal) = saved.zip(review.proposal.as_ref()).ok_or("there is nothing to save")?;
+    saved?;
     let vanished = review.vanished.iter();
-    let mut remarks: Vec<_> = vanished
+    let remarks = vanished
         .map(|id| format!("{id} was marked, but no longer exists."))
         .collect();
-    let conflicts = changes.open_conflicts().count();
-    remarks.extend((conflicts > 0).then(|| format!("Your edit is kept in {}.", counted(conflicts, "open conflict"))));
-
-    Ok(Receipt {
-        headline: saved_headline(changes),
-        summary: [review.summary.clone(), remarks.clone()].concat(),
-        remarks,
-        next: Next::after(&[FolderChange::by_export(changes)], &Terraform::default(), connection).await,
-    })
+    Ok(proposal.receipt(&review.summary, remarks, connection).await)
 }

@@ -3,6 +3,7 @@
 mod cursor;
 mod history;
 mod kinds;
+mod module;
 mod prompt;
 mod slots;
 mod typed_line;
@@ -16,20 +17,22 @@ use ratatui::layout::Size;
 pub use cursor::{Cursor, stride};
 pub use history::History;
 pub use kinds::{KindLine, Kinds, title};
+pub use module::{ModuleDraft, ModulePage, reads};
 pub use prompt::{ALL_NAMESPACES, Prompt, Purpose, SECRET_PLACES};
 pub use slots::{Inputs, JobSlots, Same, stamp};
 pub use typed_line::TypedLine;
 
 use super::jobs::{
-    Assessments, Detail, Diff, Folder, JobContext, Listing, Question, Receipt, Review, ReviewEntry, ReviewScope, Row,
-    Shown, Sieve, Store, Survey, Topic, Work,
+    Assessments, Detail, Diff, DraftJob, Folder, JobContext, Listing, Question, Receipt, Review, ReviewEntry,
+    ReviewScope, Row, Shown, Sieve, Store, Survey, Topic, UpgradeDraft, Work,
 };
 use super::message::{Content, Effect, Input, Task, TerminalRequest, Verdicts};
-use crate::config::{Config, KeyScope, Overrides, Role};
+use crate::config::{Action, Config, KeyScope, Overrides, Role};
 use crate::export::{Checklist, Owners, StateSource};
 use crate::object::ObjectId;
 use crate::schema::Kind;
 use crate::source::{ClusterError, Connection, Source};
+use crate::upgrade::Upgrade;
 use crate::workspace::NewBackend;
 
 #[derive(Default)]
@@ -53,6 +56,10 @@ pub struct State {
     /// `None` leaves it to the width.
     pub side_by_side: Option<bool>,
     pub page: Page,
+    /// Until it is saved or left, the pages are about it, and not about the marks.
+    pub module: Option<ModuleDraft>,
+    /// As `module`.
+    pub upgrade: Option<Arc<UpgradeDraft>>,
     pub modal: Option<Modal>,
     pub flash: Option<(Role, String)>,
     pub history: History,
@@ -77,6 +84,8 @@ pub struct Link {
     pub has_tried_login: bool,
     /// Whether to move to the namespace of the context that is being opened.
     pub follows_context: bool,
+    /// Whether a root's own code picks the context, unless the user has named one.
+    pub leaves_context_open: bool,
     pub adopting: bool,
     pub source: Option<Source>,
     pub store: Option<Arc<Store>>,
@@ -94,6 +103,8 @@ pub struct Output {
     pub folder: Option<Arc<Folder>>,
     pub is_opening: bool,
     pub receipt: Option<Receipt>,
+    /// The exit code depends on it.
+    pub saved_upgrade: Option<Arc<Upgrade>>,
     /// Whether no checklist has been made since the save.
     pub is_newly_saved: bool,
     /// The last one, which stays in sight while the next is made.
@@ -193,6 +204,9 @@ pub enum View {
     /// The drift, the plan, or the details of a step.
     Report,
     Overview,
+    /// The blocks of an upgrade.
+    Upgrade,
+    Module(ModulePage),
 }
 
 pub enum Modal {
@@ -205,6 +219,9 @@ pub enum Confirmed {
     Quit,
     Save,
     SwitchContext(String),
+    LeaveModule,
+    /// A no is an answer too: the edited blocks then stay beside the module.
+    GiveUpEdits,
 }
 
 /// Input that waits for what it acts on, so that typing ahead means the same as typing slowly.
@@ -221,6 +238,8 @@ pub struct Queue {
 #[derive(Clone, Copy, PartialEq)]
 pub enum BlockingJob {
     Edit,
+    /// With what it is waiting for.
+    Draft(&'static str),
     Save,
 }
 
@@ -270,6 +289,27 @@ impl State {
             (View::Checklist, _) => KeyScope::Checklist,
             (View::Report, _) => KeyScope::Report,
             (View::Overview, _) => KeyScope::Overview,
+            (View::Upgrade, _) => KeyScope::Upgrade,
+            (View::Module(_), _) => KeyScope::Module,
+        }
+    }
+
+    /// Whether a module or an upgrade is on its way to a save.
+    pub fn is_drafting(&self) -> bool {
+        self.module.is_some() || self.upgrade.is_some()
+    }
+
+    /// The review of a module or an upgrade has no marks, and no other folder to go to.
+    pub fn offers(&self, action: Action) -> bool {
+        use Action::*;
+        let is_about_marks = matches!(action, Jump | Resolve | Undo | Redo | Refresh | Folder | Mark);
+        !(is_about_marks && self.is_drafting() && self.page.view == View::Review)
+    }
+
+    pub fn module_page(&self) -> Option<(&ModuleDraft, ModulePage)> {
+        match self.page.view {
+            View::Module(page) => Some((self.module.as_ref()?, page)),
+            _ => None,
         }
     }
 
@@ -354,6 +394,17 @@ impl State {
         self.effects.push(Effect::Run(task));
     }
 
+    /// Later keys wait for it.
+    pub fn draft(&mut self, job: DraftJob) {
+        self.queue.blocking_job = Some(BlockingJob::Draft(job.subject()));
+        self.run(Task::Draft(Box::new(job)));
+    }
+
+    pub fn ask(&mut self, question: impl Into<String>, action: Confirmed) {
+        let question = question.into();
+        self.modal = Some(Modal::Confirm { question, action });
+    }
+
     pub fn say(&mut self, text: impl Into<String>) {
         self.flash = Some((Role::Plain, text.into()));
     }
@@ -380,14 +431,23 @@ impl State {
 
     /// Asks first if work would be lost.
     pub fn quit(&mut self) {
-        if self.history.is_unsaved() {
-            let question = "Your marks and decisions are not saved. Quit and lose them?".into();
-            self.modal = Some(Modal::Confirm {
-                question,
-                action: Confirmed::Quit,
-            });
-        } else {
-            self.effects.push(Effect::Terminal(TerminalRequest::Quit));
+        let unsaved = [
+            (self.history.is_unsaved(), "marks and decisions"),
+            (
+                self.module.as_ref().is_some_and(ModuleDraft::is_adjusted),
+                "changes to the module",
+            ),
+            (
+                self.upgrade.as_ref().is_some_and(|it| !it.options.chosen.is_empty()),
+                "choices of blocks",
+            ),
+        ];
+        match unsaved.iter().find(|(is_unsaved, _)| *is_unsaved) {
+            Some((_, work)) => self.ask(
+                format!("Your {work} are not saved. Quit and lose them?"),
+                Confirmed::Quit,
+            ),
+            None => self.effects.push(Effect::Terminal(TerminalRequest::Quit)),
         }
     }
 
@@ -404,6 +464,16 @@ impl State {
         };
         self.revealed &= view == View::Diff;
         self.slots.view = Default::default();
+    }
+
+    /// Opens a page whose content is at hand.
+    pub fn show(&mut self, view: View, review: Arc<Review>) {
+        self.open(view);
+        self.page
+            .cursor
+            .step_among(0, &review.entries, |entry| entry.is_heading());
+        self.page.content = Some(Ok(Content::Review(review)));
+        self.slots.entry = Default::default();
     }
 
     pub fn prompt(&mut self, purpose: Purpose, text: String) {

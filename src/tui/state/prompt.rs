@@ -52,6 +52,8 @@ pub enum Purpose {
         for_all: bool,
     },
     Folder,
+    /// The name of the module's variable under the cursor.
+    Variable,
     /// Where the state is to live.
     Backend,
     /// `name` is `None` for any further one. `given` has those so far, as `--backend-config` takes them.
@@ -88,6 +90,7 @@ impl Prompt {
             Purpose::Chart(_) => "Chart (URL, oci:// or folder): ",
             Purpose::Value { .. } => "Value: ",
             Purpose::Folder => "Folder: ",
+            Purpose::Variable => "Name: ",
         };
         fixed.into()
     }

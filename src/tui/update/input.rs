@@ -4,7 +4,7 @@ use crossterm::event::KeyCode;
 
 use super::scrolling::{scroll, scroll_help, sidestep};
 use super::waiting::awaited;
-use super::{browse, checklist, code, link, mouse, pages, prompt, resolve, review};
+use super::{browse, checklist, code, draft, link, module, mouse, pages, prompt, resolve, review, saving, upgrade};
 use crate::config::{Action, Key, KeyScope};
 use crate::tui::layout::Areas;
 use crate::tui::message::{Effect, Input, Task, TerminalRequest};
@@ -42,6 +42,7 @@ pub fn take_next(state: &mut State) -> bool {
     let next = state.queue.inputs.front().copied();
     let awaited = match (state.queue.blocking_job, next) {
         (Some(BlockingJob::Edit), _) => Some("the objects"),
+        (Some(BlockingJob::Draft(subject)), _) => Some(subject),
         (Some(BlockingJob::Save), _) => Some("the save"),
         (None, Some(Input::Key(key))) => action_of(state, key).and_then(|action| awaited(state, action)),
         (None, _) => None,
@@ -71,6 +72,7 @@ fn action_of(state: &State, key: Key) -> Option<Action> {
         .config
         .keys
         .action(place, key)
+        .filter(|action| state.offers(*action))
         .filter(|_| place != KeyScope::Prompt || !TypedLine::takes(key))
 }
 
@@ -85,7 +87,9 @@ fn act(state: &mut State, action: Action) {
             (Confirmed::Quit, Action::Yes | Action::Quit) => {
                 state.effects.push(Effect::Terminal(TerminalRequest::Quit))
             }
-            (Confirmed::Save, Action::Yes) => review::save(state),
+            (Confirmed::Save, Action::Yes) => saving::save(state),
+            (Confirmed::LeaveModule, Action::Yes) => module::leave(state),
+            (Confirmed::GiveUpEdits, Action::Yes | Action::No) => module::edits_decided(state, action == Action::Yes),
             (Confirmed::SwitchContext(name), Action::Yes) => link::switch_context(state, name),
             _ => {}
         },
@@ -97,6 +101,7 @@ fn act_in_view(state: &mut State, action: Action) {
     match (action, state.ground()) {
         (Action::Quit, _) => state.quit(),
         (Action::Help, _) => state.modal = Some(Modal::Help { scroll: 0 }),
+        (_, KeyScope::Module) => module::act(state, action),
         (Action::Jump, _) => state.prompt(Purpose::Jump, String::new()),
         (Action::Refresh, place) => {
             link::refresh(state);
@@ -107,6 +112,9 @@ fn act_in_view(state: &mut State, action: Action) {
         (Action::Yes, _) => checklist::run_step(state),
         (Action::Drift, _) => pages::open_drift(state),
         (Action::Plan | Action::AskServer, _) => pages::open_plan(state, action == Action::AskServer),
+        (Action::Mark | Action::MarkAll | Action::RaiseHelm | Action::Review | Action::Back, KeyScope::Upgrade) => {
+            upgrade::act(state, action)
+        }
         (Action::Review, _) => pages::open_review(state),
         (Action::Resolve, _) => resolve::begin(state, None),
         (Action::Form, _) => resolve::next_form(state),
@@ -118,10 +126,11 @@ fn act_in_view(state: &mut State, action: Action) {
         (_, KeyScope::Code) if code::act(state, action) => {}
         (_, KeyScope::Kinds | KeyScope::List | KeyScope::Code) => browse::act(state, action),
         (Action::Back, KeyScope::Review | KeyScope::Report) if state.page.in_diff => state.page.in_diff = false,
+        (Action::Back, KeyScope::Review) if state.is_drafting() => draft::leave_review(state),
         (Action::Back | Action::No, _) => pages::go_back(state),
         (Action::Left | Action::Right, _) => state.page.shift = sidestep(state.page.shift, action),
         (_, KeyScope::Resolve) => resolve::act(state, action),
-        (_, KeyScope::Review | KeyScope::Report) => review::act(state, action),
+        (_, KeyScope::Review | KeyScope::Report | KeyScope::Upgrade) => review::act(state, action),
         (_, KeyScope::Checklist) => checklist::act(state, action),
         (_, KeyScope::Overview) => browse::act_in_overview(state, action),
         _ => scroll(state, action),

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{lists, pages};
+use super::{lists, module, pages, upgrade};
 use crate::config::Role;
 use crate::export::Owners;
 use crate::source::{ClusterError, Connection, Source, Target};
-use crate::tui::jobs::{Listing, Status, Store};
+use crate::tui::jobs::{Listing, Status, Store, UpgradeDraft};
 use crate::tui::message::{Effect, Task};
 use crate::tui::state::{BlockingJob, Check, History, Link, Output, Purpose, State, View};
-use crate::tui::{Launch, Namespace, Origin};
+use crate::tui::{FirstPage, Launch, Namespace, Origin};
 
 /// The first state, with its first effects. `target` is where the connection leads.
 pub fn start(launch: Launch, target: Option<Target>, holds_an_export: bool) -> State {
     let Launch {
+        first_page,
         origin,
         namespace,
         start_at,
@@ -57,13 +58,24 @@ pub fn start(launch: Launch, target: Option<Target>, holds_an_export: bool) -> S
             ..Link::default()
         },
     };
+    state.link.leaves_context_open = matches!(first_page, FirstPage::Upgrade(_));
     target.iter().for_each(|target| describe(&mut state.link, target));
-    if holds_an_export && start_at.is_none() && state.link.connection.is_some() {
-        (state.page.view, state.output.status) = (View::Checklist, Check::Due);
-    }
     state.list.start_at = start_at;
     state.flash = (!warnings.is_empty()).then(|| (Role::Warning, warnings.join("\n")));
-    refresh(&mut state);
+    // A module and an upgrade read what they need, so the screen connects only for their checklist.
+    match first_page {
+        FirstPage::Objects => {
+            if holds_an_export && state.list.start_at.is_none() && state.link.connection.is_some() {
+                (state.page.view, state.output.status) = (View::Checklist, Check::Due);
+            }
+            refresh(&mut state);
+        }
+        FirstPage::Module(request) => module::begin(&mut state, *request, false),
+        FirstPage::Upgrade(parts) => {
+            let (estate, options, upgrade) = *parts;
+            upgrade::begin(&mut state, UpgradeDraft::new(Arc::new(estate), options, upgrade));
+        }
+    }
     state
 }
 
@@ -71,7 +83,8 @@ fn describe(link: &mut Link, target: &Target) {
     link.name.clone_from(&target.context);
     link.contexts.clone_from(&target.contexts);
     // Another program may change the kubeconfig's current context, which must not move this screen.
-    if let Some(connection) = link.connection.as_mut().filter(|_| !target.kubeconfig_paths.is_empty()) {
+    let is_pinned = !target.kubeconfig_paths.is_empty() && !link.leaves_context_open;
+    if let Some(connection) = link.connection.as_mut().filter(|_| is_pinned) {
         connection.context = Some(target.context.clone());
     }
 }
@@ -159,7 +172,8 @@ fn fail(state: &mut State, error: ClusterError) {
     }
     // The kubeconfig's current context is often not the one that was meant.
     let is_first_failure = state.link.store.is_none() && state.link.error.is_none();
-    if is_first_failure && state.link.contexts.len() > 1 && state.modal.is_none() && state.queue.inputs.is_empty() {
+    let is_busy = state.modal.is_some() || !state.queue.inputs.is_empty() || state.is_drafting();
+    if is_first_failure && state.link.contexts.len() > 1 && !is_busy {
         state.prompt(Purpose::Context, String::new());
     }
     state.link.error = Some(error);

@@ -3,17 +3,21 @@
 mod browse;
 mod checklist;
 mod code;
+mod draft;
 mod input;
 mod link;
 mod lists;
 mod marks;
+mod module;
 mod mouse;
 mod pages;
 mod prompt;
 mod resolve;
 mod review;
+mod saving;
 mod scrolling;
 mod state_place;
+mod upgrade;
 mod waiting;
 mod wants;
 
@@ -45,7 +49,6 @@ fn receive(state: &mut State, message: Message) {
         Message::Resized(width, height) => state.size = Size::new(width, height),
         Message::Waited => state.queue.is_noticeable = state.queue.waiting_for.is_some(),
         Message::LoginNeeded(connection) => state.effects.push(Effect::Terminal(TerminalRequest::LogIn(connection))),
-        Message::Returned => link::refresh(state),
         Message::Connected(source) => link::connected(state, source),
         Message::Discovered(store) => link::discovered(state, store),
         Message::Probed { answers } => state.link.is_silent = !answers,
@@ -72,10 +75,12 @@ fn receive(state: &mut State, message: Message) {
         Message::Reformed(reformed) => resolve::reformed(state, reformed),
         Message::Filled(content) => filled(state, content),
         Message::EntryDiffed(diff) => {
-            state.slots.entry.finish();
-            state.page.entry_diff = Some(diff);
+            if state.slots.entry.finish().is_some() {
+                state.page.entry_diff = Some(diff);
+            }
         }
-        Message::Saved(receipt) => review::saved(state, receipt),
+        Message::Drafted(drafted) => draft::drafted(state, drafted),
+        Message::Saved(receipt) => saving::saved(state, receipt),
         Message::Checking(doing) if state.output.status != Check::Due => state.output.status = Check::Running(doing),
         Message::Checking(_) => {}
         Message::Checked(checklist) if state.output.status != Check::Due => checklist::checked(state, checklist),
@@ -144,6 +149,7 @@ fn settle(state: &mut State) {
     let steps = state.checklist().filter(|_| state.page.view == View::Checklist);
     if let Some(choices) = steps
         .map(|it| it.steps.len())
+        .or(state.module_page().map(|(draft, page)| draft.rows(page)))
         .or(state.page.content().map(Content::choices))
     {
         state.page.cursor.follow(choices, areas.choices.height.into());

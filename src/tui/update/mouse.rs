@@ -3,7 +3,7 @@
 use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use super::{code, lists, review, scrolling};
+use super::{code, lists, module, review, scrolling};
 use crate::config::Action;
 use crate::tui::choices::{choice_lines, in_sight};
 use crate::tui::layout::{Areas, inside, table_body};
@@ -39,7 +39,8 @@ pub fn handle(state: &mut State, event: MouseEvent) {
         (Some(Modal::Help { .. }), ..) => repeat(state, scrolling::scroll_help),
         (Some(_), ..) => {}
         (_, View::Resolve, Some(_)) if wheel.is_none() => point_at_choice(state, areas.choices, pointer),
-        (_, View::Review | View::Report, Some(by)) => review::step(state, by),
+        (_, View::Review | View::Report | View::Upgrade, Some(by)) => review::step(state, by),
+        (_, View::Module(_), Some(by)) => module::step(state, by),
         (_, _, Some(by)) => {
             state.page.cursor.step(by, usize::MAX);
             state.page.scroll = 0;

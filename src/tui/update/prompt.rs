@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{code, link, lists, pages, resolve, state_place};
+use super::{code, link, lists, module, pages, resolve, state_place};
 use crate::config::{Action, Key};
 use crate::export::ModuleRequest;
-use crate::tui::message::{Effect, Task, TerminalRequest};
+use crate::tui::message::Task;
 use crate::tui::state::{ALL_NAMESPACES, Confirmed, Modal, Prompt, Purpose, SECRET_PLACES, State, TypedLine, stride};
 use crate::workspace::expand_home;
 
@@ -77,6 +77,7 @@ fn commit(state: &mut State, Prompt { purpose, line, pick }: Prompt, picked: Opt
             let chosen = SECRET_PLACES.iter().find(|(name, ..)| Some(*name) == picked.as_deref());
             state_place::secrets_chosen(state, chosen.map(|(_, mode, _)| *mode));
         }
+        Purpose::Variable => module::rename(state, &text),
         Purpose::Folder => {
             state.output.path = text.trim().into();
             pages::open_review(state);
@@ -126,9 +127,7 @@ fn open_module(state: &mut State, name: &str) {
         tools: config.tools.clone(),
         ..ModuleRequest::default()
     };
-    state
-        .effects
-        .push(Effect::Terminal(TerminalRequest::Module(Box::new(request))));
+    module::begin(state, request, true);
 }
 
 fn switch_namespace(state: &mut State, name: &str) {

@@ -1,15 +1,15 @@
-//! Reading the folder, changing what the review holds, saving, and starting the check.
+//! Reading the folder, moving in a review, and changing what it holds.
 
 use std::sync::Arc;
 
-use super::pages::{open_checklist, open_review_of, read_folder};
+use super::pages::open_review_of;
+use super::saving::save;
 use super::scrolling::scroll;
 use crate::config::{Action, Role};
 
-use crate::tui::jobs::{Folder, Receipt, ReviewScope, Toggle, Work};
+use crate::tui::jobs::{Folder, ReviewScope, Toggle, Work};
 use crate::tui::layout::Areas;
-use crate::tui::message::Task;
-use crate::tui::state::{BlockingJob, Confirmed, Modal, Purpose, State, View, stride};
+use crate::tui::state::{Confirmed, Modal, Purpose, State, View, stride};
 
 pub fn opened(state: &mut State, opened: Result<(Arc<Folder>, Work), String>) {
     state.output.is_opening = false;
@@ -70,13 +70,13 @@ fn toggle(state: &mut State) {
         Toggle::Forget(id, true) => drop(Arc::make_mut(&mut work.forgotten).insert(id.clone())),
         Toggle::Forget(id, false) => drop(Arc::make_mut(&mut work.forgotten).remove(id)),
         Toggle::Pick(conflict, side) => drop(Arc::make_mut(&mut work.picks).each.insert(conflict.clone(), *side)),
-        Toggle::Take(..) => {}
+        Toggle::Take(..) | Toggle::Upgrade(..) => {}
     });
 }
 
 fn confirm(state: &mut State) {
     match (&state.page.content, state.page.review()) {
-        (_, Some(review)) if review.changes.is_none() => {
+        (_, Some(review)) if review.proposal.is_none() => {
             state.refuse("there is nothing to save; mark some objects first")
         }
         (_, Some(review)) if review.doubts.is_empty() => save(state),
@@ -89,44 +89,4 @@ fn confirm(state: &mut State) {
         (Some(Err(_)), _) => state.refuse("nothing was saved"),
         _ => state.refuse_offline(),
     }
-}
-
-pub fn save(state: &mut State) {
-    if let Some(review) = state.page.review().cloned() {
-        state.queue.blocking_job = Some(BlockingJob::Save);
-        state.run(Task::Save(review, state.link.connection.clone().unwrap_or_default()));
-    }
-}
-
-pub fn saved(state: &mut State, receipt: Result<Receipt, String>) {
-    state.queue.blocking_job = None;
-    match (receipt, state.page.review().cloned()) {
-        (Ok(receipt), Some(review)) => {
-            let work = &mut state.history.work;
-            let held = state
-                .output
-                .folder
-                .iter()
-                .flat_map(|folder| &folder.saved)
-                .map(Arc::as_ref);
-            let let_go = held.filter(|id| {
-                review
-                    .changes
-                    .as_ref()
-                    .is_some_and(|it| !it.record.resources.contains_key(id) && !it.record.modules.contains_key(id))
-            });
-            for id in review.vanished.iter().chain(let_go) {
-                Arc::make_mut(&mut work.marks).remove(id);
-            }
-            (work.queries, work.picks, work.forgotten) = Default::default();
-            state.history.note_saved();
-            let output = &mut state.output;
-            output.has_chosen_place |= output.backend.take().is_some() || output.flags.secrets.is_some();
-            (output.receipt, output.is_newly_saved) = (Some(receipt), true);
-            (output.news, output.checklist, output.verdicts) = (None, None, None);
-            return open_checklist(state);
-        }
-        (receipt, _) => receipt.err().into_iter().for_each(|problem| state.refuse(problem)),
-    }
-    read_folder(state);
 }

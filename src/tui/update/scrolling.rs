@@ -3,7 +3,7 @@
 use crate::config::Action;
 use crate::tui::layout::{Areas, room};
 use crate::tui::state::{Modal, State, stride};
-use crate::tui::views::{explanation, help_length, text_length};
+use crate::tui::views::{code_extent, explanation, help_length, text_length};
 
 /// Columns of one step sideways.
 const SIDESTEP: isize = 8;
@@ -20,12 +20,9 @@ pub fn scroll(state: &mut State, action: Action) {
         Some(review) => text_length(review, areas.diff),
         None => areas.diff_length(state),
     };
-    let by = stride(action, height).unwrap_or(0);
-    state.page.scroll = state
-        .page
-        .scroll
-        .saturating_add_signed(by)
-        .min(length.saturating_sub(height));
+    let (length, height) = code_extent(state, areas.diff).unwrap_or((length, height));
+    let (by, last) = (stride(action, height).unwrap_or(0), length.saturating_sub(height));
+    state.page.scroll = state.page.scroll.min(last).saturating_add_signed(by).min(last);
 }
 
 /// Any action that is no move closes the help.

@@ -44,6 +44,8 @@ pub fn awaited(state: &State, action: Action) -> Option<&'static str> {
             _ => None,
         },
         (Some(_), ..) => None,
+        // Each job of a draft holds back all keys.
+        _ if state.is_drafting() => None,
         (_, _, Undo | Redo | Overview) => folder,
         (_, KeyScope::Checklist, _) if is_move || matches!(action, Choose | Adopt) => {
             (state.output.status != Check::Idle).then_some("the checklist")

@@ -11,6 +11,11 @@ use crate::tui::state::{Inputs, Report, Same, State, View, stamp};
 pub fn ask(state: &mut State, rows: usize) {
     lists(state);
     make_checklist(state);
+    if let Some(entry) = state.page.entry().cloned()
+        && state.slots.entry.ask((Same(entry.clone()), state.revealed))
+    {
+        state.run(Task::DiffEntry(entry, state.revealed));
+    }
     let Some((job_context, inputs)) = state.job_context().zip(state.inputs()) else {
         return;
     };
@@ -41,11 +46,6 @@ pub fn ask(state: &mut State, rows: usize) {
         tasks.push(Task::Assess(job_context.clone(), in_sight.to_vec()));
     }
     tasks.extend(view(state, job_context, inputs));
-    if let Some(entry) = state.page.entry().cloned()
-        && state.slots.entry.ask((Same(entry.clone()), state.revealed))
-    {
-        tasks.push(Task::DiffEntry(entry, state.revealed));
-    }
     tasks.into_iter().for_each(|task| state.run(task));
 }
 
@@ -112,7 +112,8 @@ fn lists(state: &mut State) {
 fn view(state: &mut State, job_context: JobContext, inputs: Inputs) -> Option<Task> {
     let mut live = None;
     let task = match state.page.view {
-        View::Browse | View::Checklist => return None,
+        View::Browse | View::Checklist | View::Upgrade | View::Module(_) => return None,
+        View::Review if state.is_drafting() => return None,
         View::Report => match state.page.report? {
             Report::Drift => Task::Drift(job_context),
             Report::Plan { asks_server } => Task::Plan {

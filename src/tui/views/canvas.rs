@@ -6,13 +6,13 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Widget};
 
-use crate::config::{Action, Config, Role};
+use crate::config::{Action, Role};
+use crate::tui::layout::inside;
 use crate::tui::state::State;
 use crate::tui::text::{fit, sentence, span, wrap};
 
-pub struct Canvas<'a, S = State> {
-    pub state: &'a S,
-    pub config: &'a Config,
+pub struct Canvas<'a> {
+    pub state: &'a State,
     pub buffer: &'a mut Buffer,
 }
 
@@ -26,9 +26,9 @@ pub fn padded(area: Rect) -> Rect {
     area.inner(Margin::new(1, 0))
 }
 
-impl<S> Canvas<'_, S> {
+impl Canvas<'_> {
     pub fn style(&self, role: Role) -> Style {
-        self.config.theme[role]
+        self.state.config.theme[role]
     }
 
     pub fn span(&self, role: Role, text: impl AsRef<str>) -> Span<'static> {
@@ -36,7 +36,7 @@ impl<S> Canvas<'_, S> {
     }
 
     pub fn key(&self, action: Action) -> String {
-        self.config.keys.label(action)
+        self.state.config.keys.label(action)
     }
 
     pub fn line(&mut self, area: Rect, spans: Vec<Span<'_>>) {
@@ -96,6 +96,26 @@ impl<S> Canvas<'_, S> {
             .title_bottom(Line::from(label(footnote, Role::Muted)).right_aligned());
         Clear.render(area, self.buffer);
         block.render(area, self.buffer);
+    }
+
+    /// Paragraphs that fill a pane.
+    pub fn paragraphs(
+        &mut self,
+        pane: Rect,
+        (title, has_focus): (&str, bool),
+        paragraphs: Vec<(Role, String)>,
+        scroll: usize,
+    ) {
+        let area = padded(inside(pane));
+        let wrapped = |(role, text): (Role, String)| wrap(&text, area.width).into_iter().map(move |line| (role, line));
+        let lines: Vec<_> = paragraphs.into_iter().flat_map(wrapped).collect();
+        let most_scroll = lines.len().saturating_sub(area.height.into());
+        let footnote = match most_scroll.saturating_sub(scroll) {
+            0 => String::new(),
+            more => format!("↓ {more} more"),
+        };
+        self.pane(pane, title, &footnote, has_focus);
+        self.lines(area, lines.into_iter().skip(scroll.min(most_scroll)));
     }
 
     /// What stands in a pane in place of its content.

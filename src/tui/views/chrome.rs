@@ -6,12 +6,12 @@ use ratatui::widgets::{Clear, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use super::canvas::{Canvas, padded};
-use super::{code, list};
+use super::{code, environments, list};
 use crate::config::{Action, BINDINGS, KeyScope, Role};
 use crate::export::secret_fields;
 use crate::tui::layout::Areas;
-use crate::tui::state::{BlockingJob, Check, Modal, Purpose, State};
-use crate::tui::text::{abridge, wrap};
+use crate::tui::state::{BlockingJob, Check, Modal, ModulePage, Purpose, State};
+use crate::tui::text::{abridge, fit, wrap};
 
 const MOST_STATUS_LINES: usize = 4;
 const GAP: &str = "  ";
@@ -19,6 +19,9 @@ const TITLE: &str = "landfall  ";
 
 pub fn header(canvas: &mut Canvas<'_>, area: Rect) {
     let (state, area) = (canvas.state, padded(area));
+    if state.is_drafting() {
+        return header_of_draft(canvas, area);
+    }
     let mut facts = Vec::from_iter(state.link.is_silent.then(|| (Role::Failure, "✗ no answer".into())));
     facts.push((Role::Strong, format!("{} marked", state.history.work.marks.len())));
     if let Some(survey) = &state.survey {
@@ -64,6 +67,17 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect) {
     canvas.right_aligned(area, right);
 }
 
+fn header_of_draft(canvas: &mut Canvas<'_>, area: Rect) {
+    let (title, name) = match &canvas.state.module {
+        Some(draft) => ("landfall module  ", format!("{}{GAP}", draft.request.name)),
+        None => ("landfall upgrade  ", String::new()),
+    };
+    let room = usize::from(area.width).saturating_sub(title.len() + name.width() + 2);
+    let folder = format!("→ {}", abridge(&canvas.state.output.path.display().to_string(), room));
+    let parts = [(Role::Accent, title), (Role::Strong, &name), (Role::Muted, &folder)];
+    canvas.line(area, parts.map(|(role, text)| canvas.span(role, text)).into());
+}
+
 /// The title gives way first. A name is never cut without a sign, since its start may be another one's name.
 fn whereabouts(state: &State, width: usize) -> (&'static str, String, String) {
     let (context, namespace) = (&state.link.name, state.namespace.as_deref().unwrap_or("all namespaces"));
@@ -83,11 +97,26 @@ pub fn remark(canvas: &Canvas<'_>, status: Rect) -> Vec<(Role, String)> {
     let remark = match canvas.state.place() {
         KeyScope::Kinds | KeyScope::List => list::remark(canvas),
         KeyScope::Code => code::remark(canvas),
+        // One line, since the panes leave no more.
+        KeyScope::Module => {
+            return Vec::from_iter(
+                module_remark(canvas.state).map(|text| (Role::Muted, fit(&text, padded(status).width.into()))),
+            );
+        }
         _ => None,
     };
     let Some((role, text)) = remark else { return Vec::new() };
     let lines = wrap(&text, padded(status).width).into_iter().take(MOST_STATUS_LINES);
     lines.map(|line| (role, line)).collect()
+}
+
+fn module_remark(state: &State) -> Option<String> {
+    let (draft, page) = state.module_page()?;
+    Some(match page {
+        ModulePage::Environments => environments::remark(draft),
+        ModulePage::Variables => draft.masked(&draft.variable(page, state.page.cursor.index)?.description),
+        ModulePage::Objects => "The objects of one row share a resource.".into(),
+    })
 }
 
 /// A long message grows upwards over the view, until the next key.
@@ -170,12 +199,19 @@ fn wording(state: &State, action: Action, usual: &'static str) -> Option<&'stati
                     .is_some_and(|row| !secret_fields(&row.object).is_empty() || row.id.is_secret())
         }
     };
+    let options = state.upgrade.as_ref().map(|draft| &draft.options);
     let applies = match (action, place) {
-        (Action::Mark, KeyScope::Review | KeyScope::Report) => {
+        _ if !state.offers(action) => false,
+        (_, KeyScope::Module) => return module_wording(state, action, usual),
+        (Action::MarkAll, KeyScope::Upgrade) if options?.all => return Some("not all"),
+        (Action::RaiseHelm, _) if options?.helm => return Some("not Helm"),
+        (Action::Mark, KeyScope::Review | KeyScope::Report | KeyScope::Upgrade) => {
             return Some(state.page.entry()?.toggle.as_ref()?.hint());
         }
         (Action::Reveal, _) => return is_secret().then_some(if state.revealed { "mask" } else { usual }),
-        (Action::NextPane, KeyScope::Review | KeyScope::Report) if state.page.in_diff => return Some("list"),
+        (Action::NextPane, KeyScope::Review | KeyScope::Report | KeyScope::Upgrade) if state.page.in_diff => {
+            return Some("list");
+        }
         (Action::NextPane, KeyScope::Report) => state.page.entry().is_some(),
         (Action::Yes, KeyScope::Report) => {
             let step = state.page.review().and_then(|review| review.step.as_ref());
@@ -210,4 +246,24 @@ fn wording(state: &State, action: Action, usual: &'static str) -> Option<&'stati
         _ => true,
     };
     applies.then_some(usual)
+}
+
+/// `usual` is for the variables.
+fn module_wording(state: &State, action: Action, usual: &'static str) -> Option<&'static str> {
+    let (draft, page) = state.module_page()?;
+    match (page, action) {
+        (ModulePage::Environments, Action::Mark) => Some("pick"),
+        (ModulePage::Environments, Action::NextPane) => (draft.contexts.len() > 1).then_some("next context"),
+        (ModulePage::Environments, Action::Back) => draft.is_from_browsing.then_some("browse"),
+        (ModulePage::Environments, _) => matches!(action, Action::Choose | Action::Quit).then_some(usual),
+        (_, Action::Mark) if draft.held_row.is_some() => Some("on the other row"),
+        (_, Action::Back) if draft.held_row.is_some() => Some("cancel"),
+        _ if draft.held_row.is_some() => None,
+        (_, Action::Undo) => draft.is_adjusted().then_some(usual),
+        (_, Action::Choose) | (ModulePage::Variables, Action::Back) => None,
+        (ModulePage::Objects, Action::Rename | Action::Overview) => None,
+        (ModulePage::Objects, Action::Mark) => Some("pair"),
+        (ModulePage::Objects, Action::Split) => Some("unpair"),
+        _ => Some(usual),
+    }
 }

@@ -38,13 +38,7 @@ pub fn more_below(state: &State, areas: &Areas, area: Rect) -> String {
 }
 
 /// Without its first `scroll` rows and `shift` columns.
-pub fn draw_diff<S>(
-    canvas: &mut Canvas<'_, S>,
-    area: Rect,
-    diff: &Diff,
-    [scroll, shift]: [usize; 2],
-    is_side_by_side: bool,
-) {
+fn draw_diff(canvas: &mut Canvas<'_>, area: Rect, diff: &Diff, [scroll, shift]: [usize; 2], is_side_by_side: bool) {
     if !is_side_by_side {
         return area
             .rows()
@@ -65,7 +59,7 @@ pub fn draw_diff<S>(
     }
 }
 
-fn line<S>(canvas: &mut Canvas<'_, S>, row: Rect, line: &DiffLine, shift: usize) {
+fn line(canvas: &mut Canvas<'_>, row: Rect, line: &DiffLine, shift: usize) {
     let (role, sign, shift) = match line.sign {
         Sign::Heading => (Role::Accent, "", 0),
         Sign::Remark => (Role::Muted, " ", 0),

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, padded};
 use crate::config::{Action, BINDINGS, Role};
+use crate::module::ABSENT;
 use crate::tui::layout::inside;
 use crate::tui::state::State;
 use crate::tui::text::fit;
@@ -39,6 +40,71 @@ pub fn help_length(state: &State) -> usize {
 
 /// Each as its keys and their meaning, or as a heading and nothing.
 fn lines(state: &State) -> Vec<(String, String)> {
+    let introduction = match (&state.module, &state.upgrade) {
+        (Some(_), _) => about_modules(state),
+        (_, Some(_)) => about_upgrades(state),
+        _ => about_exports(state),
+    };
+    [introduction, every_key(state)].concat()
+}
+
+fn about_modules(state: &State) -> Vec<(String, String)> {
+    let words = [
+        (
+            "Landfall compares the environments, and makes a variable of each difference.",
+            "",
+        ),
+        (ABSENT, "A value that an environment does not have"),
+    ];
+    let keys = [
+        (Action::Mark, "On two rows in turn: join variables, or pair objects"),
+        (Action::Rename, "Rename the variable"),
+        (Action::Split, "Give each field its own variable; among objects, unpair"),
+        (Action::Undo, "Undo the last of those"),
+        (
+            Action::Overview,
+            "Show how the objects are paired, or the variables again",
+        ),
+        (Action::Back, "Go back, as far as the choice of environments"),
+    ];
+    introduction(state, &words, &keys)
+}
+
+fn about_upgrades(state: &State) -> Vec<(String, String)> {
+    let words = [
+        (
+            "Landfall moves the code to the current resource types, and replaces nothing.",
+            "",
+        ),
+        (
+            "✓ import",
+            "Terraform forgets it and imports it again, in a plain apply",
+        ),
+        ("✓ code", "The state has nothing of it, so only the code changes"),
+        ("! kept", "An import would change something, so it keeps its old type"),
+        (
+            "! adopt",
+            "It is upgraded, and `landfall adopt` renames it in the state",
+        ),
+        ("✗ stuck", "It needs an edit first; the finding says which"),
+    ];
+    let keys = [
+        (Action::Mark, "Upgrade a block that is kept, or keep it again"),
+        (Action::MarkAll, "Upgrade all that are kept, as --all does"),
+        (Action::RaiseHelm, "Raise the Helm provider too, as --helm does"),
+    ];
+    introduction(state, &words, &keys)
+}
+
+fn introduction(state: &State, words: &[(&str, &str)], keys: &[(Action, &str)]) -> Vec<(String, String)> {
+    let words = words.iter().map(|(sign, meaning)| ((*sign).into(), (*meaning).into()));
+    let keys = keys
+        .iter()
+        .map(|(action, meaning)| (state.config.keys.label(*action), (*meaning).into()));
+    words.chain([Default::default()]).chain(keys).collect()
+}
+
+fn about_exports(state: &State) -> Vec<(String, String)> {
     let keys = &state.config.keys;
     let [mark, all, namespace, resolve, review] = [
         Action::Mark,
@@ -48,7 +114,7 @@ fn lines(state: &State) -> Vec<(String, String)> {
         Action::Review,
     ]
     .map(|action| keys.label(action));
-    let mut lines = vec![
+    vec![
         (
             "Landfall writes Terraform to a folder. Nothing is applied without your yes.".into(),
             String::new(),
@@ -75,16 +141,24 @@ fn lines(state: &State) -> Vec<(String, String)> {
                 keys.label(Action::Overview)
             ),
         ),
-    ];
+    ]
+}
+
+/// And then the signs of the list of objects.
+fn every_key(state: &State) -> Vec<(String, String)> {
+    let (keys, mut lines) = (&state.config.keys, Vec::new());
     for (heading, is_here) in [("Keys here", true), ("Keys in other views", false)] {
         lines.extend([Default::default(), (heading.into(), String::new())]);
         for binding in BINDINGS
             .iter()
-            .filter(|binding| binding.places.contains(&state.ground()) == is_here)
+            .filter(|binding| (binding.places.contains(&state.ground()) && state.offers(binding.action)) == is_here)
         {
             let names: Vec<_> = keys.keys(binding.action).iter().map(ToString::to_string).collect();
             lines.push((names.join(" "), binding.help.into()));
         }
+    }
+    if state.is_drafting() {
+        return lines;
     }
     let signs = [
         ("", ""),

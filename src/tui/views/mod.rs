@@ -5,12 +5,13 @@ mod checklist;
 mod chrome;
 mod code;
 mod diff;
+mod environments;
 mod help;
 mod kinds;
 mod list;
+mod matrix;
 mod modal;
 mod overview;
-mod pieces;
 mod releases;
 mod resolve;
 mod review;
@@ -19,22 +20,19 @@ mod syntax;
 use ratatui::Frame;
 
 pub use help::help_length;
+pub use matrix::code_extent;
 pub use review::{explanation, text_length};
 
 use super::layout::{Areas, inside};
 use super::message::Content;
-use super::state::{Report, State, View};
+use super::state::{ModulePage, Report, State, View};
 use crate::config::Role;
-pub use canvas::{Canvas, padded};
-pub use modal::draw_question;
-pub use pieces::next_steps;
-pub use syntax::pieces as coloured_pieces;
+use canvas::Canvas;
 
 pub fn draw(state: &State, frame: &mut Frame<'_>) {
     let mut areas = Areas::of(state);
     let canvas = &mut Canvas {
         state,
-        config: &state.config,
         buffer: frame.buffer_mut(),
     };
     let remark = chrome::remark(canvas, areas.status);
@@ -47,6 +45,8 @@ pub fn draw(state: &State, frame: &mut Frame<'_>) {
             code::draw(canvas, areas.code);
         }
         (View::Checklist, _) => checklist::draw(canvas, &areas),
+        (View::Module(ModulePage::Environments), _) => environments::draw(canvas, &areas),
+        (View::Module(_), _) => matrix::draw(canvas, &areas),
         (_, Some(Content::Diff(_))) => {
             let subject = state.row().map(|row| row.id.to_string()).unwrap_or_default();
             canvas.pane(

@@ -27,7 +27,7 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas) -> Option<Position> {
     None
 }
 
-pub fn draw_question<S>(canvas: &mut Canvas<'_, S>, body: Rect, question: &str) {
+fn draw_question(canvas: &mut Canvas<'_>, body: Rect, question: &str) {
     let width = WIDTH.min(body.width);
     let [yes, no] = [Action::Yes, Action::No].map(|action| canvas.key(action));
     let lines = wrap(
@@ -79,9 +79,9 @@ fn prompt(canvas: &mut Canvas<'_>, areas: &Areas, prompt: &Prompt) -> Position {
     caret
 }
 
-impl<S> Canvas<'_, S> {
+impl Canvas<'_> {
     /// Gives the place of the caret.
-    pub fn typed_line(&mut self, area: Rect, lead: &str, line: &TypedLine, problem: Option<&str>) -> Position {
+    fn typed_line(&mut self, area: Rect, lead: &str, line: &TypedLine, problem: Option<&str>) -> Position {
         let before_caret = lead.width() + printable(line.before_caret()).width();
         let shift = (before_caret + 1).saturating_sub(area.width.into());
         let mut spans = vec![self.span(Role::Accent, lead), self.span(Role::Plain, &line.text)];

@@ -4,47 +4,29 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use unicode_width::UnicodeWidthStr;
 
-use super::state::{Found, ModuleScreen, Page, Room};
+use super::canvas::{Canvas, padded};
+use super::syntax;
 use crate::config::Role;
 use crate::module::ABSENT;
 use crate::object::printable;
-use crate::tui::layout::{ROOMY, inside};
+use crate::tui::jobs::FoundModule;
+use crate::tui::layout::{Areas, inside};
+use crate::tui::state::{ModulePage, State, reads};
 use crate::tui::text::{abridge, fit, wrap};
-use crate::tui::views::{self, coloured_pieces, padded};
-
-pub(super) type Canvas<'a> = views::Canvas<'a, ModuleScreen>;
 
 const NARROWEST_COLUMN: usize = 12;
 /// Of one value, above the HCL.
 const MOST_LINES: usize = 3;
 
-pub(super) fn draw(canvas: &mut Canvas<'_>, body: Rect, found: &Found) {
-    let screen = canvas.state;
-    let [table, code] = if body.width >= ROOMY {
-        Layout::horizontal([Fill(5), Fill(4)]).areas(body)
-    } else {
-        let wanted = u16::try_from(screen.rows() + 3).unwrap_or(u16::MAX);
-        let height = if screen.in_text {
-            4
-        } else {
-            wanted.min(body.height * 3 / 5)
-        };
-        Layout::vertical([Length(height), Fill(1)]).areas(body)
-    };
-    let list_height = draw_table(canvas, table, found);
-    let (text_height, most_scroll) = draw_code(canvas, code, found);
-    screen.room.set(Room {
-        list_height,
-        text_height,
-        most_scroll,
-        ..Room::default()
-    });
+pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas) {
+    draw_table(canvas, areas);
+    draw_code(canvas, areas.diff);
 }
 
 /// The name of a row, and then its cell for each environment.
-fn cells(screen: &ModuleScreen, found: &Found, row: usize) -> Vec<String> {
+fn cells(found: &FoundModule, page: ModulePage, row: usize) -> Vec<String> {
     let mut cells = Vec::new();
-    if screen.page == Page::Objects {
+    if page == ModulePage::Objects {
         let resource = &found.module.resources[row];
         let names = resource
             .members
@@ -59,7 +41,7 @@ fn cells(screen: &ModuleScreen, found: &Found, row: usize) -> Vec<String> {
     }
     cells
         .iter()
-        .map(|cell| printable(&screen.masked(cell)).into_owned())
+        .map(|cell| printable(&found.comparison.sensitive.mask(cell)).into_owned())
         .collect()
 }
 
@@ -82,26 +64,31 @@ fn without_common_start(values: &[String], width: usize) -> Vec<String> {
     values.iter().map(shortened).collect()
 }
 
-/// Gives how many rows it has room for.
-fn draw_table(canvas: &mut Canvas<'_>, pane: Rect, found: &Found) -> usize {
-    let screen = canvas.state;
-    let [heading, area] = Layout::vertical([Length(1), Fill(1)]).areas(inside(pane));
-    let (mut cursor, height) = (screen.cursor, usize::from(area.height));
-    cursor.follow(screen.rows(), height);
+fn draw_table(canvas: &mut Canvas<'_>, areas: &Areas) {
+    let state = canvas.state;
+    let Some((draft, page)) = state.module_page() else {
+        return;
+    };
+    let Some(found) = &draft.found else { return };
+    let (pane, area, cursor, rows) = (areas.list, areas.choices, state.page.cursor, draft.rows(page));
+    let heading = Rect {
+        height: inside(pane).height.min(1),
+        ..inside(pane)
+    };
 
     let module = &found.module;
-    let (title, longest) = match screen.page {
-        Page::Objects => ("Objects", module.resources.iter().map(|it| it.title.width()).max()),
+    let (title, longest) = match page {
+        ModulePage::Objects => ("Objects", module.resources.iter().map(|it| it.title.width()).max()),
         _ => ("Differences", module.variables.iter().map(|it| it.name.width()).max()),
     };
     let width = usize::from(area.width).saturating_sub(2);
     let first_width = (longest.unwrap_or(0) + 1).min(width * 9 / 20);
     let environments = &found.comparison.environments;
     let columns = ((width - first_width) / NARROWEST_COLUMN).clamp(1, environments.len());
-    let shift = if screen.in_text {
+    let shift = if state.page.in_diff {
         0
     } else {
-        screen.shift.min(environments.len() - columns)
+        state.page.shift.min(environments.len() - columns)
     };
     let column_width = (width - first_width) / columns;
     let line = |cells: &[String]| {
@@ -112,67 +99,84 @@ fn draw_table(canvas: &mut Canvas<'_>, pane: Rect, found: &Found) -> usize {
         (cell(&name, first_width), values.collect::<String>())
     };
 
-    let mut footnote = format!("{} of {}", (cursor.index + 1).min(screen.rows()), screen.rows());
+    let mut footnote = format!("{} of {}", (cursor.index + 1).min(rows), rows);
     if columns < environments.len() {
         footnote = format!("← → {} more environments  {footnote}", environments.len() - columns);
     }
-    canvas.pane(pane, title, &footnote, !screen.in_text);
+    canvas.pane(pane, title, &footnote, !state.page.in_diff);
     let labels = environments.iter().map(|environment| environment.label.clone());
     let (gap, labels) = line(&Vec::from_iter([String::new()].into_iter().chain(labels)));
     canvas.line(heading, vec![canvas.span(Role::Strong, format!("  {gap}{labels}"))]);
-    if screen.rows() == 0 {
-        canvas.notice(area, Role::Muted, "The environments do not differ.", "");
+    if rows == 0 {
+        canvas.lines(padded(area), [(Role::Muted, "The environments do not differ.".into())]);
     }
-    for (place, row) in area.rows().zip(cursor.in_sight(screen.rows(), height)) {
-        let (name, values) = line(&cells(screen, found, row));
+    for (place, row) in area.rows().zip(cursor.in_sight(rows, area.height.into())) {
+        let (name, values) = line(&cells(found, page, row));
         let pointer = if row == cursor.index { "▸" } else { " " };
-        let mark = if screen.held_row == Some(row) { "●" } else { " " };
+        let mark = if draft.held_row == Some(row) { "●" } else { " " };
         let spans = vec![
             canvas.span(Role::Accent, format!("{pointer}{mark}")),
             canvas.span(Role::Key, name),
             canvas.span(Role::Plain, values),
         ];
         canvas.line(place, spans);
-        if row == cursor.index && !screen.in_text {
+        if row == cursor.index && !state.page.in_diff {
             canvas.select(place);
         }
     }
-    height
 }
 
-/// Gives its height, and how far it can be scrolled.
-fn draw_code(canvas: &mut Canvas<'_>, pane: Rect, found: &Found) -> (usize, usize) {
-    let screen = canvas.state;
-    let title = screen.resource().map(|it| it.address.to_string());
-    canvas.pane(pane, &title.unwrap_or_default(), "", screen.in_text);
-    let Some(resource) = screen.resource() else {
-        return (0, 0);
-    };
-
-    // The table cuts long values, so where there is room they stand here too.
-    let inner = padded(inside(pane));
+/// The table cuts long values, so where there is room they stand above the HCL too.
+fn values_above(state: &State, area: Rect) -> Option<Vec<String>> {
+    let (draft, page) = state.module_page()?;
+    let (found, row) = (draft.found.as_ref()?, state.page.cursor.index);
+    draft.resource(page, row)?;
     let labels = found.comparison.environments.iter().map(|it| &it.label);
-    let values = labels.zip(cells(screen, found, screen.cursor.index).into_iter().skip(1));
+    let values = labels.zip(cells(found, page, row).into_iter().skip(1));
     let wrapped = |(label, value)| {
-        wrap(&format!("{label}: {value}"), inner.width)
+        wrap(&format!("{label}: {value}"), area.width)
             .into_iter()
             .take(MOST_LINES)
     };
-    let mut values: Vec<_> = values.flat_map(wrapped).collect();
-    values.push(String::new());
-    if values.len() * 3 > inner.height.into() {
-        values.clear();
-    }
+    let mut lines: Vec<_> = values.flat_map(wrapped).collect();
+    lines.push(String::new());
+    (lines.len() * 3 <= area.height.into()).then_some(lines)
+}
+
+/// How many lines the row's HCL has, and how many of them fit in the pane. `None` on other pages.
+pub fn code_extent(state: &State, pane: Rect) -> Option<(usize, usize)> {
+    let (draft, page) = state.module_page()?;
+    let text = draft.masked(&draft.resource(page, state.page.cursor.index)?.text);
+    let area = padded(inside(pane));
+    let taken = values_above(state, area).map_or(0, |lines| lines.len());
+    Some((text.lines().count(), usize::from(area.height) - taken))
+}
+
+fn draw_code(canvas: &mut Canvas<'_>, pane: Rect) {
+    let (state, row) = (canvas.state, canvas.state.page.cursor.index);
+    let Some((draft, page)) = state.module_page() else {
+        return;
+    };
+    let Some((resource, (length, height))) = draft.resource(page, row).zip(code_extent(state, pane)) else {
+        return canvas.pane(pane, "", "", state.page.in_diff);
+    };
+    let scroll = state.page.scroll.min(length.saturating_sub(height));
+    let footnote = match length.saturating_sub(scroll + height) {
+        0 => String::new(),
+        more => format!("↓ {more} more"),
+    };
+    canvas.pane(pane, &resource.address.to_string(), &footnote, state.page.in_diff);
+
+    let inner = padded(inside(pane));
+    let values = values_above(state, inner).unwrap_or_default();
     let [above, area] = Layout::vertical([Length(values.len() as u16), Fill(1)]).areas(inner);
     canvas.lines(above, values.into_iter().map(|line| (Role::Strong, line)));
 
-    let text = screen.masked(&resource.text);
-    let most_scroll = text.lines().count().saturating_sub(area.height.into());
-    let shift = if screen.in_text { screen.shift } else { 0 };
-    for (place, line) in area.rows().zip(text.lines().skip(screen.scroll.min(most_scroll))) {
-        let pieces = match screen.is_about_row(line) {
+    let shift = if state.page.in_diff { state.page.shift } else { 0 };
+    for (place, line) in area.rows().zip(draft.masked(&resource.text).lines().skip(scroll)) {
+        let pieces = match draft.variable(page, row).is_some_and(|variable| reads(line, variable)) {
             true => vec![(Role::Added, line)],
-            false => coloured_pieces(line),
+            false => syntax::pieces(line),
         };
         let spans = pieces
             .into_iter()
@@ -180,5 +184,4 @@ fn draw_code(canvas: &mut Canvas<'_>, pane: Rect, found: &Found) -> (usize, usiz
             .collect();
         canvas.shifted(place, spans, shift);
     }
-    (area.height.into(), most_scroll)
 }
