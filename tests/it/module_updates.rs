@@ -420,30 +420,26 @@ fn an_applied_module_takes_hot_fixes_an_environment_and_flags_and_no_object_chan
         .exits(0);
     let forget = "export -n orders-dev --exclude cronjob/report --forget -o {}";
     plane.landfall(forget, root).exits(0).says("lets go of it");
-    let report = plane.landfall("export --report - -o {}", root).exits(0).json();
-    let before = plane.snapshot(&report);
-    succeeded(plane.terraform(root, &["fmt", "-check", "-recursive"]));
-    assert!(apply().contains(" 0 added, "));
-    assert_eq!(plane.snapshot(&report), before);
-    plane.kubectl_line("-n orders-dev get cronjob/report");
-    assert!(
-        !fs::read_to_string(root.join("terraform.tfstate"))
-            .unwrap()
-            .contains("orders-dev/report")
-    );
-
-    plane
-        .landfall("export --restart deployment/web -o {}", root)
-        .exits(0)
-        .says("restarts the pods");
+    let restart = "export --restart deployment/web --report - -o {}";
+    let report = plane.landfall(restart, root).exits(0).says("restarts the pods").json();
     let module = &files_in(root)["modules/orders/main.tf"];
+    assert!(module.contains("\"kubernetes_deployment_v1\" \"frontend\""));
+    assert!(!module.contains("\"kubernetes_manifest\" \"frontend\""));
+
+    let all_but_the_restarted = || {
+        let mut objects = plane.snapshot(&report);
+        objects.retain(|name, _| !name.ends_with("/web"));
+        objects
+    };
+    let before = all_but_the_restarted();
+    succeeded(plane.terraform(root, &["fmt", "-check", "-recursive"]));
+    let applied = apply();
     assert!(
-        module.contains("\"kubernetes_deployment_v1\" \"frontend\"")
-            && !module.contains("\"kubernetes_manifest\" \"frontend\"")
+        applied.contains(" 0 added, ") && applied.contains(" 0 destroyed"),
+        "{applied}"
     );
-    let plan = succeeded(plane.terraform(root, &["plan"]));
-    assert!(
-        plan.contains("2 to import, 0 to add, 2 to change, 0 to destroy"),
-        "{plan}"
-    );
+    assert_eq!(all_but_the_restarted(), before);
+    plane.kubectl_line("-n orders-dev get cronjob/report");
+    let state = fs::read_to_string(root.join("terraform.tfstate")).unwrap();
+    assert!(!state.contains("orders-dev/report"));
 }
