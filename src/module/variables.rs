@@ -361,6 +361,9 @@ pub(super) fn type_of<'a>(
         |item: &Node| item.value.children().iter().map(|it| &it.name).eq(PAIR) && are_texts(item.value.children());
     // To a manifest a map or a list is another value than what braces and brackets give. Extras are merged into those.
     let takes_collections = is_typed || role == SiteRole::Extras;
+    // A manifest reads a `list(string)` through a `for`, which fails on null.
+    let values = Vec::from_iter(values);
+    let takes_list = takes_collections || !values.contains(&&null());
     let type_of_one = |value: &Expr| match value {
         Expr::Text(_) => "string",
         Expr::Code(code) if code.parse::<bool>().is_ok() => "bool",
@@ -371,7 +374,7 @@ pub(super) fn type_of<'a>(
                 .find(|it| code.strip_prefix("var.") == Some(&it.name));
             whole.map_or("string", |variable| variable.type_name())
         }
-        Expr::List(items) if are_texts(items) => "list(string)",
+        Expr::List(items) if takes_list && are_texts(items) => "list(string)",
         Expr::List(items) if takes_collections && items.iter().all(is_pair) => {
             "list(object({ name = string, value = string }))"
         }
@@ -379,7 +382,7 @@ pub(super) fn type_of<'a>(
         _ => "any",
     };
     let tells_a_type = |value: &&Expr| **value != null() && (role != SiteRole::Extras || !value.children().is_empty());
-    let types: BTreeSet<_> = values.filter(tells_a_type).map(type_of_one).collect();
+    let types: BTreeSet<_> = values.into_iter().filter(tells_a_type).map(type_of_one).collect();
     match Vec::from_iter(types)[..] {
         [only] => only,
         ["number", "string"] if is_typed => "string",

@@ -304,6 +304,28 @@ fn what_one_environment_has_is_neither_interpolated_nor_hidden() {
 }
 
 #[test]
+fn a_list_that_a_manifest_may_lack_is_never_looped_over() {
+    let with_args = |namespace, args: &[&str]| {
+        let mut deployment = web(namespace, "web:1");
+        container(&mut deployment)["args"] = json!(args);
+        deployment
+    };
+    let mut app = App::of([
+        ("dev", vec![with_args("dev", &["a", "b"])]),
+        ("prod", vec![with_args("prod", &["c", "d"])]),
+    ]);
+    app.module("--forms manifest").exits(0);
+    app.has(MAIN, "[for item in var.web_args : item]");
+    app.of_label("prod")[0] = web("prod", "web:1");
+    app.convert("").exits(0);
+    app.has(MAIN, "var.web_args != null ? { args = var.web_args } : null");
+
+    let lacking = App::of(app.objects.clone());
+    lacking.module("--forms manifest").exits(0);
+    lacking.has(MAIN, "var.web_args != null ? { args = var.web_args } : null");
+}
+
+#[test]
 fn a_long_text_has_one_file_for_each_of_its_forms() {
     let conf = |label, last_line| {
         (

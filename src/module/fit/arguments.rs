@@ -157,6 +157,8 @@ impl Fitter<'_> {
 fn takes(r#type: &str, value: &Expr, is_typed: bool) -> bool {
     let taken = converted(value.clone(), r#type);
     let has_its_type = match (r#type, &taken) {
+        // A manifest reads it through a `for`.
+        ("list(string)", taken) if *taken == null() => is_typed,
         _ if taken == null() || has_code(&taken) => true,
         ("number", Expr::Code(code)) => code.parse::<bool>().is_err(),
         ("bool", Expr::Code(code)) => code.parse::<bool>().is_ok(),
