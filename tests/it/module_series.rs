@@ -284,6 +284,7 @@ impl Series<'_> {
                 "no object",
                 "share too little",
                 "another label",
+                "holds it; skip it",
                 "a root each",
                 "no export here calls it",
             ];
@@ -344,7 +345,8 @@ impl Series<'_> {
         let names: Vec<_> = names
             .filter(|name| !["environment", "namespace"].contains(name))
             .collect();
-        let name = random.choice(names).unwrap_or("none");
+        let is_free = |name: &&str| !names.contains(&&*format!("my_{name}"));
+        let name = random.choice(&names).copied().filter(is_free).unwrap_or("none");
         for (path, text) in files
             .iter()
             .filter(|(path, _)| path.starts_with("modules") && path.ends_with(".tf"))

@@ -291,6 +291,13 @@ impl Comparison {
                 Location::Files { .. } => in_files.contains(id) && inputs_with.get(id).is_none_or(|count| *count == 1),
             };
             let own: Vec<_> = gathered.objects.iter().filter(|object| is_own(&object.id)).collect();
+            let held = |id: &ObjectId| Some(request.workspace.module_claim(id)?.describe());
+            let taken = own.iter().find_map(|it| Some((&it.id, held(&it.id)?)));
+            if let Some((id, why)) = taken.filter(|_| self.existing.is_some()) {
+                return Err(refused(format!(
+                    "{location} has {id}, and {why}; skip it with --exclude"
+                )));
+            }
             let objects: Vec<_> = own
                 .iter()
                 .copied()
@@ -301,7 +308,6 @@ impl Comparison {
                 if let Some(unread) = gathered.unreadable.first() {
                     return Err(unread.error.clone().into());
                 }
-                let held = |id: &ObjectId| Some(request.workspace.module_claim(id)?.describe());
                 let why = own
                     .first()
                     .and_then(|object| job.passes_over(&object.id).or(held(&object.id)));
@@ -332,7 +338,8 @@ impl Location {
     fn is_held(&self, Existing { workspace, position }: &Existing, call: &str) -> Result<bool, ExportError> {
         let is_its = |id: &ObjectId| match self {
             Self::Namespace { name, .. } => id.home() == name,
-            Self::Files { objects, .. } => objects.iter().any(|object| object.id == *id),
+            // Several environments may have one cluster-wide object.
+            Self::Files { objects, .. } => !id.namespace.is_empty() && objects.iter().any(|object| object.id == *id),
         };
         let is_held = workspace.members_of(*position).iter().any(|(id, _)| is_its(id));
         if !is_held && workspace.calls_module(call) {
