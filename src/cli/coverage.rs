@@ -15,7 +15,7 @@ use crate::export::{
 use crate::object::{ObjectId, counted, printable};
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
-use crate::workspace::Workspace;
+use crate::workspace::{RECORD, Workspace};
 
 /// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing, or something could not be read
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// Look at every namespace, and at cluster-wide objects
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// A folder whose blocks, state and recorded states count
+    /// A folder whose blocks, state and recorded states count [default: the current one, if it is an export]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -46,12 +46,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Result<Status, Failure> {
-    let workspace = args
-        .output
-        .as_deref()
-        .map(Workspace::open)
-        .transpose()?
-        .unwrap_or_default();
+    let here = Path::new(".");
+    let folder = args.output.as_deref().or(here.join(RECORD).exists().then_some(here));
+    let workspace = folder.map(Workspace::open).transpose()?.unwrap_or_default();
     output::hide(&workspace.sensitive);
     let request = Request {
         states: args.states.sources(),

@@ -65,7 +65,7 @@ pub(super) struct Args {
 /// What to export, and where.
 #[derive(clap::Args)]
 pub(super) struct Scope {
-    /// Kinds or objects to take; every kind if there are none
+    /// Kinds or objects to take, also as KIND/NAMESPACE/NAME; every kind if there are none
     #[arg(value_name = "KIND[/NAME]")]
     targets: Vec<String>,
     /// A namespace to take; may be repeated [default: the context's]
@@ -181,6 +181,7 @@ impl Scope {
     fn charts(&self) -> Result<Vec<(ObjectId, ChartSource)>, Failure> {
         let parse = |text: &String| {
             let parts = text
+                .trim_start_matches("Release.helm.sh/")
                 .split_once('=')
                 .and_then(|(release, source)| Some((release.split_once('/')?, source)));
             let ((namespace, name), source) = parts.ok_or("--chart takes NAMESPACE/RELEASE=SOURCE")?;
@@ -205,7 +206,7 @@ impl Scope {
             Ok(request.prepare(&Source::Cluster(cluster), selection, &progress).await?)
         })?;
         let gathered = &prepared.gathered;
-        let was_asked_for = |target: &&String| self.targets.iter().any(|asked| asked.ends_with(*target));
+        let was_asked_for = |target: &&String| self.split_targets().any(|(_, asked)| asked.ends_with(*target));
         if let Some(missing) = gathered.not_found.iter().find(was_asked_for) {
             return Err(ExportError::NoSuchObject(missing.clone()).into());
         }
@@ -231,6 +232,15 @@ impl Scope {
         Ok(prepared)
     }
 
+    /// Each as KIND or KIND/NAME, after its namespace if it is spelt as a message spells an object.
+    fn split_targets(&self) -> impl Iterator<Item = (Option<&str>, String)> {
+        let targets = self.targets.iter().flat_map(|targets| targets.split(','));
+        targets.map(|target| match target.split('/').collect::<Vec<_>>()[..] {
+            [kind, namespace, name] => (Some(namespace), format!("{kind}/{name}")),
+            _ => (None, target.to_owned()),
+        })
+    }
+
     /// With no scope of its own, an export repeats the recorded one.
     fn selection(&self, recorded: &Selection, usual_namespace: &str) -> Selection {
         let has_namespaces = !self.namespace.is_empty() || self.all_namespaces;
@@ -247,13 +257,18 @@ impl Scope {
             selector: self.selector.clone(),
             ..Query::default()
         };
-        let mut targets: BTreeSet<_> = self
-            .targets
-            .iter()
-            .flat_map(|targets| targets.split(','))
-            .map(str::to_owned)
-            .collect();
-        let takes_everything = targets.remove("all") || targets.is_empty();
+        let (mut targets, mut elsewhere) = (BTreeSet::new(), Vec::new());
+        for (namespace, target) in self.split_targets() {
+            match namespace {
+                None => drop(targets.insert(target)),
+                Some(namespace) => elsewhere.push(Query {
+                    namespaces: [namespace.into()].into(),
+                    targets: [target].into(),
+                    ..everything.clone()
+                }),
+            }
+        }
+        let takes_everything = targets.remove("all") || targets.is_empty() && elsewhere.is_empty();
 
         // What is named beside `all` may lie outside the namespaces, or be skipped unless it is named.
         let named = (!targets.is_empty()).then(|| Query {
@@ -262,7 +277,7 @@ impl Scope {
         });
         let queries = named.into_iter().chain(takes_everything.then_some(everything));
         Selection {
-            queries: queries.collect(),
+            queries: queries.chain(elsewhere).collect(),
             ..Selection::default()
         }
     }

@@ -36,7 +36,7 @@ use crate::terraform::TerraformError;
 use crate::upgrade::UpgradeError;
 use crate::workspace::WorkspaceError;
 
-/// Brings a live Kubernetes cluster under Terraform or OpenTofu. It never writes to the cluster.
+/// Brings a live Kubernetes cluster under Terraform or OpenTofu. No command changes the cluster; the screen runs an apply only after your yes.
 ///
 /// With no command it opens the screen. Exit codes: 0 done, 1 error, 2 usage, 3 ran but found something.
 #[derive(Parser)]

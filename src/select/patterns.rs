@@ -62,6 +62,8 @@ impl Pattern {
         let (namespace, kind, name) = match text.split('/').collect::<Vec<_>>()[..] {
             [kind] => ("*", kind, "*"),
             [kind, name] => ("*", kind, name),
+            // As a message spells an object. No namespace has a capital letter.
+            [kind, namespace, name] if kind.starts_with(char::is_uppercase) => (namespace, kind, name),
             [namespace, kind, name] => (namespace, kind, name),
             _ => return None,
         };

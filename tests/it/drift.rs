@@ -54,7 +54,7 @@ fn the_state_tells_a_rollback_a_rotation_and_a_clean_destroy() {
     let folder = tempdir().unwrap();
     let (folder, code) = (folder.path(), folder.path().join("shop.tf"));
     plane.landfall("export -n shop -o {}", folder).exits(0);
-    plane.landfall("diff -o {} -n shop configmap/old", folder).exits(0);
+    plane.landfall("diff -o {} ConfigMap/shop/old", folder).exits(0);
     succeeded(plane.terraform(folder, &["init", "-no-color"]));
     apply(&plane, folder);
 

@@ -7,6 +7,7 @@ use landfall::internals::object::{items, text_of};
 use serde_json::Value;
 use tempfile::tempdir;
 
+use crate::screen_driver::{Screen, objects};
 use crate::support::{ControlPlane, LANDFALL, Run, files_in, landfall, write_chart};
 
 const CRD: &str = "
@@ -146,4 +147,19 @@ fn without_a_cluster_nothing_passes_and_nothing_is_written() {
     assert!(steps_that_are(&status, "waiting").all(|step| step["command"].is_null()));
     assert_eq!(files_in(folder.path()), before);
     assert!(!folder.path().join(".terraform").exists());
+}
+
+#[test]
+fn an_object_can_be_named_as_the_messages_spell_it() {
+    let said = crate::support::convert("--exclude Deployment.apps/shop/api --exclude Secret/shop/db", SHOP).exits(0);
+    assert!(
+        said.stdout.contains("winter") && !said.stdout.contains("api:1"),
+        "{}",
+        said.stdout
+    );
+    let mut screen = Screen::of(objects(SHOP));
+    screen
+        .press(":Secret/shop/db\n")
+        .shows("files / shop")
+        .shows("kubernetes_secret_v1");
 }

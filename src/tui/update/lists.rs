@@ -112,6 +112,12 @@ pub fn jump(state: &mut State, target: &str) {
     else {
         return state.refuse(format!("there is no kind `{name}` here"));
     };
+    // A message spells an object with its namespace.
+    let in_namespace = object.and_then(|object| object.split_once('/'));
+    if let Some((namespace, _)) = in_namespace {
+        show_namespace(state, Some(namespace.into()));
+    }
+    let object = in_namespace.map(|(_, name)| name).or(object);
     show_kind(state, kind);
     state.open(View::Browse);
     state.focus = Focus::List;

@@ -275,7 +275,7 @@ pub fn remark(canvas: &Canvas<'_>) -> Option<(Role, String)> {
         (None, Some(Ok(it))) if it.could_be_typed => (
             Role::Muted,
             format!(
-                "Exact as a manifest; {} shows what the typed resource would take",
+                "Exact. Press {} to see how to make it a typed resource.",
                 canvas.key(Action::Resolve)
             ),
         ),
