@@ -1,5 +1,6 @@
 //! Telling which item of one list is which item of another version of it.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
 use serde_json::Value;
@@ -82,25 +83,30 @@ impl Pairing<'_> {
     fn pair_the_nameless(&mut self, is_nameless: &dyn Fn(&Value) -> bool) {
         let (mut nameless, free) = (self.free_in_wanted(), self.free_in_present());
         nameless.retain(|index| is_nameless(&self.wanted[*index]));
-        if nameless.len() == free.len() || nameless.len() * free.len() > MOST_TRIALS {
-            return nameless
-                .into_iter()
-                .zip(free)
-                .for_each(|(index, position)| self.pair(index, position));
+        let (are_as_many, are_too_many) = (nameless.len() == free.len(), nameless.len() * free.len() > MOST_TRIALS);
+        if !are_too_many {
+            self.pair_the_likest(&nameless, &free);
         }
-        let mut trials = Vec::new();
-        for index in nameless {
-            for position in &free {
-                trials.push((
-                    likeness(&self.wanted[index], &self.present[*position]),
-                    index,
-                    *position,
-                ));
+        if are_as_many || are_too_many {
+            nameless.retain(|index| self.twins[*index].is_none());
+            for (index, position) in nameless.into_iter().zip(self.free_in_present()) {
+                self.pair(index, position);
             }
         }
-        trials.sort_by_key(|(likeness, ..)| std::cmp::Reverse(*likeness));
-        for (likeness, index, position) in trials {
-            if likeness > 0 && self.twins[index].is_none() && !self.is_taken[position] {
+    }
+
+    /// Among those that are equally alike, the order decides.
+    fn pair_the_likest(&mut self, nameless: &[usize], free: &[usize]) {
+        let mut trials = Vec::new();
+        for (rank, index) in nameless.iter().enumerate() {
+            for (other_rank, position) in free.iter().enumerate() {
+                let shared = likeness(&self.wanted[*index], &self.present[*position]);
+                trials.push((Reverse(shared), rank.abs_diff(other_rank), *index, *position));
+            }
+        }
+        trials.sort();
+        for (Reverse(shared), _, index, position) in trials {
+            if shared > 0 && self.twins[index].is_none() && !self.is_taken[position] {
                 self.pair(index, position);
             }
         }
@@ -157,6 +163,14 @@ mod tests {
         let present = json!([{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP", "name": "old"}]);
         let wanted = json!([{"port": 53, "name": "new"}]);
         assert_eq!(paired(wanted, present, &["port", "protocol"]), [Some(1)]);
+    }
+
+    #[test]
+    fn the_items_of_a_set_are_found_although_a_set_inside_them_has_another_order() {
+        let subset = |address: &str, ports: [u16; 2]| json!({"addresses": [{"ip": address}], "ports": ports});
+        let wanted = json!([subset("a", [80, 443]), subset("b", [80, 443])]);
+        let present = json!([subset("b", [443, 80]), subset("a", [443, 80])]);
+        assert_eq!(paired(wanted, present, &[]), [Some(1), Some(0)]);
     }
 
     #[test]
