@@ -23,7 +23,7 @@ use crate::workspace::{FileChange, PlanTarget, Workspace};
 #[derive(clap::Args)]
 #[command(
     override_usage = "landfall diff [OPTIONS] [DIR]\n       landfall diff [OPTIONS] -o DIR [KIND[/NAME]]...",
-    mut_arg("targets", |targets| targets.help("The folder of an export, or any root module [default: .]. After -o, kinds or objects to look at")),
+    mut_arg("targets", |targets| targets.value_name("DIR").help("The folder of an export, or any root module [default: .]. After -o, kinds or objects to look at")),
     after_help = "Examples:\n  landfall diff terraform\n  landfall diff --markdown\n  landfall diff -o terraform -n shop deployment/cart"
 )]
 pub(super) struct Args {

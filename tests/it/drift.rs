@@ -250,6 +250,3 @@ fn the_screen_takes_one_drifted_field_and_leaves_the_other() {
     screen.press("w\n");
     assert_eq!(drift(&plane, folder), [""; 0]);
 }
-
-#[path = "status.rs"]
-pub mod status;

@@ -43,6 +43,7 @@ mod screen_terminal;
 mod sensitive;
 mod server;
 mod state_safety;
+mod status;
 mod strings;
 mod structure;
 pub mod support;

@@ -11,8 +11,8 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::drift::status::{fill_shop, replica_sets};
 use crate::screen_driver::PATIENCE;
+use crate::status::{fill_shop, replica_sets};
 use crate::support::fake_api::{FakeApi, Reply};
 use crate::support::{ControlPlane, LANDFALL, isolated, kubeconfig};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Checklist, Seen, StatusCheck, Step, StepKind, StepState};
 use crate::export::carry_over::CarryOver;
 use crate::export::verify::TroubleCode;
-use crate::export::{ExportError, Progress, Verdict, Verification, Verified, count_verdicts, hand_over};
+use crate::export::{ExportError, Progress, Verdict, Verification, Verified, hand_over};
 use crate::object::counted;
 use crate::workspace::describe_state;
 
@@ -141,7 +141,7 @@ impl StatusCheck<'_> {
             None if !obstacles.is_empty() || !plan.gaps.is_empty() => {
                 let mut details: Vec<_> = obstacles.iter().map(|it| it.describe()).collect();
                 details.extend(plan.gaps.iter().cloned());
-                details.push(format!("To apply all the same: {command}"));
+                details.push(format!("To apply all the same, run `{command}`."));
                 Step::stuck(kind, "the plan needs a look first", details)
             }
             None => {
@@ -195,7 +195,7 @@ impl StatusCheck<'_> {
     }
 }
 
-const NOTHING_TO_ADOPT: &str = "nothing needs it";
+const NOTHING_TO_ADOPT: &str = "no release or Secret needs it";
 
 /// Whether the apply would not do what its plan says, or would undo someone's change.
 fn stands_in_the_way(verified: &Verified) -> bool {
@@ -207,16 +207,25 @@ fn stands_in_the_way(verified: &Verified) -> bool {
 
 /// The gravest first, since a narrow screen cuts the end.
 fn plan_in_brief(plan: &Verification) -> String {
-    let changing: Vec<_> = plan
-        .resources
-        .iter()
-        .filter(|it| it.verdict != Verdict::Unchanged)
-        .cloned()
-        .collect();
-    let counts = count_verdicts(&changing).into_iter().rev();
-    let counts: Vec<_> = counts.map(|line| line.trim().replace("  ", " ")).collect();
-    match counts.is_empty() {
-        true => "it changes only Terraform's state".into(),
-        false => counts.join(", "),
+    use Verdict::*;
+    let deeds: [(&[Verdict], &str); 6] = [
+        (&[Destroys], "to destroy"),
+        (&[Replaces], "to replace"),
+        (&[Changes], "to change"),
+        (&[Creates], "to create"),
+        (&[Forgotten], "to let go of"),
+        (&[Imports, StateOnly], "to take into the state as they are"),
+    ];
+    let counts = deeds.into_iter().filter_map(|(verdicts, deed)| {
+        let count = plan
+            .resources
+            .iter()
+            .filter(|it| verdicts.contains(&it.verdict))
+            .count();
+        (count > 0).then(|| format!("{count} {deed}"))
+    });
+    match counts.collect::<Vec<_>>() {
+        counts if counts.is_empty() => "it changes only Terraform's state".into(),
+        counts => counts.join(", "),
     }
 }

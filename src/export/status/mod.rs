@@ -95,7 +95,7 @@ impl<'a> StatusCheck<'a> {
                 _ => None,
             };
             step.details
-                .extend(command.map(|command| format!("With a cluster, this does it: {command}")));
+                .extend(command.map(|command| format!("With a cluster, `{command}` does it.")));
         }
         list
     }

@@ -27,10 +27,7 @@ impl StatusCheck<'_> {
         }
         let program = self.terraform.name(&self.workspace().folder.join(&self.roots[0]));
         match problems.is_empty() {
-            true => Step::done(
-                StepKind::Tools,
-                format!("{program} is there, and the cluster can be read"),
-            ),
+            true => Step::done(StepKind::Tools, format!("{program} is there, and the cluster answers")),
             false => Step::stuck(StepKind::Tools, summary, problems),
         }
     }
@@ -58,7 +55,7 @@ impl StatusCheck<'_> {
         }
         details.dedup();
         let summary = match variables.len() {
-            0 if details.is_empty() => return Step::done(StepKind::Values, "all are at hand"),
+            0 if details.is_empty() => return Step::done(StepKind::Values, "every variable has its value"),
             0 => "this machine has another name for the context".into(),
             count => format!("this copy lacks the values of {}", counted(count, "variable")),
         };
