@@ -62,7 +62,6 @@ fn it_takes_the_claims_of_tools_and_leaves_those_of_controllers() {
     let report = plane
         .landfall("export --include managed --report - -o {}", folder)
         .exits(0)
-        .says("landfall handover")
         .json();
     let (before, exported) = (plane.snapshot(&report), files_in(folder));
     assert!(exported["default.tf"].contains("30080") && exported["default.tf"].contains("replicas"));

@@ -148,11 +148,11 @@ fn the_screen_and_the_command_write_the_same_files_and_diff_sees_what_comes_late
     let Some(plane) = ControlPlane::start() else { return };
     plane.apply(&fs::read_to_string(project_file("demo/shop.yaml")).unwrap());
     let requests = [
-        ("A", "export -n shop"),
+        ("A", "export -n shop --releases"),
         (":configmaps\na", "export configmaps -n shop"),
         (
             ":configmaps\nA:configmap/storefront\n ",
-            "export -n shop --exclude shop/ConfigMap/storefront",
+            "export -n shop --releases --exclude shop/ConfigMap/storefront",
         ),
     ];
     for (number, (keys, words)) in requests.into_iter().enumerate() {

@@ -35,7 +35,7 @@ fn a_plan_works_behind_a_wrapper_and_stays_out_of_its_outputs() {
     write(root, "outputs", "");
     let mut verify = tools.command(LANDFALL);
     verify
-        .args(["verify", ".", "--terraform", "./wrapper"])
+        .args(["verify", ".", "--expect-changes", "--terraform", "./wrapper"])
         .current_dir(root);
     Run::of(verify.env("GITHUB_OUTPUT", root.join("outputs")), b"").exits(0);
     assert_eq!(read(root, "outputs"), "");

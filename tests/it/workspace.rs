@@ -535,15 +535,8 @@ fn opentofus_own_files_are_read_and_never_shadow_a_new_block() {
 }
 
 #[test]
-fn the_hand_over_is_a_next_step_only_for_objects_that_existed_before() {
-    Folder::empty()
-        .export("", SHOP)
-        .exits(0)
-        .says("apply\n  landfall handover ");
-    assert!(
-        !landfall("convert -o {}", tempdir().unwrap().path(), SHOP)
-            .exits(0)
-            .stderr
-            .contains("handover")
-    );
+fn the_next_step_is_the_one_that_is_due() {
+    let said = Folder::empty().export("", SHOP).exits(0).stderr;
+    let steps: Vec<_> = said.lines().filter(|line| line.starts_with("  ")).collect();
+    assert!(matches!(steps[..], [only] if only.ends_with(" init")), "{said}");
 }
