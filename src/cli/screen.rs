@@ -1,7 +1,7 @@
 //! `landfall` with no command: the screen.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::parser::ValueSource;
@@ -10,8 +10,9 @@ use super::convert::read_input;
 use super::flags::{StateFlags, refuse_inline_secrets};
 use super::{Failure, Status, output};
 use crate::config::{Config, Overrides};
-use crate::source::{Connection, Memory};
+use crate::source::{ClusterError, Connection, Memory};
 use crate::tui::{self, FirstPage, Launch, Namespace, Origin};
+use crate::workspace::RECORD;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").multiple(true))]
@@ -22,9 +23,9 @@ pub(super) struct Args {
     /// Start in all namespaces
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// The folder to save in
-    #[arg(short, long, value_name = "DIR", default_value = "terraform")]
-    output: PathBuf,
+    /// The folder to save in [default: the current one if it is an export, else terraform]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
     /// Open the built-in sample cluster
     #[arg(long, conflicts_with_all = ["file", "kustomize", "state"])]
     demo: bool,
@@ -84,7 +85,11 @@ pub(super) fn run(
             adopting: true,
         }
     } else if !has_files {
-        connection.target()?;
+        match connection.target() {
+            // The screen offers them.
+            Err(ClusterError::NoContext { contexts, .. }) if !contexts.is_empty() && has_terminal() => {}
+            target => drop(target?),
+        }
         Origin::Cluster(connection)
     } else {
         let files = read_input(&args.file, &args.kustomize, args.namespace.as_deref(), false)?;
@@ -101,12 +106,15 @@ pub(super) fn run(
         Some(name) => Namespace::Named(name),
         None => Namespace::Usual,
     };
+    // The sample must never be saved into a real export unasked.
+    let is_in_export = Path::new(RECORD).exists() && !args.demo;
+    let usual_folder = if is_in_export { "." } else { "terraform" };
     let launch = Launch {
         first_page: FirstPage::Objects,
         origin,
         namespace,
         start_at: args.open,
-        folder: args.output,
+        folder: args.output.unwrap_or(usual_folder.into()),
         flags: args.settings,
         states: args.states.sources(),
         config,

@@ -143,3 +143,14 @@ fn another_context_drops_the_marks_and_another_cluster_needs_a_yes() {
     );
     assert_ne!(screen.press("\ny").file("landfall.yaml"), record);
 }
+
+#[test]
+fn a_kubeconfig_with_no_current_context_offers_those_that_it_has() {
+    let api = FakeApi::playing([Reply::Stall]);
+    let mut config: serde_json::Value = serde_json::from_slice(&std::fs::read(api.kubeconfig.path()).unwrap()).unwrap();
+    let name = config["current-context"].take();
+    std::fs::write(api.kubeconfig.path(), config.to_string()).unwrap();
+    let mut screen = Screen::of(cluster(api.kubeconfig.path()));
+    screen.wait_for("Context: ").shows(name.as_str().unwrap());
+    screen.type_ahead("\n").wait_for("Connecting");
+}

@@ -121,7 +121,7 @@ impl Connection {
                     known,
                 });
             }
-            None => return Err(ClusterError::NoContext { known }),
+            None => return Err(ClusterError::NoContext { known, contexts }),
         };
         let config = configure(&merged, &context).map_err(ClusterError::bad_kubeconfig)?;
         let target = Target {

@@ -18,7 +18,7 @@ pub enum ClusterError {
     #[error("the kubeconfig cannot be used ({0}); correct it, or name another with --kubeconfig")]
     BadKubeconfig(String),
     #[error("the kubeconfig has no current context; choose one with --context (it has {known})")]
-    NoContext { known: String },
+    NoContext { known: String, contexts: Vec<String> },
     #[error("the kubeconfig has no context `{name}`; choose another with --context (it has {known})")]
     UnknownContext { name: String, known: String },
     #[error("cannot reach {server} ({reason}); check that the cluster is up, and your network, VPN or proxy")]

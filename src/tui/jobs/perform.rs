@@ -11,6 +11,7 @@ use super::{
     review, sift, walk,
 };
 
+use crate::export::Verification;
 use crate::select::skips_all;
 use crate::source::{Cluster, Connection, Depth, Source, on_own_thread};
 
@@ -129,7 +130,11 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
             asks_server,
         } => {
             let plan = planning::verify(&folder.workspace, &connection, asks_server, &|_, _, _| {}).await;
-            Message::Filled(plan.map(|plan| as_content(Review::of_plan(&plan))))
+            let as_review = |plan: Verification| Review {
+                plan: Some(plan.clone()),
+                ..Review::of_plan(&plan)
+            };
+            Message::Filled(plan.map(as_review).map(as_content))
         }
         Task::Status {
             folder,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::entries::{ReviewEntry, entries};
 use super::{JobContext, Proposal, Receipt};
-use crate::export::{Prepared, Request, Step};
+use crate::export::{Prepared, Request, Step, Verification};
 use crate::object::{FieldPath, ObjectId};
 use crate::select::Selection;
 use crate::source::{Connection, on_own_thread};
@@ -26,6 +26,8 @@ pub struct Review {
     pub text: Vec<String>,
     /// The step of the checklist that it is about.
     pub step: Option<Step>,
+    /// The plan of the whole folder, if it has just made one.
+    pub plan: Option<Verification>,
 }
 
 /// What a review exports.

@@ -165,7 +165,7 @@ impl Prompt {
                 for kind in &BACKEND_KINDS {
                     offer(
                         kind.name,
-                        format!("shared; asks for {}", kind.required().collect::<Vec<_>>().join(", ")),
+                        "a backend, which a team shares".into(),
                         kind.name == typed,
                         false,
                     );

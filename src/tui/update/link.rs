@@ -173,7 +173,11 @@ fn fail(state: &mut State, error: ClusterError) {
     // The kubeconfig's current context is often not the one that was meant.
     let is_first_failure = state.link.store.is_none() && state.link.error.is_none();
     let is_busy = state.modal.is_some() || !state.queue.inputs.is_empty() || state.is_drafting();
-    if is_first_failure && state.link.contexts.len() > 1 && !is_busy {
+    if let ClusterError::NoContext { contexts, .. } = &error {
+        state.link.contexts.clone_from(contexts);
+    }
+    let has_others = state.link.contexts.iter().any(|name| *name != state.link.name);
+    if is_first_failure && has_others && !is_busy {
         state.prompt(Purpose::Context, String::new());
     }
     state.link.error = Some(error);

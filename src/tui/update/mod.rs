@@ -29,7 +29,7 @@ pub use link::start;
 
 use super::jobs::Survey;
 use super::layout::{Areas, room, table_body};
-use super::message::{Content, Effect, Message, TerminalRequest};
+use super::message::{Content, Effect, Message, TerminalRequest, Verdicts};
 use super::state::{Check, State, View};
 use crate::config::Role;
 use crate::object::counted;
@@ -122,10 +122,13 @@ fn filled(state: &mut State, content: Result<Content, String>) {
     }
     match &content {
         Ok(Content::Question(question)) => resolve::asked(state, question.as_deref()),
-        Ok(Content::Review(review)) => state
-            .page
-            .cursor
-            .step_among(0, &review.entries, |entry| entry.is_heading()),
+        Ok(Content::Review(review)) => {
+            let cursor = &mut state.page.cursor;
+            cursor.step_among(0, &review.entries, |entry| entry.is_heading());
+            if let Some(plan) = &review.plan {
+                state.output.verdicts = Some(Verdicts::of(plan));
+            }
+        }
         Err(problem) if state.page.topic.field.is_some() => {
             state.open(Default::default());
             return state.refuse(problem);

@@ -105,6 +105,8 @@ fn open_report(state: &mut State, report: Report) {
     let row = (state.page.view == View::Checklist).then_some(state.page.cursor);
     let row = row.or(state.page.checklist_row);
     state.open(View::Report);
+    // The report may show that the last plan no longer holds.
+    state.output.verdicts = None;
     (state.page.report, state.page.checklist_row) = (Some(report), row);
     read_folder(state);
 }
