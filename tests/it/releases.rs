@@ -117,7 +117,7 @@ fn releases_are_adopted_without_an_upgrade_and_then_followed() {
 
     plane.kubectl_line("scale deployment/plain --replicas=5");
     let diff = landfall("diff -o {}").exits(3).stdout;
-    assert!(diff.contains("spec.replicas: 5"), "{diff}");
+    assert!(diff.contains("+  replicas: 5"), "{diff}");
 
     // Someone upgrades with Helm, and the folder follows without another upgrade.
     plane.helm("upgrade plain loopback/plain --version 1.1.0 --reuse-values --set replicas=5");

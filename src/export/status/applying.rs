@@ -57,7 +57,7 @@ impl StatusCheck<'_> {
 
     fn lacks_terraform<'l>(&self, list: &'l Checklist) -> Option<&'l Step> {
         let tools = list.first_open(&[StepKind::Tools]);
-        tools.filter(|_| !self.lacking_programs().is_empty())
+        tools.filter(|_| !self.obstacles_to_plans().is_empty())
     }
 
     pub(super) fn has_something_to_seed(&self) -> bool {

@@ -81,7 +81,7 @@ impl<'a> StatusCheck<'a> {
 
     /// For files and for the sample, where nothing may run. `why` says so.
     pub fn checklist_without_cluster(&self, why: &str) -> Checklist {
-        let tools = Step::stuck(StepKind::Tools, why, self.lacking_programs());
+        let tools = Step::stuck(StepKind::Tools, why, self.obstacles_to_plans());
         let mut list = Checklist {
             steps: vec![tools, self.values_step()],
         };

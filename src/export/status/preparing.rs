@@ -10,8 +10,8 @@ use crate::workspace::{InitNeed, init_need};
 impl StatusCheck<'_> {
     /// Landfall sends nothing but reads, so the right to write shows only in an apply.
     pub(super) fn tools_step(&self, seen: Result<&Seen, &ExportError>) -> Step {
-        let mut problems = self.lacking_programs();
-        let mut summary = "a program is missing";
+        let mut problems = self.obstacles_to_plans();
+        let mut summary = "no plan can be made here";
         match seen {
             Err(error) => {
                 summary = "the cluster cannot be read";
@@ -32,10 +32,13 @@ impl StatusCheck<'_> {
         }
     }
 
-    pub(super) fn lacking_programs(&self) -> Vec<String> {
+    pub(super) fn obstacles_to_plans(&self) -> Vec<String> {
         let lacking = |root: &String| {
-            self.terraform
-                .check_installed(&self.workspace().folder.join(root))
+            let root = self.workspace().folder.join(root);
+            let terraform = self.terraform;
+            terraform
+                .check_installed(&root)
+                .and(terraform.check_may_plan(&root))
                 .err()
         };
         Vec::from_iter(self.roots.iter().find_map(lacking).map(|error| error.to_string()))

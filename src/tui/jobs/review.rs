@@ -81,6 +81,7 @@ impl Review {
             title: "Review".into(),
             text: Vec::new(),
             step: None,
+            plan: None,
             entries: entries(&prepared),
             summary: prepared.summary(),
             doubts: prepared.doubts().iter().map(ToString::to_string).collect(),
