@@ -167,8 +167,7 @@ impl Judge<'_> {
                 Cause::Nobody
             };
         }
-        // An empty selector matches everything.
-        let is_hollow = self.live.schema.is_built_in() && !has_values(added) && !field.as_str().ends_with("Selector");
+        let is_hollow = self.live.schema.is_built_in() && !has_values(added) && !is_selector(field, added);
         // A typed resource's state cannot tell these from absence.
         let is_unset_too =
             |pair: &Pair| *added == "" || pair.field.r#type != FieldType::String && pair.field.r#type != FieldType::Map;
@@ -187,7 +186,9 @@ impl Judge<'_> {
     fn cause_of_deletion(&self, field: &FieldPath, deleted: &Value) -> Cause {
         let is_item = field.last_key().is_none();
         let was_never_stored = match self.typed_pair(field) {
-            _ if is_item => false,
+            _ if is_item || is_selector(field, deleted) && self.live.schema.at(field).name() == "LabelSelector" => {
+                false
+            }
             Some(pair) if *deleted == false => self.reads_absence_as_false(pair),
             Some(pair) if pair.field.r#type != FieldType::Map => {
                 pair.field.default.as_ref() == Some(deleted)
@@ -288,6 +289,11 @@ impl Judge<'_> {
     fn author(&self, difference: &Difference<'_>) -> Option<Author> {
         Author::latest(self.others(difference)).or_else(|| Author::latest(self.live.writers(difference)))
     }
+}
+
+/// An empty one matches everything, and one that is absent does not.
+fn is_selector(field: &FieldPath, value: &Value) -> bool {
+    value.is_object() && (field.as_str().ends_with("Selector") || field.as_str().ends_with(".selector"))
 }
 
 impl fmt::Display for Author {

@@ -1,7 +1,9 @@
 //! Laying a newly generated block over the one on disk, with the help of what the state says was applied.
 
 use super::changes::{Conflict, Picks};
-use crate::hcl::{Clash, ParseError, Side, WHOLE, advance_base, merge_blocks, without_ignored_changes};
+use crate::hcl::{
+    Clash, ParseError, Side, WHOLE, advance_base, changes_not_on_disk, merge_blocks, without_ignored_changes,
+};
 use crate::provider::WriteOnly;
 
 /// The versions of one block.
@@ -139,6 +141,29 @@ impl Versions<'_> {
             overruled: Vec::new(),
         })
     }
+}
+
+/// `new`, but with each plain value that the disk has as `base` has it. `None` where there is none.
+///
+/// It is for an object that only Terraform has changed. Someone has then taken an applied edit back, and not applied that yet.
+pub(super) fn with_reverted_values(base: &str, disk: &str, new: &str) -> Option<String> {
+    if base == new {
+        return None;
+    }
+    let is_plain = |entry: &Option<String>| {
+        let entry = entry.as_deref().unwrap_or_default();
+        let value = entry.split_once(" = ").map_or(entry, |(_, value)| value);
+        let is_literal =
+            value.starts_with(|it: char| it == '"' || it.is_ascii_digit()) || matches!(value, "true" | "false");
+        is_literal && !entry.contains('\n') && !value.contains("${")
+    };
+    // These follow the server and Landfall, and no edit.
+    let is_own =
+        |field: &str| field.ends_with("apiVersion") || field.starts_with("lifecycle") || WriteOnly::is_revision(field);
+    let changes = changes_not_on_disk(base, disk, new).ok()?.into_iter();
+    let reverted = changes.filter(|it| it.base == it.disk && is_plain(&it.base) && is_plain(&it.cluster));
+    let fields: Vec<_> = reverted.map(|it| it.field).filter(|field| !is_own(field)).collect();
+    (!fields.is_empty()).then(|| advance_base(base, new, &fields).ok())?
 }
 
 /// A raised revision means nothing once its attribute has gone.

@@ -67,6 +67,11 @@ fn the_state_tells_a_rollback_a_rotation_and_a_clean_destroy() {
     apply(&plane, folder);
     assert_eq!(drift(&plane, folder), [""; 0]);
 
+    // A revert that is not applied yet is an edit, which an export keeps.
+    edit(&code, "api:2", "api:1");
+    plane.landfall("export -o {}", folder).exits(0);
+    edit(&code, "api:1", "api:2");
+
     kubectl("rollout undo deployment/api");
     let image = format!("{API} drifted spec.template.spec.containers[0].image");
     assert_eq!(drift(&plane, folder), [image]);
@@ -99,6 +104,9 @@ fn the_state_tells_a_rollback_a_rotation_and_a_clean_destroy() {
         comment.contains("by kubectl-patch at 20") && !comment.contains(NEW),
         "{comment}"
     );
+    plane.landfall("export -o {}", folder).exits(0);
+    let verified = plane.landfall("verify --json {}", folder).exits(0).json();
+    assert!(items(&reported(&verified, "Secret/shop/db")["drift"]).is_empty());
 }
 
 #[test]

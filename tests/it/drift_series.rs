@@ -95,6 +95,21 @@ fn deeds() -> Vec<Vec<Deed>> {
         deed(password("second-7Hh3Nn0Q55"), password("first-Zq81xkT44"), secret),
         deed("true", "true", None),
     ]);
+    let peer = |namespaces: Value| {
+        let peer = json!({"podSelector": {"matchLabels": {"app": "typed"}}, "namespaceSelector": namespaces});
+        format!(
+            "kubectl patch networkpolicy/open --type=merge -p '{}'",
+            json!({"spec": {"ingress": [{"from": [peer]}]}})
+        )
+    };
+    let selector = Some((
+        "NetworkPolicy.networking.k8s.io/default/open",
+        "spec.ingress[0].from[0].namespaceSelector",
+    ));
+    all.push(vec![
+        deed(peer(Value::Null), peer(json!({})), selector),
+        deed("true", "true", None),
+    ]);
     let label = |words: &str| format!("kubectl label namespace/default --overwrite {words}");
     all.push(vec![
         deed(
@@ -116,7 +131,7 @@ fn drift(plane: &ControlPlane, root: &Path) -> Found {
         run.stdout
     );
     let (answer, mut found) = (run.json(), Found::new());
-    assert_eq!(items(&answer["objects"]).len(), 10, "{answer:#}");
+    assert_eq!(items(&answer["objects"]).len(), 11, "{answer:#}");
     for entry in items(&answer["objects"])
         .iter()
         .filter(|entry| entry["verdict"] != "in-sync")

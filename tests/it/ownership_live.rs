@@ -176,7 +176,7 @@ fn the_screen_and_the_command_write_the_same_files_and_diff_sees_what_comes_late
         let diff = plane.landfall("diff -o {}", screen.folder.path()).exits(3);
         assert!(diff.stdout.contains(&format!("later-{number}")));
         assert_eq!(
-            diff.stderr.contains("could not compare the values"),
+            diff.stdout.contains("no copy of its sensitive values"),
             !words.contains("configmaps")
         );
     }

@@ -151,6 +151,6 @@ fn a_kubeconfig_with_no_current_context_offers_those_that_it_has() {
     let name = config["current-context"].take();
     std::fs::write(api.kubeconfig.path(), config.to_string()).unwrap();
     let mut screen = Screen::of(cluster(api.kubeconfig.path()));
-    screen.wait_for("Context: ").shows(name.as_str().unwrap());
+    screen.wait_for("Context:").shows(name.as_str().unwrap());
     screen.type_ahead("\n").wait_for("Connecting");
 }

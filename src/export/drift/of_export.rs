@@ -88,6 +88,8 @@ impl Prepared {
             let reads_others = !conversion.variables.is_empty() || !conversion.files.is_empty();
             let is_disputed = disputed.contains(&id.to_string()) || reads_others && !disputed.is_empty();
             let is_open = is_disputed || changes.updated.contains_key(id) || changes.uncompared.contains_key(id);
+            // A `set` of the user's may stand against the values that an export writes.
+            let is_open = is_open || id.is_release() && self.request.workspace.is_edited(id, &compared.address);
             let is_written =
                 |it: &DriftedField| it.field.as_str() != "status" && conversion.omission(&it.field).is_none();
             Some(!is_open && self.request.workspace.claim(id).is_some() && compared.fields.iter().all(is_written))

@@ -137,7 +137,9 @@ impl StatusCheck<'_> {
                 Step::done(kind, format!("{} applied", counted(plan.resources.len(), "resource")))
             }
             Some(earlier) => Step::after(kind, earlier),
-            None if seen.has_changes_to_take() => Step::waiting(kind, "after “Drift”, so that it undoes nothing"),
+            None if seen.has_changes_to_take() && seen.drift.has_drift() => {
+                Step::waiting(kind, "after “Drift”, so that it undoes nothing")
+            }
             None if !obstacles.is_empty() || !plan.gaps.is_empty() => {
                 let mut details: Vec<_> = obstacles.iter().map(|it| it.describe()).collect();
                 details.extend(plan.gaps.iter().cloned());

@@ -68,7 +68,8 @@ impl<'a> StatusCheck<'a> {
         };
         let mut list = Checklist::default();
         list.steps.push(self.tools_step(seen.as_ref()));
-        list.steps.extend([self.values_step(), self.init_step(false)]);
+        list.steps
+            .extend([self.values_step(seen.as_ref().ok()), self.init_step(false)]);
         let Ok(seen) = seen else {
             self.add_waiting_steps(&mut list);
             return Ok(list);
@@ -83,7 +84,7 @@ impl<'a> StatusCheck<'a> {
     pub fn checklist_without_cluster(&self, why: &str) -> Checklist {
         let tools = Step::stuck(StepKind::Tools, why, self.obstacles_to_plans());
         let mut list = Checklist {
-            steps: vec![tools, self.values_step()],
+            steps: vec![tools, self.values_step(None)],
         };
         self.add_waiting_steps(&mut list);
         for step in list.steps.iter_mut().filter(|step| !step.is_done()) {

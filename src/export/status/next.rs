@@ -35,6 +35,8 @@ impl<'a> FolderChange<'a> {
     pub fn by_export(changes: &'a Changes) -> Self {
         let record = &changes.record;
         let changes_in = |root: &String| changes.differing().any(|file| file.path.starts_with(root));
+        // The apply would undo the cluster's side of it.
+        let is_disputed = changes.open_conflicts().next().is_some() || !changes.overruled.is_empty();
         let adds_a_provider = changes.visible().any(|file| file.path.ends_with("versions.tf"));
         let adds_a_call = changes.visible().any(|file| {
             let calls = |text: &Option<String>| text.as_deref().unwrap_or_default().matches("module \"").count();
@@ -45,7 +47,11 @@ impl<'a> FolderChange<'a> {
             record: Some(record),
             needs_init: adds_a_provider || adds_a_call,
             needs_adoption: changes.updated.keys().any(|id| id.is_release()),
-            first_root: record.root_order().into_iter().find(changes_in),
+            first_root: record
+                .root_order()
+                .into_iter()
+                .find(changes_in)
+                .filter(|_| !is_disputed),
         }
     }
 

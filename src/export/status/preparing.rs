@@ -44,7 +44,7 @@ impl StatusCheck<'_> {
         Vec::from_iter(self.roots.iter().find_map(lacking).map(|error| error.to_string()))
     }
 
-    pub(super) fn values_step(&self) -> Step {
+    pub(super) fn values_step(&self, seen: Option<&Seen>) -> Step {
         let (workspace, runner) = (self.workspace(), self.verifier().runner());
         let (mut variables, mut details) = (Vec::new(), Vec::new());
         for root in self.roots.iter().filter(|_| workspace.record.exists()) {
@@ -66,9 +66,31 @@ impl StatusCheck<'_> {
             let advice = format!("Supply {}, as with TF_VAR_NAME.", some_of(variables));
             return Step::stuck(StepKind::Values, summary, vec![advice]);
         }
+        if let Some(gone) = seen
+            .and_then(|seen| self.deleted_sources(seen, &variables))
+            .filter(|_| details.is_empty())
+        {
+            let advice = format!(
+                "{gone} no longer exists. Supply {}, or let go of it with `landfall export --forget`.",
+                some_of(variables)
+            );
+            return Step::stuck(StepKind::Values, summary, vec![advice]);
+        }
         details.extend((!variables.is_empty()).then(|| format!("Git does not carry {}.", some_of(variables))));
         details.push("This writes only files that git ignores, and takes their values from the cluster.".into());
         Step::due(StepKind::Values, summary, self.commands.fill_values()).with_details(details)
+    }
+
+    /// The objects that these variables took their values from, if the cluster has none of them any more.
+    fn deleted_sources(&self, seen: &Seen, variables: &[String]) -> Option<String> {
+        let departures = seen.export.iter().flat_map(|export| &export.outcome.departures);
+        let gone: Vec<_> = departures.filter(|left| left.gone).map(|left| &left.id).collect();
+        let source = |variable: &String| {
+            let name = variable.trim_start_matches("var.");
+            let id = gone.iter().find(|id| self.workspace().reads_variable(id, name))?;
+            Some(id.to_string())
+        };
+        variables.iter().map(source).collect::<Option<_>>().map(some_of)
     }
 
     pub(super) fn init_step(&self, is_outdated: bool) -> Step {

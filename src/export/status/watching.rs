@@ -76,7 +76,8 @@ impl StatusCheck<'_> {
         // An export without a state would take the way back of every applied edit for a conflict.
         match list.first_open(&[Values, Init]) {
             Some(earlier) => Step::after(Drift, earlier),
-            None if seen.has_changes_to_take() => {
+            // With no drift, what an export would write may be an edit that the code has taken back.
+            None if seen.has_changes_to_take() && (report.has_drift() || list.first_open(&[Apply]).is_none()) => {
                 let summary = if report.has_drift() {
                     moved
                 } else {

@@ -17,8 +17,9 @@ pub fn checked(state: &mut State, checklist: Result<Arc<Checklist>, String>) {
         state.output.verdicts = (!plan.resources.is_empty()).then(|| Verdicts::of(&plan));
         if state.page.view == View::Checklist {
             let steps = &checklist.steps;
-            let due = steps.iter().position(|step| step.command().is_some());
-            let open = due.or(steps.iter().position(|step| step.needs_a_person));
+            let open = steps
+                .iter()
+                .position(|step| step.command().is_some() || step.needs_a_person);
             state.page.cursor.index = open.unwrap_or(0);
         }
     }

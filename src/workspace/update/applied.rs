@@ -1,13 +1,14 @@
 //! The blocks, files and values that an export would generate from the objects as they were last applied.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use serde_json::Value;
 
 use super::Update;
 use crate::convert::Conversion;
-use crate::object::ObjectId;
+use crate::object::{Manager, Object, ObjectId, Writer};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::blocks;
 
@@ -20,6 +21,8 @@ pub(super) struct AppliedTexts<'a> {
     blocks: HashMap<String, Cow<'a, str>>,
     files: HashMap<String, &'a str>,
     values: HashMap<String, &'a Value>,
+    /// The blocks and files of the objects that have no drift, and that Terraform was the last to change.
+    by_terraform: HashSet<String>,
 }
 
 impl<'a> AppliedTexts<'a> {
@@ -29,6 +32,16 @@ impl<'a> AppliedTexts<'a> {
             if let Some(applied) = update.applied.get(&unit.object.id) {
                 let root = update.record.root_of(&unit.object.id);
                 texts.add(&root, applied.as_ref().unwrap_or(&unit.conversion));
+                if applied.is_none() && was_last_changed_by_terraform(&unit.object) {
+                    let blocks = unit
+                        .conversion
+                        .blocks()
+                        .map(|(it, _)| BlockKey::resource(it).to_string());
+                    let files = unit.conversion.files.iter().map(|(path, _)| path.clone());
+                    texts
+                        .by_terraform
+                        .extend(blocks.chain(files).map(|name| format!("{root}{name}")));
+                }
             }
         }
         texts
@@ -54,6 +67,11 @@ impl<'a> AppliedTexts<'a> {
         self.blocks.get(&format!("{root}{key}")).map(Cow::as_ref)
     }
 
+    /// Whether whatever is new in a block or a file has come from an apply, and not from someone in the cluster.
+    pub fn is_by_terraform(&self, root: &str, name: impl Display) -> bool {
+        self.by_terraform.contains(&format!("{root}{name}"))
+    }
+
     /// By its path from the folder.
     pub fn file(&self, path: &str) -> Option<&'a str> {
         self.files.get(path).copied()
@@ -62,4 +80,15 @@ impl<'a> AppliedTexts<'a> {
     pub fn value(&self, root: &str, variable: &str) -> Option<&'a Value> {
         self.values.get(&format!("{root}{variable}")).copied()
     }
+}
+
+/// A refresh can put a person's change into the state, so the state alone does not tell.
+fn was_last_changed_by_terraform(object: &Object) -> bool {
+    let latest = |is_wanted: fn(Writer) -> bool| {
+        let managers = object.managers.iter().filter(|manager| is_wanted(manager.writer()));
+        managers.map(|manager| &manager.time).max()
+    };
+    let has_no_time = |manager: &Manager| manager.time.is_empty() && manager.writer() == Writer::Person;
+    let by_people = latest(|writer| matches!(writer, Writer::Person | Writer::Unknown));
+    latest(|writer| writer == Writer::Terraform) > by_people && !object.managers.iter().any(has_no_time)
 }

@@ -4,7 +4,7 @@ use super::Updater;
 use crate::convert::{Address, Unit};
 use crate::hcl::{Clash, ParseError, Side, WHOLE, changes_not_on_disk, references};
 use crate::workspace::block_key::BlockKey;
-use crate::workspace::block_merge::Versions;
+use crate::workspace::block_merge::{Versions, with_reverted_values};
 use crate::workspace::root::Root;
 use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError};
 
@@ -31,6 +31,11 @@ impl Updater<'_> {
         let Some(disk) = root.block(key) else { return Ok(None) };
         let applied = self.applied.block(&root.path, key);
         let only_drift = self.update.takes_only_drift;
+        let is_by_terraform = self.applied.is_by_terraform(&root.path, key);
+        let held = is_by_terraform
+            .then(|| with_reverted_values(&base, disk, new))
+            .flatten();
+        let (applied, new) = held.as_deref().map_or((applied, new), |held| (Some(held), held));
         let versions = Versions {
             base: &base,
             disk,

@@ -135,10 +135,11 @@ impl Updater<'_> {
         let before = read(&self.workspace.folder.join(&path))?;
         let base = self.base.set_file(&path, new).unwrap_or_default();
         let disk = before.as_deref().unwrap_or(&base);
+        let is_by_terraform = before.is_some() && self.applied.is_by_terraform("", &path);
         let applied = self
             .applied
             .file(&path)
-            .filter(|_| disk != base || self.update.takes_only_drift);
+            .filter(|_| disk != base || is_by_terraform || self.update.takes_only_drift);
         // Any change to a values file is an upgrade, so one that says the same in other words stays.
         let says_the_same = is_values && before.is_some() && have_same_values(disk, new);
         let merged = match applied {
@@ -177,6 +178,10 @@ fn merge_values(applied: &Value, disk: &Value, live: &Value) -> Option<Value> {
     }
     if disk == applied {
         return Some(live.clone());
+    }
+    // Null stands for a value that is no plain string, which could not be written back.
+    if disk.as_object()?.values().any(Value::is_null) {
+        return None;
     }
     let keys: BTreeSet<_> = disk.as_object()?.keys().chain(live.as_object()?.keys()).collect();
     let mut merged = Map::new();

@@ -88,3 +88,21 @@ resource "kubernetes_labels" "namespace" {
   }
   labels = { tier = "web" }
 }
+
+resource "kubernetes_network_policy_v1" "open" {
+  metadata {
+    name = "open"
+  }
+  spec {
+    pod_selector {}
+    policy_types = ["Ingress"]
+    ingress {
+      from {
+        namespace_selector {}
+        pod_selector {
+          match_labels = { app = "typed" }
+        }
+      }
+    }
+  }
+}
