@@ -38,10 +38,6 @@ pub struct Estate {
 }
 
 impl Estate {
-    pub fn has_state(&self) -> bool {
-        self.state.is_ok()
-    }
-
     /// It reads the cluster only where the state does not tell whether an import is exact.
     pub async fn read(folder: &Path, connection: &Connection) -> Result<Self, UpgradeError> {
         // A save that reaches a module outside the root is staged above both.
