@@ -291,7 +291,8 @@ fn one_run_takes_a_cluster_from_an_empty_folder_to_all_done() {
         ("Review", "\r"),
         ("▸ → due      Adopt", "\r"),
         ("state to live?", "\r"),
-        ("secret_suffix:", "\r"),
+        ("secret_suffix", "\r"),
+        ("namespace (Enter for default)", "\r"),
         ("Another setting", "\r"),
         ("values to live?", "\r"),
         ("Review", "\r"),
@@ -313,7 +314,7 @@ fn one_run_takes_a_cluster_from_an_empty_folder_to_all_done() {
         // The backend's own settings.
         match awaited {
             "state to live?" => terminal.press("kubernetes"),
-            "secret_suffix:" => terminal.press("shop"),
+            "secret_suffix" => terminal.press("shop"),
             _ => &mut terminal,
         };
         terminal.press(keys);

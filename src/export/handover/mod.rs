@@ -164,9 +164,9 @@ fn summary(object_count: usize, dissolved: Vec<String>) -> String {
     let objects = counted(object_count, "object");
     match (object_count, dissolved.is_empty()) {
         (0, true) => "There is nothing to hand over.".into(),
-        (_, true) => format!("The script hands over {objects}. Landfall has changed nothing."),
+        (_, true) => format!("The script hands over {objects}. Nothing changes until it runs."),
         (_, false) => format!(
-            "The script hands over {objects}, and deletes Helm's records of {}. Landfall has changed nothing.",
+            "The script hands over {objects}, and deletes Helm's records of {}. Nothing changes until it runs.",
             some_of(dissolved)
         ),
     }

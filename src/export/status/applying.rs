@@ -83,7 +83,7 @@ impl StatusCheck<'_> {
         if !due.is_empty() {
             let mut roots: Vec<_> = due.iter().map(|it| it.root.as_str()).collect();
             roots.dedup();
-            let summary = format!("{} to put into the state", counted(due.len(), "resource"));
+            let summary = format!("{} that no import can bring in", counted(due.len(), "resource"));
             return self.adoption(summary, due.iter().map(|it| it.subject()).collect(), roots.into_iter());
         }
         if !impossible.is_empty() {
@@ -102,14 +102,14 @@ impl StatusCheck<'_> {
             true if self.roots.iter().zip(plans).take(1).any(is_unplanned) => {
                 Step::waiting(StepKind::Adopt, "needs a plan that works")
             }
-            true => Step::done(StepKind::Adopt, "the state has what no import brings in"),
+            true => Step::done(StepKind::Adopt, "the state has each release and Secret that needs it"),
             false => Step::done(StepKind::Adopt, NOTHING_TO_ADOPT),
         }
     }
 
     fn adoption<'r>(&self, summary: String, subjects: Vec<String>, roots: impl Iterator<Item = &'r str>) -> Step {
         let state_of = |root| format!("It writes to {}.", describe_state(&self.workspace().folder.join(root)));
-        let mut details = vec!["This changes nothing in the cluster, and keeps a backup of the state.".into()];
+        let mut details = vec!["No import can bring these in unchanged, so Landfall puts them into the state itself. It keeps a backup, and changes none of your objects.".into()];
         details.extend(roots.map(state_of).chain(subjects));
         Step::due(StepKind::Adopt, summary, self.commands.adopt()).with_details(details)
     }

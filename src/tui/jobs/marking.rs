@@ -59,7 +59,7 @@ pub async fn namespace(job_context: &JobContext, namespace: String) -> Result<Fo
             .map(|object| Arc::new(object.id.clone()))
             .collect(),
         query: Some(query),
-        described: format!(" of {namespace}; an export skips {skipped} more"),
+        described: format!(" of {namespace}; an export skips {skipped} more, which are generated, built in or held"),
         unread: gathered.unreadable.into_iter().map(|unread| unread.what).collect(),
     })
 }

@@ -63,6 +63,8 @@ pub async fn review(job_context: JobContext, scope: ReviewScope) -> Result<Revie
         ReviewScope::Marks => {}
         ReviewScope::Recorded => selection.extend(&folder.workspace.record.selection),
         ReviewScope::Drift(id, field) => {
+            // An export adds decisions of its own, which only the record has.
+            request.decisions = folder.request.decisions.clone();
             request.taken_field = field.map(|field| (id.clone(), field));
             selection = Selection {
                 objects: [id].into(),

@@ -18,7 +18,7 @@ pub use cursor::{Cursor, stride};
 pub use history::History;
 pub use kinds::{KindLine, Kinds, title};
 pub use module::{ModuleDraft, ModulePage, reads};
-pub use prompt::{ALL_NAMESPACES, Prompt, Purpose, SECRET_PLACES};
+pub use prompt::{ALL_NAMESPACES, Prompt, Purpose, SECRET_PLACES, with_a_default};
 pub use slots::{Inputs, JobSlots, Same, stamp};
 pub use typed_line::TypedLine;
 
@@ -28,7 +28,7 @@ use super::jobs::{
 };
 use super::message::{Content, Effect, Input, Task, TerminalRequest, Verdicts};
 use crate::config::{Action, Config, KeyScope, Overrides, Role};
-use crate::export::{Checklist, Owners, StateSource};
+use crate::export::{Checklist, Owners, StateSource, Step, StepKind};
 use crate::object::ObjectId;
 use crate::schema::Kind;
 use crate::source::{ClusterError, Connection, Source};
@@ -332,6 +332,17 @@ impl State {
 
     pub fn checklist(&self) -> Option<&Arc<Checklist>> {
         self.output.checklist.as_ref()?.as_ref().ok()
+    }
+
+    /// Whether the step would lead to a first state, and nobody has said where that is to live.
+    pub fn must_ask_for_place_before(&self, step: &Step) -> bool {
+        let leads_to_a_state = matches!(step.kind, StepKind::Init | StepKind::Adopt | StepKind::Apply);
+        let has_no_place = self
+            .output
+            .folder
+            .as_ref()
+            .is_some_and(|folder| folder.has_no_state_place);
+        leads_to_a_state && step.command().is_some() && has_no_place && !self.output.has_chosen_place
     }
 
     /// Whether the folder holds Terraform, and so has a checklist.

@@ -29,6 +29,11 @@ pub const SECRET_PLACES: [(&str, SecretMode, &str); 2] = [
     ),
 ];
 
+/// A setting that the backend does not need, and that is worth a question, with the value that it has otherwise.
+pub fn with_a_default(kind: &BackendKind) -> Option<(&'static str, &'static str)> {
+    (kind.name == "kubernetes").then_some(("namespace", "default"))
+}
+
 pub struct Prompt {
     pub purpose: Purpose,
     pub line: TypedLine,
@@ -77,7 +82,13 @@ impl Prompt {
             Purpose::BackendSetting {
                 kind, name: Some(name), ..
             } => {
-                return format!("The {} backend's {name}: ", kind.name);
+                let default = with_a_default(kind).filter(|(setting, _)| *setting == name);
+                let hint = match default {
+                    Some((_, value)) => format!(" (Enter for {value})"),
+                    None if name == "secret_suffix" => " (any name)".into(),
+                    None => String::new(),
+                };
+                return format!("The {} backend's {name}{hint}: ", kind.name);
             }
             Purpose::BackendSetting { .. } => "Another setting, as KEY=VALUE (Enter if none): ",
             Purpose::Backend => "Where is Terraform's state to live? ",
@@ -228,6 +239,7 @@ impl Prompt {
             Purpose::BackendSetting { name: None, .. } if !self.line.text.contains('=') => {
                 Some("write KEY=VALUE".into())
             }
+            Purpose::BackendSetting { kind, name, .. } if with_a_default(kind).map(|it| it.0) == *name => None,
             Purpose::BackendSetting { .. } if self.line.text.trim().is_empty() => Some("the backend needs it".into()),
             Purpose::Folder if self.line.text.trim().is_empty() => Some("write the path of a folder".into()),
             _ => None,

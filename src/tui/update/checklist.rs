@@ -93,7 +93,7 @@ pub fn step_ended(state: &mut State, outcome: Result<String, String>) {
 }
 
 fn open_step(state: &mut State, step: &Step) {
-    match state_place::must_ask_before(state, step) {
+    match state.must_ask_for_place_before(step) {
         true => state_place::ask(state),
         false => pages::open_step(state, step),
     }

@@ -2,19 +2,8 @@
 
 use super::pages;
 use crate::config::SecretMode;
-use crate::export::{Step, StepKind};
-use crate::tui::state::{Purpose, State};
+use crate::tui::state::{Purpose, State, with_a_default};
 use crate::workspace::{BackendKind, NewBackend};
-
-pub fn must_ask_before(state: &State, step: &Step) -> bool {
-    let leads_to_a_state = matches!(step.kind, StepKind::Init | StepKind::Adopt | StepKind::Apply);
-    let has_no_place = state
-        .output
-        .folder
-        .as_ref()
-        .is_some_and(|folder| folder.has_no_state_place);
-    leads_to_a_state && step.command().is_some() && has_no_place && !state.output.has_chosen_place
-}
 
 pub fn ask(state: &mut State) {
     state.output.backend = None;
@@ -30,7 +19,10 @@ pub fn backend_chosen(state: &mut State, name: &str) {
 
 /// Each that the backend needs, and then any others, until the answer is empty.
 fn ask_for_setting(state: &mut State, kind: &'static BackendKind, given: Vec<String>) {
-    let name = kind.required().nth(given.len());
+    let name = kind
+        .required()
+        .chain(with_a_default(kind).map(|(name, _)| name))
+        .nth(given.len());
     state.prompt(Purpose::BackendSetting { kind, name, given }, String::new());
 }
 
@@ -42,7 +34,9 @@ pub fn setting_given(
     mut given: Vec<String>,
     text: &str,
 ) {
-    let text = text.trim();
+    let default = with_a_default(kind).filter(|(setting, _)| Some(*setting) == name);
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    let text = text.or(default.map(|(_, value)| value)).unwrap_or_default();
     if !text.is_empty() {
         given.push(name.map_or(text.into(), |name| format!("{name}={text}")));
         return ask_for_setting(state, kind, given);

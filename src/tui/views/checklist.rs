@@ -83,6 +83,12 @@ fn draw_steps(canvas: &mut Canvas<'_>, areas: &Areas, checklist: &Checklist, is_
 
 fn about(canvas: &Canvas<'_>, step: &Step) -> Vec<(Role, String)> {
     let key = canvas.key(Action::Choose);
+    if canvas.state.must_ask_for_place_before(step) {
+        let words = format!(
+            "Press {key} to choose where Terraform's state is to live: on a backend that your team shares, or in a local file. This step comes after that."
+        );
+        return vec![(Role::Strong, words)];
+    }
     let mut paragraphs = Vec::new();
     if let Some(command) = step.command() {
         paragraphs.push((

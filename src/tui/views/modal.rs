@@ -10,7 +10,7 @@ use super::help;
 use crate::config::{Action, Role};
 use crate::object::printable;
 use crate::tui::layout::{Areas, inside};
-use crate::tui::state::{Modal, Prompt, TypedLine};
+use crate::tui::state::{Modal, Prompt, Purpose, TypedLine};
 use crate::tui::text::{fit, wrap};
 
 const COMPLETIONS: usize = 10;
@@ -41,12 +41,10 @@ fn draw_question(canvas: &mut Canvas<'_>, body: Rect, question: &str) {
 
 fn prompt(canvas: &mut Canvas<'_>, areas: &Areas, prompt: &Prompt) -> Position {
     let area = padded(areas.status);
-    let caret = canvas.typed_line(
-        area,
-        &prompt.lead(),
-        &prompt.line,
-        prompt.problem(canvas.state).as_deref(),
-    );
+    // An answer that is still to be typed is no mistake yet.
+    let is_unanswered = matches!(prompt.purpose, Purpose::BackendSetting { .. }) && prompt.line.text.is_empty();
+    let problem = prompt.problem(canvas.state).filter(|_| !is_unanswered);
+    let caret = canvas.typed_line(area, &prompt.lead(), &prompt.line, problem.as_deref());
 
     let completions = prompt.completions(canvas.state);
     if !completions.is_empty() {
