@@ -8,7 +8,7 @@ use super::screen::{has_terminal, terminal_failed};
 use super::status::say_next;
 use super::{Failure, Status, block_on, warnings};
 use crate::config::Config;
-use crate::export::{FolderChange, Visibility, about_temporary_files, folder_name};
+use crate::export::{FolderChange, Visibility, about_later_steps, folder_name};
 use crate::object::counted;
 use crate::source::Connection;
 use crate::terraform::Terraform;
@@ -95,7 +95,7 @@ fn status_of(upgrade: &Upgrade) -> Status {
 }
 
 fn say_next_steps(headline: &str, upgrade: &Upgrade, connection: &Connection) -> Result<(), Failure> {
-    about_temporary_files(upgrade).iter().for_each(output::say);
+    about_later_steps(upgrade).iter().for_each(output::say);
     say_next(
         headline,
         &[FolderChange::by_upgrade(upgrade)],

@@ -49,7 +49,7 @@ pub use handover::hand_over;
 pub use job::{Job, Naming, Outcome};
 pub use mask::{Visibility, secret_fields};
 pub use module::{Comparison, EnvironmentSource, Location, ModuleRequest, PreparedModule};
-pub use next_steps::{about_temporary_files, folder_name, folder_word, saved_headline, shell_word};
+pub use next_steps::{about_later_steps, folder_name, folder_word, saved_headline, shell_word};
 pub use owners::{Custody, Owners, Ownership, StateError, StateSource};
 pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};

@@ -22,7 +22,17 @@ pub fn folder_name(path: &Path) -> String {
     }
 }
 
-pub fn about_temporary_files(upgrade: &Upgrade) -> Option<String> {
+/// What follows an upgrade beyond the step that is due, a sentence each.
+pub fn about_later_steps(upgrade: &Upgrade) -> Vec<String> {
+    let adoption = format!(
+        "No plan works until `landfall adopt {}` has carried the state over.",
+        folder_word(&upgrade.folder)
+    );
+    let adoption = upgrade.needs_adoption().then_some(adoption);
+    adoption.into_iter().chain(about_temporary_files(upgrade)).collect()
+}
+
+fn about_temporary_files(upgrade: &Upgrade) -> Option<String> {
     let paths = upgrade
         .temporary_files()
         .map(|path| folder_word(&upgrade.folder.join(path)));

@@ -216,7 +216,7 @@ fn a_login_that_prompts_gets_the_terminal_and_the_plan_shows_on_the_row() {
         .wait_for("settings");
     terminal
         .press("aw\r")
-        .wait_for("1 imported cleanly")
+        .wait_for("1 to take into the state")
         .press("v")
         .wait_for("It imports cleanly")
         .press("\x1b")

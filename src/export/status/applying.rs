@@ -216,7 +216,7 @@ fn plan_in_brief(plan: &Verification) -> String {
         (&[Changes], "to change"),
         (&[Creates], "to create"),
         (&[Forgotten], "to let go of"),
-        (&[Imports, StateOnly], "to take into the state as they are"),
+        (&[Imports, StateOnly], "to take into the state unchanged"),
     ];
     let counts = deeds.into_iter().filter_map(|(verdicts, deed)| {
         let count = plan

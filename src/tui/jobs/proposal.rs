@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::export::{FolderChange, Next, PreparedModule, about_temporary_files, folder_name, saved_headline};
+use crate::export::{FolderChange, Next, PreparedModule, about_later_steps, folder_name, saved_headline};
 use crate::object::counted;
 use crate::source::Connection;
 use crate::terraform::Terraform;
@@ -54,7 +54,7 @@ impl Proposal {
                 (saved_headline(&prepared.changes), prepared.summary(), changes)
             }
             Self::Upgrade(upgrade) => {
-                remarks.extend(about_temporary_files(upgrade));
+                remarks.extend(about_later_steps(upgrade));
                 let (files, folder) = (counted(upgrade.files.len(), "file"), folder_name(&upgrade.folder));
                 let warnings = upgrade.warnings.iter().map(|warning| format!("warning: {warning}"));
                 let summary = warnings.chain([upgrade.summary()]).collect();

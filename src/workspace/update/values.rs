@@ -145,7 +145,8 @@ impl Updater<'_> {
         let merged = match applied {
             _ if says_the_same => Some(disk.into()),
             // An edit that was applied is no rival to the drift.
-            Some(applied) => merge_text(applied, disk, new),
+            Some(applied) if is_by_terraform || self.update.takes_only_drift => merge_text(applied, disk, new),
+            Some(applied) => merge_text(applied, disk, new).map(|text| with_the_rest(&base, text, new, is_values)),
             None => merge_text(&base, disk, new),
         };
         let after = merged.unwrap_or_else(|| {
@@ -165,6 +166,17 @@ impl Updater<'_> {
         self.changes.files.push(FileChange::new(path, before, Some(after)));
         Ok(is_updated)
     }
+}
+
+/// Adds to a file that has the drift what else is new, such as a value that has left the block's `set`.
+fn with_the_rest(base: &str, with_drift: String, new: &str, is_values: bool) -> String {
+    if is_values && have_same_values(&with_drift, new) {
+        return with_drift;
+    }
+    // A key that the user has added in another place would now stand twice.
+    let is_readable = |text: &String| !is_values || have_same_values(text, text);
+    let merged = merge_text(base, &with_drift, new);
+    merged.filter(is_readable).unwrap_or(with_drift)
 }
 
 fn owned_variables(unit: &Unit) -> impl Iterator<Item = (&String, &ObjectId)> {

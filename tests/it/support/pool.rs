@@ -10,8 +10,8 @@ use tempfile::TempDir;
 
 use super::{Tools, project_file};
 
-/// Each takes most of a core while it starts.
-const MOST_AT_ONCE: usize = 3;
+/// Each takes most of a core while it starts. With three tests at once, one that needs two never has to wait.
+const MOST_AT_ONCE: usize = 4;
 
 static POOL: Mutex<Pool> = Mutex::new(Pool {
     idle: Vec::new(),
