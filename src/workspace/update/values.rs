@@ -146,7 +146,7 @@ impl Updater<'_> {
             _ if says_the_same => Some(disk.into()),
             // An edit that was applied is no rival to the drift.
             Some(applied) if is_by_terraform || self.update.takes_only_drift => merge_text(applied, disk, new),
-            Some(applied) => merge_text(applied, disk, new).map(|text| with_the_rest(&base, text, new, is_values)),
+            Some(applied) => merge_file([&base, applied, disk, new], is_values),
             None => merge_text(&base, disk, new),
         };
         let after = merged.unwrap_or_else(|| {
@@ -168,15 +168,25 @@ impl Updater<'_> {
     }
 }
 
-/// Adds to a file that has the drift what else is new, such as a value that has left the block's `set`.
-fn with_the_rest(base: &str, with_drift: String, new: &str, is_values: bool) -> String {
-    if is_values && have_same_values(&with_drift, new) {
-        return with_drift;
+/// The file with its drift, and with what else is new, such as a value that has left the block's `set`.
+/// `None` for a conflict.
+fn merge_file([base, applied, disk, new]: [&str; 4], is_values: bool) -> Option<String> {
+    let with_drift = merge_text(applied, disk, new);
+    let with_the_rest = with_drift.as_deref().and_then(|text| merge_text(base, text, new));
+    if !is_values {
+        return with_the_rest.or(with_drift);
     }
-    // A key that the user has added in another place would now stand twice.
-    let is_readable = |text: &String| !is_values || have_same_values(text, text);
-    let merged = merge_text(base, &with_drift, new);
-    merged.filter(is_readable).unwrap_or(with_drift)
+    let attempts = [&with_drift, &with_the_rest, &merge_text(base, disk, new)];
+    let exact = attempts
+        .into_iter()
+        .flatten()
+        .find(|text| have_same_values(text, new))
+        .cloned();
+    // Or else the file has an edit that is not applied yet.
+    let without_drift = with_drift.clone().filter(|_| applied == new);
+    exact
+        .or(with_the_rest.filter(|text| have_same_values(text, text)))
+        .or(without_drift)
 }
 
 fn owned_variables(unit: &Unit) -> impl Iterator<Item = (&String, &ObjectId)> {
