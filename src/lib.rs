@@ -2,24 +2,31 @@
 //!
 //! It is a program, and [`main`] is all that the library offers. `docs/architecture.md` has a map of the modules.
 
+mod adopt;
 mod cli;
 mod compare;
 mod config;
 mod convert;
+mod diagnostic;
 mod export;
-mod finding;
+mod files;
+mod handover;
 mod hcl;
 mod helm;
 mod module;
 mod object;
+mod ownership;
 mod provider;
 mod schema;
+mod secret;
 mod select;
 mod sides;
 mod source;
+mod status;
 mod terraform;
 mod tui;
 mod upgrade;
+mod verify;
 mod workspace;
 
 pub use cli::main;
@@ -35,5 +42,5 @@ pub mod internals {
             }
         )*};
     }
-    expose!(cli compare config convert export finding hcl helm module object provider schema select source tui upgrade workspace);
+    expose!(cli compare config convert diagnostic export hcl helm module object ownership provider schema select source tui upgrade workspace);
 }

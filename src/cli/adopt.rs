@@ -6,8 +6,11 @@ use super::flags::PlanFlags;
 use super::output::{self, Bar};
 use super::status::say_next;
 use super::{Failure, Status, block_on, warnings};
-use crate::export::{Adoption, FolderChange, Verifier, folder_word};
+use crate::adopt::Adoption;
+use crate::files::folder_word;
 use crate::source::Connection;
+use crate::status::FolderChange;
+use crate::verify::Verifier;
 use crate::workspace::Workspace;
 
 /// Put into Terraform's state what no import brings in unchanged: Helm releases, write-only Secrets, and what `upgrade --all` renamed. It asks, and keeps a backup

@@ -3,7 +3,7 @@
 use clap::builder::PossibleValuesParser;
 
 use super::Failure;
-use crate::workspace::{BACKEND_KINDS, BackendConfig, NewBackend};
+use crate::terraform::{BACKEND_KINDS, BackendConfig, NewBackend};
 
 /// For whatever writes a folder.
 #[derive(clap::Args)]

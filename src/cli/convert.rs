@@ -12,8 +12,8 @@ use super::{Failure, Status, output, warnings};
 use crate::config::{Config, Overrides, SecretMode};
 use crate::convert::Style;
 use crate::export::Request;
-use crate::finding::Form;
 use crate::object::counted;
+use crate::provider::Form;
 use crate::source::{Files, read_inputs};
 use crate::workspace::Workspace;
 

@@ -8,14 +8,13 @@ use super::flags::StateFlags;
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Settings};
-use crate::export::{
-    Counts, Coverage, Custody, ExportError, Owners, Ownership, Request, check_cluster, could_not_read, folder_word,
-    shell_word,
-};
+use crate::export::{Counts, Coverage, ExportError, Request, check_cluster, could_not_read};
+use crate::files::{RECORD, folder_word, shell_word};
 use crate::object::{ObjectId, counted, printable};
+use crate::ownership::{Custody, Owners, Ownership};
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
-use crate::workspace::{RECORD, Workspace};
+use crate::workspace::Workspace;
 
 /// Show what is in Terraform and what is not, and exit 3 if an object is held twice or is missing, or something could not be read
 #[derive(clap::Args)]

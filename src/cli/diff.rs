@@ -13,11 +13,12 @@ use super::output::markdown::{self, Section};
 use super::{Failure, Status, block_on, output, warnings};
 use crate::config::Config;
 use crate::export::{Compared, DriftReport, DriftVerdict, Prepared, Visibility, open_backends};
+use crate::files::FileChange;
 use crate::object::{ObjectId, counted, printable};
 use crate::source::{Connection, Source};
-use crate::terraform::Terraform;
+use crate::terraform::{PlanTarget, Terraform};
 use crate::upgrade::as_the_provider;
-use crate::workspace::{FileChange, PlanTarget, Workspace};
+use crate::workspace::Workspace;
 
 /// Hold a folder's state against the cluster, show what people have changed since the apply, and exit 3 if anything
 #[derive(clap::Args)]

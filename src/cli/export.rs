@@ -12,12 +12,13 @@ use super::output::Bar;
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Overrides};
 use crate::convert::Style;
+use crate::diagnostic::ChartSource;
 use crate::export::{Doubt, Exceptions, ExportError, Forget, Prepared, Request};
-use crate::finding::ChartSource;
 use crate::object::ObjectId;
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
-use crate::workspace::{StatePlace, Workspace, state_place};
+use crate::terraform::{StatePlace, state_place};
+use crate::workspace::Workspace;
 
 /// Each would change what is committed.
 const NOT_WITH_VALUES_ONLY: [&str; 19] = [

@@ -5,8 +5,8 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::export::Visibility;
+use crate::files::FileChange;
 use crate::object::printable;
-use crate::workspace::FileChange;
 
 pub(super) fn as_text(file: &FileChange, visibility: Visibility<'_>) -> String {
     let Some(diff) = unified(file, visibility) else {

@@ -6,8 +6,9 @@ use std::io::Write;
 use super::flags::ResultFlags;
 use super::status::say_next;
 use super::{Failure, Status, output, warnings};
-use crate::export::{FolderChange, Prepared, saved_headline};
+use crate::export::{Prepared, saved_headline};
 use crate::source::Connection;
+use crate::status::FolderChange;
 use crate::terraform::Terraform;
 use crate::workspace::Changes;
 

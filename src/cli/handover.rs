@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on, warnings};
 use crate::config::Config;
-use crate::export::hand_over;
+use crate::handover::hand_over;
 use crate::source::Connection;
 use crate::terraform::Terraform;
 use crate::workspace::Workspace;

@@ -8,7 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::Failure;
-use crate::workspace::create_file;
+use crate::files::create_file;
 
 pub(super) fn start(path: &Path) -> Result<(), Failure> {
     let file = create_file(path, true).map_err(|source| Failure::Write {

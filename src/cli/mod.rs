@@ -30,6 +30,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Config;
 use crate::export::ExportError;
+use crate::files::FileError;
 use crate::select::QueryError;
 use crate::source::ClusterError;
 use crate::terraform::TerraformError;
@@ -97,6 +98,8 @@ impl Status {
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error(transparent)]
     Export(#[from] ExportError),
     #[error("{0}")]

@@ -10,9 +10,9 @@ use super::convert::read_input;
 use super::flags::{StateFlags, refuse_inline_secrets};
 use super::{Failure, Status, output};
 use crate::config::{Config, Overrides};
+use crate::files::RECORD;
 use crate::source::{ClusterError, Connection, Memory};
 use crate::tui::{self, FirstPage, Launch, Namespace, Origin};
-use crate::workspace::RECORD;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").multiple(true))]

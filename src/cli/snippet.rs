@@ -7,9 +7,10 @@ use super::{Failure, output};
 use crate::config::SecretMode;
 use crate::convert::Variable;
 use crate::export::{Outcome, Prepared};
+use crate::files::{create_file, save_without_trace};
 use crate::object::{counted, some_of};
 use crate::schema::Kind;
-use crate::workspace::{SnippetValues, create_file, save_without_trace, snippet};
+use crate::workspace::{SnippetValues, snippet};
 
 /// Where the resources go.
 pub(super) enum Destination<'a> {

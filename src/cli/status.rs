@@ -7,9 +7,11 @@ use super::flags::PlanFlags;
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Overrides};
-use crate::export::{Checklist, FolderChange, Next, Request, StatusCheck, Step};
+use crate::export::Request;
 use crate::object::printable;
 use crate::source::Connection;
+use crate::status::Step;
+use crate::status::{Checklist, FolderChange, Next, StatusCheck};
 use crate::terraform::Terraform;
 use crate::workspace::Workspace;
 

@@ -7,9 +7,9 @@ use super::flags::PlanFlags;
 use super::output::markdown::{self, Section};
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
-use crate::export::{Verification, Verified, Verifier, count_verdicts};
 use crate::object::printable;
 use crate::source::Connection;
+use crate::verify::{Verification, Verified, Verifier, count_verdicts};
 use crate::workspace::Workspace;
 
 /// Run a plan in each root of a folder, and say what an apply would do to each object. It never applies

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::Form;
-use crate::provider::ProviderName;
+use crate::provider::{Form, ProviderName};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -5,8 +5,9 @@ use super::credentials::Credential;
 use super::facts::Gap;
 use super::input::Input;
 use crate::config::Meaning;
-use crate::finding::{Choice, Code, Decisions, FieldDecision, Finding, Form, Level};
+use crate::diagnostic::{Choice, Code, Decisions, FieldDecision, Finding, Level};
 use crate::object::{FieldPath, FieldPattern};
+use crate::provider::Form;
 use crate::schema::{Kind, is_built_in_group, successor};
 use crate::select::{Skip, SkipReason, owner_of};
 

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::input::Input;
-use crate::finding::{Code, Finding, Form, Omission};
+use crate::diagnostic::{Code, Finding, Omission};
 use crate::hcl::Node;
 use crate::object::{FieldPath, is_nfc};
-use crate::provider::{UpdateMethod, update_of};
+use crate::provider::{Form, UpdateMethod, update_of};
 
 #[derive(Default)]
 pub(super) struct Attempt {

@@ -4,9 +4,9 @@ use super::attempt::{Attempt, Harm};
 use super::explain::{Ruling, explain, take_care, why_not};
 use super::input::Input;
 use super::{kubectl, manifest, parts, typed};
-use crate::finding::{Choice, Code, Finding, Form, Level};
+use crate::diagnostic::{Choice, Code, Finding, Level};
 use crate::object::FieldPath;
-use crate::provider::DEFAULT_ACCOUNT;
+use crate::provider::{DEFAULT_ACCOUNT, Form};
 use crate::select::is_built_in;
 
 pub(super) struct Chosen {

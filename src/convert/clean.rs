@@ -8,7 +8,7 @@ use super::evidence::Authorship;
 use super::facts::Facts;
 use super::injected::Injected;
 use super::store::{as_stored, child_schema};
-use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions, Reason};
+use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions, Reason};
 use crate::object::{FieldPath, Object, Writer, entries};
 use crate::provider::is_filler;
 use crate::schema::{Schema, Surroundings, is_built_in_group};

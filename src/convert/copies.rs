@@ -4,7 +4,7 @@ use super::Context;
 use super::clean::Cleaned;
 use super::spelling::Spellings;
 use crate::config::SecretMode;
-use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
+use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
 use crate::object::{FieldPath, FieldPattern, Object, Step, entries, items, snake, text_of, texts_in};
 
 pub(super) fn sensitive_copies(

@@ -4,9 +4,10 @@ use super::Context;
 use super::clean::Cleaned;
 use super::spelling::Spellings;
 use crate::config::SecretMode;
-use crate::finding::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
+use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
 use crate::hcl::line_start;
-use crate::object::{CredentialSearch, FieldPath, LAST_APPLIED, Object, Suspect, text_of};
+use crate::object::{FieldPath, LAST_APPLIED, Object, text_of};
+use crate::secret::{CredentialSearch, Suspect};
 
 /// With this many bytes before it, a short credential is not taken for a word that the text has anyway.
 const CONTEXT: usize = 10;

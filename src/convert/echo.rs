@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::input::Input;
 use super::lists::is_frozen;
 use super::store::child_schema;
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 use crate::object::{FieldPath, entries, has_values, items};
 use crate::schema::{Schema, Surroundings};
 

@@ -1,7 +1,8 @@
 //! Noticing a file that SOPS has encrypted, whose ciphertext an apply would store in place of the values.
 
-use crate::finding::{Choice, Code, Finding, Level};
-use crate::object::{Object, is_sops_ciphertext, texts_in};
+use crate::diagnostic::{Choice, Code, Finding, Level};
+use crate::object::{Object, texts_in};
+use crate::secret::is_sops_ciphertext;
 
 pub(super) fn encrypted(object: &Object) -> Option<Finding> {
     // What a cluster holds has been applied already, and an operator for SOPS takes the ciphertext itself.

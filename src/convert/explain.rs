@@ -2,9 +2,9 @@
 
 use super::attempt::{Attempt, Harm, Problem};
 use super::input::Input;
-use crate::finding::{Choice, FieldDecision, Finding, Form, Level, Reason};
+use crate::diagnostic::{Choice, FieldDecision, Finding, Level, Reason};
 use crate::object::{FieldPath, Step, is_nfc};
-use crate::provider::{UpdateMethod, update_of};
+use crate::provider::{Form, UpdateMethod, update_of};
 
 #[derive(Clone, Copy)]
 pub(super) enum Ruling<'a> {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::ReleaseOrder;
 use crate::config::Tools;
 use crate::helm::Study;
-use crate::object::{Object, ObjectId, SensitiveValues};
+use crate::object::{Object, ObjectId};
 use crate::schema::{Kind, Schema};
+use crate::secret::SensitiveValues;
 use crate::select::{Neighbours, Owner, deployers_of};
 
 #[derive(Debug, Clone, Default)]

@@ -10,7 +10,7 @@ use super::injected::gets_token_volume;
 use super::input::Input;
 use super::panics;
 use super::store::{child_schema, is_undeclared};
-use crate::finding::{Code, Reason};
+use crate::diagnostic::{Code, Reason};
 use crate::object::{FieldPath, entries, items};
 use crate::schema::Schema;
 

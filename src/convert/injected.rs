@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::evidence::Authorship;
 use super::facts::Facts;
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 use crate::object::{
     BOUND_BY_CONTROLLER, Document, FieldPath, LAST_APPLIED, Object, RESTARTED_AT, Writer, entries, items,
     read_documents, text_of,

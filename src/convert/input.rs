@@ -9,9 +9,9 @@ use super::evidence::Authorship;
 use super::read_back::fields_of_block;
 use super::stand_ins::StandIns;
 use crate::config::SecretMode;
-use crate::finding::{Form, ObjectDecisions};
+use crate::diagnostic::ObjectDecisions;
 use crate::object::{Claims, FieldPath, KUBECTL_MANAGER, Manager, Object, Writer};
-use crate::provider::DEFAULT_ACCOUNT;
+use crate::provider::{DEFAULT_ACCOUNT, Form};
 use crate::schema::Schema;
 use crate::select::{
     Edits, Owner, Proof, Skip, SkipReason, edits_of_built_in, marks_left_behind, skips, terraform_skip,

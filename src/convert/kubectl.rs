@@ -7,9 +7,9 @@ use super::clean::Cleaned;
 use super::input::Input;
 use super::stand_ins::StandIns;
 use super::{lists, manifest, unowned};
-use crate::finding::Form;
 use crate::hcl::{Expr, Node, escape_template, fill_placeholders, quote};
 use crate::object::{FieldPath, Step, YamlLine, fits_block, print_yaml};
+use crate::provider::Form;
 
 pub(super) fn attempt(input: &Input<'_>) -> Attempt {
     let mut attempt = Attempt::new(Form::Kubectl, Form::Kubectl.resource());

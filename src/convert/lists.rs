@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::attempt::{Attempt, Harm};
 use super::input::Input;
-use crate::finding::{Code, Finding, Level, Reason};
+use crate::diagnostic::{Code, Finding, Level, Reason};
 use crate::object::{FieldPath, ObjectId, items, spelling};
 
 /// Whether Kubernetes refuses to have items added, removed or moved here.

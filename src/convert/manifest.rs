@@ -9,9 +9,10 @@ use super::attempt::Attempt;
 use super::clean::Cleaned;
 use super::input::Input;
 use super::{echo, hazards, lists, unowned};
-use crate::finding::{Form, Reason};
+use crate::diagnostic::Reason;
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, entries_in_reading_order};
+use crate::provider::Form;
 
 pub(super) fn attempt(input: &Input<'_>) -> Attempt {
     let mut attempt = Attempt::new(Form::Manifest, Form::Manifest.resource());

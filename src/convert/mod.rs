@@ -39,7 +39,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use address::{Address, Label, names_a_kind};
+pub use address::{Label, names_a_kind};
 pub use credentials::may_hold_credentials;
 pub use facts::{Facts, Gap};
 pub use injected::holds_secret_copy;
@@ -51,11 +51,12 @@ pub use stand_ins::{Variable, files_folder};
 pub use users_variables::UsersVariables;
 
 use crate::config::Settings;
-use crate::finding::{Code, Decisions, Finding, Form, Level, ObjectDecisions, Omission, Reason};
+use crate::diagnostic::{Code, Decisions, Finding, Level, ObjectDecisions, Omission, Reason};
 use crate::hcl::{self, Node, Printed};
 use crate::object::{FieldPath, Object, ObjectId, Part};
-use crate::provider::Provider;
+use crate::provider::{Form, Provider};
 use crate::schema::Schema;
+use crate::terraform::Address;
 use choose::Chosen;
 use evidence::Authorship;
 use input::Input;

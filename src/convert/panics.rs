@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::attempt::{Attempt, Harm};
-use crate::finding::Code;
+use crate::diagnostic::Code;
 use crate::object::{FieldPath, entries};
 use crate::schema::{Schema, Surroundings};
 

@@ -2,9 +2,10 @@
 
 use super::attempt::Attempt;
 use super::input::Input;
-use crate::finding::{Choice, Code, Finding, Form, Level, Omission, Reason};
+use crate::diagnostic::{Choice, Code, Finding, Level, Omission, Reason};
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, Part};
+use crate::provider::Form;
 use crate::select::Edits;
 
 /// The first part is the attempt's own resource, and the others follow it.

@@ -4,10 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 use crate::compare::UNKNOWN;
-use crate::finding::Form;
 use crate::hcl::{Entry, Shape, outline, read_yaml_heredoc};
 use crate::object::{Object, Part, entries, is_zero, items};
-use crate::provider::{Block, Pair, Quirk, WriteOnly, typed_resource};
+use crate::provider::{Block, Form, Pair, Quirk, WriteOnly, typed_resource};
 use crate::schema::Schema;
 
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::address::Address;
 use super::attempt::Attempt;
 use super::input::Input;
-use crate::finding::Form;
 use crate::hcl::{Expr, Node};
 use crate::object::ObjectId;
+use crate::provider::Form;
+use crate::terraform::Address;
 
 /// The address of another object, if it is in the same root module.
 pub type AddressOf<'a> = &'a dyn Fn(&ObjectId) -> Option<Address>;

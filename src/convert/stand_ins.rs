@@ -14,7 +14,7 @@ use super::pieces::{Piece, Pieces};
 use super::references::references;
 use super::spelling::Spellings;
 use crate::config::SecretMode;
-use crate::finding::{FieldDecision, ObjectDecisions};
+use crate::diagnostic::{FieldDecision, ObjectDecisions};
 use crate::hcl::{Expr, quote};
 use crate::object::{FieldPath, Object, ObjectId, entries, file_name, first_free, is_nfc, text_of};
 

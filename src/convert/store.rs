@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::admission::{admit, complete_bounds};
 use super::facts::Facts;
-use crate::finding::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Finding, Level};
 use crate::object::{FieldPath, Object};
 use crate::schema::{Schema, Surroundings, canonical_quantity, is_built_in_group};
 

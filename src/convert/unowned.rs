@@ -2,8 +2,9 @@
 
 use super::attempt::{Attempt, Harm};
 use super::input::Input;
-use crate::finding::{Code, Form, Reason};
+use crate::diagnostic::{Code, Reason};
 use crate::object::{Claims, FieldPath, KUBECTL_MANAGER, LAST_APPLIED, MANIFEST_MANAGER, Manager, RESTARTED_AT};
+use crate::provider::Form;
 
 /// The fields that this form has to write after all, and should not watch. Notes what that costs.
 pub(super) fn must_be_written(input: &Input<'_>, attempt: &mut Attempt) -> Vec<FieldPath> {

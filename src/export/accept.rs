@@ -4,7 +4,7 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Job;
 use crate::convert::LeftOut;
-use crate::finding::{Choice, Decisions, Level};
+use crate::diagnostic::{Choice, Decisions, Level};
 
 impl Job<'_> {
     /// The decisions, with what is inexact accepted for each object that a pattern covers. Also gives a warning for

@@ -3,7 +3,7 @@
 use super::ExportError;
 use super::gathered::Gathered;
 use super::job::{Job, Naming};
-use crate::finding::Decisions;
+use crate::diagnostic::Decisions;
 use crate::object::Object;
 use crate::select::Patterns;
 

@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 
 use super::gather::gather;
 use super::gathered::Unreadable;
-use super::identified::identified;
-use super::owners::{Custody, Holder, ObjectClaims, Owners, Ownership};
 use super::{ExportError, Progress};
-use crate::object::{Object, ObjectId};
+use crate::object::{Object, ObjectId, identified};
+use crate::ownership::{Custody, Holder, ObjectClaims, Owners, Ownership};
 use crate::schema::Kind;
 use crate::select::{Query, Selection, SkipReason, skips};
 use crate::source::{Discovery, Presence, Source};

@@ -10,8 +10,8 @@ use super::reads::{How, Read, perform_all};
 use crate::convert::{Facts, Gap};
 use crate::object::Object;
 use crate::schema::Kind;
-use crate::source::Source;
-use crate::workspace::{ClusterMark, Record};
+use crate::source::{Source, cluster_mark};
+use crate::workspace::Record;
 
 /// Reads the CRDs, service accounts and autoscalers that converting these objects needs.
 /// `is_known` tells, by kind and namespace, which of the last two `facts` has learnt already.
@@ -73,20 +73,6 @@ pub async fn learn_facts(
             (Err(_), _) => facts.could_not_read(Gap::Definitions, None),
         }
     }
-}
-
-/// `None` for files and for the sample.
-pub async fn cluster_mark(source: &Source) -> Option<ClusterMark> {
-    let server = source.target()?.server.clone();
-    let system = source
-        .get(&Kind::built_in("", "Namespace")?, "", "kube-system")
-        .await
-        .ok()
-        .flatten();
-    Some(ClusterMark {
-        server,
-        uid: system.and_then(|namespace| namespace.metadata()["uid"].as_str().map(str::to_owned)),
-    })
 }
 
 /// Refuses a cluster that is not the one that the folder was exported from.

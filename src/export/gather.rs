@@ -7,16 +7,16 @@ use futures::StreamExt;
 use super::facts::learn_facts;
 use super::gathered::{Gathered, Judgement, Unreadable, Untaken};
 use super::listed::Listed;
-use super::owners::Owners;
 use super::reads::{How, perform_all, read_neighbours, reads};
 use super::{ExportError, Progress};
 use crate::object::{ObjectId, group_of};
+use crate::ownership::Owners;
 use crate::schema::Kind;
 use crate::select::{LabelSelector, Patterns, Query, Selection, skips_all, telling_kind};
 use crate::source::{ClusterError, Discovery, Presence, Source};
 
 /// Reads these objects, whatever they are, with what conversion needs to know of them.
-pub(super) async fn gather_objects(
+pub async fn gather_objects(
     source: &Source,
     discovery: &Discovery,
     ids: BTreeSet<ObjectId>,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::job::Outcome;
 use crate::convert::references;
-use crate::finding::Code;
+use crate::diagnostic::Code;
 use crate::object::{ObjectId, some_of};
 
 /// A sentence about them all, and one about those that a newer one has replaced.

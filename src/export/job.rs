@@ -9,12 +9,11 @@ use super::ExportError;
 use super::drift::DriftReport;
 use super::gathered::Gathered;
 use crate::config::{LabelStyle, Layout, SecretMode, Settings};
-use crate::convert::{
-    self, Address, Context, Conversion, Draft, Earlier, Facts, Label, LeftOut, Style, Unit, references,
-};
-use crate::finding::Decisions;
+use crate::convert::{self, Context, Conversion, Draft, Earlier, Facts, Label, LeftOut, Style, Unit, references};
+use crate::diagnostic::Decisions;
 use crate::object::{Object, ObjectId};
 use crate::source::Presence;
+use crate::terraform::Address;
 use crate::workspace::{AppliedObjects, Departure, Evidence, Labels, Member, Picks, Workspace, root_of};
 
 /// Below this, starting threads costs more than they save.

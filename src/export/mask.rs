@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::convert::{Conversion, holds_secret_copy};
 use crate::hcl::{Entry, outline, splice};
-use crate::object::{FieldPath, LAST_APPLIED, MASK, Object, SensitiveValues, entries, texts_in};
+use crate::object::{FieldPath, LAST_APPLIED, Object, entries, texts_in};
+use crate::secret::{MASK, SensitiveValues};
 
 /// The fields of an object that hold a secret value, or a copy of one.
 pub fn secret_fields(object: &Object) -> Vec<FieldPath> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::live::{Found, Live};
 use crate::helm::{self, Difference};
-use crate::object::{CredentialSearch, FieldPath, Object, Release};
+use crate::object::{FieldPath, Object, Release};
+use crate::secret::CredentialSearch;
 use crate::sides::{Change, Description, Drift, DriftedField, LiveObject};
 
 impl Live {

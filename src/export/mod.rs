@@ -1,18 +1,13 @@
 //! The pipeline from a source to a workspace, and its report, for the screen and the commands alike.
 
 mod accept;
-mod adopt;
-mod backup;
 mod by_pattern;
-mod carry_over;
 mod coverage;
 mod drift;
 mod facts;
 mod gather;
 mod gathered;
 mod generated_names;
-mod handover;
-mod identified;
 mod idle;
 mod job;
 mod listed;
@@ -22,7 +17,6 @@ mod members;
 mod module;
 mod mutators;
 mod next_steps;
-mod owners;
 mod pipeline;
 mod prepared;
 mod reads;
@@ -33,33 +27,29 @@ mod request;
 mod restart;
 mod sensitive;
 mod shared;
-mod status;
 mod summary;
-mod verify;
 mod versions;
 mod warnings;
 
-pub use adopt::Adoption;
 pub use coverage::{Counts, Coverage};
 pub use drift::{Compared, DriftReport, DriftVerdict, open_backends};
 pub use facts::{check_cluster, learn_facts};
-pub use gather::gather;
+pub use gather::{gather, gather_objects};
 pub use gathered::Gathered;
-pub use handover::hand_over;
 pub use job::{Job, Naming, Outcome};
+pub use live::{Found, Live};
 pub use mask::{Visibility, secret_fields};
 pub use module::{Comparison, EnvironmentSource, Location, ModuleRequest, PreparedModule};
-pub use next_steps::{about_later_steps, folder_name, folder_word, saved_headline, shell_word};
-pub use owners::{Custody, Owners, Ownership, StateError, StateSource};
+pub use next_steps::{about_later_steps, saved_headline};
 pub use prepared::{Doubt, Prepared};
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;
 pub use request::{Exceptions, Forget, Request};
-pub use status::{Call, Checklist, CommandLine, FolderChange, Next, StatusCheck, Step, StepKind, StepState};
-pub use verify::{Verdict, Verification, Verified, Verifier, count_verdicts};
 pub use warnings::could_not_read;
 
+use crate::files::FileError;
 use crate::module::ModuleError;
+use crate::ownership::StateError;
 use crate::select::QueryError;
 use crate::source::ClusterError;
 use crate::terraform::TerraformError;
@@ -70,6 +60,8 @@ use crate::workspace::WorkspaceError;
 pub enum ExportError {
     #[error(transparent)]
     Cluster(#[from] ClusterError),
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]
@@ -119,7 +111,7 @@ pub enum ExportError {
 
 impl ExportError {
     /// Whether a plan has failed for lack of an `init`. Terraform has no other way to say so than these words.
-    fn asks_for_init(&self) -> bool {
+    pub fn asks_for_init(&self) -> bool {
         let words = self.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         matches!(self, Self::Terraform(_)) && ["terraform init", "tofu init"].iter().any(|it| words.contains(it))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::next_steps::folder_word;
+use crate::files::folder_word;
 use crate::object::{Object, ObjectId, items, some_of, text_of};
 use crate::schema::Kind;
 use crate::select::LabelSelector;

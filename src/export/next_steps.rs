@@ -1,7 +1,6 @@
-//! What a save did, and how a sentence or a shell names a folder.
+//! What a save did, and what follows it.
 
-use std::path::Path;
-
+use crate::files::{folder_name, folder_word};
 use crate::object::counted;
 use crate::upgrade::Upgrade;
 use crate::workspace::Changes;
@@ -11,14 +10,6 @@ pub fn saved_headline(changes: &Changes) -> String {
     match changes.visible().count() {
         0 => format!("Nothing changed in {folder}."),
         count => format!("Wrote {} in {folder}.", counted(count, "file")),
-    }
-}
-
-/// A folder as a sentence names it.
-pub fn folder_name(path: &Path) -> String {
-    match path == Path::new(".") {
-        true => "the current folder".into(),
-        false => path.display().to_string(),
     }
 }
 
@@ -38,19 +29,4 @@ fn about_temporary_files(upgrade: &Upgrade) -> Option<String> {
         .map(|path| folder_word(&upgrade.folder.join(path)));
     let paths: Vec<_> = paths.collect();
     (!paths.is_empty()).then(|| format!("After the apply, delete {}.", paths.join(" and ")))
-}
-
-pub fn folder_word(path: &Path) -> String {
-    let path = path.to_string_lossy().trim_end_matches('/').to_owned();
-    shell_word(&if path.starts_with('-') {
-        format!("./{path}")
-    } else {
-        path
-    })
-}
-
-/// The text as one word of a shell command. No shell can take a NUL, so that is spelt out.
-pub fn shell_word(text: &str) -> String {
-    let text = text.replace('\0', "\\0");
-    shlex::try_quote(&text).map(String::from).unwrap_or_default()
 }

@@ -4,14 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::drift::{DriftCheck, DriftScope};
-use super::facts::{check_cluster, cluster_mark};
+use super::facts::check_cluster;
 use super::gather::gather;
 use super::gathered::{Gathered, Untaken};
 use super::job::{Job, Outcome};
 use super::live::Live;
 use super::module::Revisions;
 use super::mutators::matching_mutators;
-use super::owners::Owners;
 use super::prepared::Prepared;
 use super::reads::read_objects;
 use super::releases::Studying;
@@ -20,10 +19,11 @@ use super::shared::{Shared, share_with_states};
 use super::versions::keep_served_versions;
 use super::{ExportError, Progress, idle};
 use crate::convert::Facts;
-use crate::finding::Decisions;
+use crate::diagnostic::Decisions;
 use crate::object::ObjectId;
+use crate::ownership::Owners;
 use crate::select::{Patterns, Query, Selection};
-use crate::source::{Discovery, Files, Presence, Source, on_own_thread};
+use crate::source::{Discovery, Files, Presence, Source, cluster_mark, on_own_thread};
 use crate::workspace::{Changes, ClusterAccess, ModuleCalls, Record, Update, file_order};
 
 /// A request with its objects, before any is converted.

@@ -8,7 +8,8 @@ use super::job::{Job, Outcome};
 use super::request::{Provenance, Request};
 use super::shared::Shared;
 use crate::convert::Unit;
-use crate::object::{ObjectId, SensitiveValues, counted};
+use crate::object::{ObjectId, counted};
+use crate::secret::SensitiveValues;
 use crate::source::Presence;
 use crate::workspace::{Changes, Fate};
 
@@ -19,7 +20,7 @@ pub struct Prepared {
     pub outcome: Outcome,
     /// `None` for a snippet, and where a new folder would hold nothing.
     pub changes: Option<Changes>,
-    pub(super) provenance: Arc<Provenance>,
+    pub provenance: Arc<Provenance>,
     /// What the patterns of `--restart` and `--accept` did not achieve.
     pub(super) idle_patterns: Vec<String>,
     pub(super) shared: Shared,

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::gathered::Unreadable;
-use super::identified::identified;
 use super::prepared::Prepared;
 use crate::convert::Unit;
-use crate::object::{ObjectId, SensitiveValues};
+use crate::object::{ObjectId, identified};
+use crate::secret::SensitiveValues;
 use crate::select::SkipReason;
 use crate::workspace::{Changes, Conflict, Drift};
 

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::job::Job;
-use super::owners::{Owners, StateSource};
 use crate::config::{Settings, Tools};
 use crate::convert::{Facts, Style};
-use crate::finding::{ChartSource, Decisions};
+use crate::diagnostic::{ChartSource, Decisions};
 use crate::object::{FieldPath, ObjectId};
+use crate::ownership::{Owners, StateSource};
 use crate::select::{Selection, SkipReason};
-use crate::source::{Discovery, Source, Target};
-use crate::workspace::{ClusterMark, NewBackend, Picks, Record, Workspace};
+use crate::source::{ClusterMark, Discovery, Source, Target};
+use crate::terraform::NewBackend;
+use crate::workspace::{Picks, Record, Workspace};
 
 /// All that decides what a save writes, but for the objects.
 #[derive(Clone)]
@@ -63,7 +64,7 @@ pub struct Exceptions {
 
 /// Where the objects came from, as the folder records it.
 #[derive(Default)]
-pub(super) struct Provenance {
+pub struct Provenance {
     pub selection: Selection,
     pub cluster: Option<ClusterMark>,
     pub target: Option<Target>,

@@ -4,7 +4,8 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Job;
 use crate::convert::LeftOut;
-use crate::finding::{Code, Decisions, Form};
+use crate::diagnostic::{Code, Decisions};
+use crate::provider::Form;
 
 impl Job<'_> {
     /// The decisions, with the restart accepted for each object that a pattern covers and that it makes typed. Also

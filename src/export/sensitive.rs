@@ -6,8 +6,9 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::request::{Provenance, Request};
 use crate::convert::may_hold_credentials;
-use crate::finding::FieldDecision;
-use crate::object::{Object, SensitiveValues, entries};
+use crate::diagnostic::FieldDecision;
+use crate::object::{Object, entries};
+use crate::secret::SensitiveValues;
 use crate::source::Target;
 
 impl Request {

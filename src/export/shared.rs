@@ -1,9 +1,9 @@
 //! Objects that an export takes although another resource holds them too, in part or as a whole.
 
 use super::gathered::Gathered;
-use super::owners::Owners;
-use crate::finding::{Decisions, FieldDecision};
+use crate::diagnostic::{Decisions, FieldDecision};
 use crate::object::{FieldPattern, some_of};
+use crate::ownership::Owners;
 use crate::terraform::Extent;
 
 /// A sentence for each object.

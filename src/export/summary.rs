@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::gathered::Gathered;
 use super::job::Outcome;
-use super::next_steps::folder_name;
 use super::prepared::Prepared;
 use crate::config::Layout;
 use crate::convert::LeftOut;
-use crate::finding::{Code, Finding, Form, Level};
+use crate::diagnostic::{Code, Finding, Level};
+use crate::files::folder_name;
 use crate::object::{ObjectId, counted, some_of};
+use crate::provider::Form;
 use crate::select::SkipReason;
 use crate::workspace::Changes;
 
@@ -20,7 +21,7 @@ const MOST_CAUSES: usize = 3;
 const MOST_UPDATES: usize = 20;
 
 impl Prepared {
-    pub(super) fn updates_to_come(&self) -> impl Iterator<Item = String> {
+    pub fn updates_to_come(&self) -> impl Iterator<Item = String> {
         let updated = self.changes.iter().flat_map(|changes| &changes.updated);
         updated.map(|(id, fields)| format!("An export would update {id}: {}.", some_of(fields.clone())))
     }

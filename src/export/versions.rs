@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::ExportError;
 use super::gathered::{Gathered, Untaken};
 use super::job::Job;
-use crate::finding::Decisions;
+use crate::diagnostic::Decisions;
 use crate::object::{Object, snake};
 use crate::schema::Kind;
 use crate::source::{Discovery, Presence, Source};

@@ -6,8 +6,9 @@ use super::gathered::{Gathered, Skipped, Unreadable};
 use super::generated_names;
 use super::job::Outcome;
 use super::prepared::Prepared;
-use crate::finding::{Code, Level};
-use crate::object::{SensitiveValues, at_most, some_of};
+use crate::diagnostic::{Code, Level};
+use crate::object::{at_most, some_of};
+use crate::secret::SensitiveValues;
 use crate::workspace::{Changes, Conflict, Departure, Drift, Fate};
 
 const RESTART: &str = "kept as manifests, since a typed resource would add default values on the first apply, which restarts any pods; --restart PATTERN accepts that for some, and --allow-restart for all";
@@ -28,7 +29,7 @@ impl Prepared {
         lines
     }
 
-    pub(super) fn conflict_warnings(&self) -> impl Iterator<Item = String> {
+    pub fn conflict_warnings(&self) -> impl Iterator<Item = String> {
         let open = self.changes.iter().flat_map(Changes::open_conflicts);
         open.map(|open| conflict(open, self.sensitive()))
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::rebuild::rebuild;
 use super::repositories::Repositories;
-use crate::finding::ChartSource;
+use crate::diagnostic::ChartSource;
 use crate::object::{Release, read_documents, spelling};
 
 /// Folders that Landfall may add to a root later.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::compare::Comparison;
-use crate::object::{CredentialSearch, FieldPath, MASK, Object, ObjectId, some_of, text_of};
+use crate::object::{FieldPath, Object, ObjectId, some_of, text_of};
+use crate::secret::{CredentialSearch, MASK};
 
 /// A value in a diff is cut after this many characters.
 const LONGEST_VALUE: usize = 120;

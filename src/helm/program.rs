@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::chart::Chart;
-use crate::finding::ChartSource;
+use crate::diagnostic::ChartSource;
 use crate::object::{Object, Release, objects_in, text_of, yaml_text};
 use crate::source::Target;
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::finding::ChartSource;
+use crate::diagnostic::ChartSource;
 use crate::object::Release;
 
 #[derive(Default, Deserialize)]

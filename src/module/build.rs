@@ -13,9 +13,10 @@ use super::template::{Comparer, Template};
 use super::texts::{Files, files_read};
 use super::variables::{Variable, Variables};
 use super::{Adjustment, Environment, Module, ModuleError, SharedResource, layout, likeness, pairing, render};
+use crate::files::FileChange;
 use crate::object::{ObjectId, some_of};
 use crate::workspace::module_code::{Input, ModuleCode};
-use crate::workspace::{FileChange, LocalModule, versions_block};
+use crate::workspace::{LocalModule, versions_block};
 
 impl Module {
     pub fn of(

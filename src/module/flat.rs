@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::convert::{Address, Draft, Style, Unit};
-use crate::finding::Form;
+use crate::convert::{Draft, Style, Unit};
 use crate::hcl::{Expr, Node, print};
 use crate::object::{Object, ObjectId};
+use crate::provider::Form;
+use crate::terraform::Address;
 use crate::workspace::module_code::{Reader, Scope, header_of};
 
 /// An object that is to go into a module, with the tree of its block.

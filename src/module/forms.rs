@@ -8,10 +8,12 @@ use rayon::prelude::*;
 use super::Environment;
 use super::flat::Flat;
 use super::pairing::{OWN_NAMESPACE, Pairing};
-use crate::convert::{Address, Conversion, Draft, names_a_kind};
-use crate::finding::{Code, Form, Level};
+use crate::convert::{Conversion, Draft, names_a_kind};
+use crate::diagnostic::{Code, Level};
 use crate::hcl::is_identifier;
 use crate::object::{Object, first_free, snake};
+use crate::provider::Form;
+use crate::terraform::Address;
 use crate::workspace::kind_words;
 
 /// How objects are converted.

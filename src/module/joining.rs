@@ -10,9 +10,10 @@ use super::naming::Subject;
 use super::pairing::{self, OWN_NAMESPACE};
 use super::revision::Revision;
 use super::{Environment, likeness};
-use crate::convert::{Address, names_a_kind};
+use crate::convert::names_a_kind;
 use crate::hcl::Expr;
 use crate::object::{Object, ObjectId, snake};
+use crate::terraform::Address;
 use crate::workspace::module_code::{ANCHORS, Call, Scope, Term, has_code, kind_of, metadata, null};
 use crate::workspace::{MemberPlace, kind_words};
 

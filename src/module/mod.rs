@@ -33,9 +33,10 @@ pub use names::labels_of;
 pub use revision::{Revised, Revision, Writing};
 pub use variables::{ABSENT, Variable, VariableKey};
 
-use crate::convert::{Address, Unit};
+use crate::convert::Unit;
+use crate::files::FileChange;
 use crate::object::{Object, ObjectId};
-use crate::workspace::FileChange;
+use crate::terraform::Address;
 use crate::workspace::module_code::{Call, CallContext, Term};
 
 /// One deployment of the application.

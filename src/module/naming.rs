@@ -8,9 +8,9 @@ use super::ModuleError;
 use super::forms::{Group, title_of};
 use super::pairing::OWN_NAMESPACE;
 use super::template::{PathStep, Site, SiteRole};
-use crate::convert::Address;
 use crate::hcl::{Node, is_identifier};
 use crate::object::{first_free_from, snake, some_of};
+use crate::terraform::Address;
 use crate::workspace::module_code::kind_of;
 
 /// Terraform keeps these for the arguments of a module block.

@@ -6,11 +6,13 @@ use super::fit::{Unfit, Wish, Wishes, first_mismatch, fit};
 use super::flat::Flat;
 use super::splice::{self, Texts};
 use super::texts::{Files, TextRules, files_read};
-use crate::convert::{Address, Variable};
+use crate::convert::Variable;
+use crate::files::{FileChange, normalised, restored};
 use crate::hcl::{Expr, Node};
 use crate::object::{ObjectId, first_free};
+use crate::terraform::Address;
 use crate::workspace::module_code::{Call, ModuleCode, Reader, Resource, Scope, Term, depends_on, null};
-use crate::workspace::{FileChange, LocalModule, MemberPlace, normalised, restored};
+use crate::workspace::{LocalModule, MemberPlace};
 
 #[derive(Clone)]
 pub struct Revision<'a> {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::layout::MAIN;
-use crate::convert::Address;
+use crate::files::normalised;
 use crate::hcl::{self, Entry, Side, added_comments, line_end, line_start, merge_blocks, outline};
+use crate::terraform::Address;
 use crate::workspace::module_code::{CallContext, ModuleCode, with_first_index};
-use crate::workspace::{LocalModule, moved_block, normalised};
+use crate::workspace::{LocalModule, moved_block};
 
 /// The module's files by name, and the blocks of the calls that it had, with Unix line ends.
 pub(super) struct Texts {

@@ -1,9 +1,9 @@
 //! A Kubernetes object, its identity and field paths, and its YAML.
 
 mod claims;
-mod credentials;
 mod field_set;
 mod id;
+mod identified;
 mod managers;
 mod names;
 mod part;
@@ -11,23 +11,20 @@ mod path;
 mod print;
 mod read;
 mod release;
-mod release_secrets;
 mod scalar;
-mod search;
-mod sensitive;
 mod text;
 mod value;
-mod words;
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::secret::is_sops_ciphertext;
 pub use claims::{Claims, Mention, Mentioned};
-pub use credentials::{CredentialSearch, Suspect, is_sops_ciphertext, names_a_credential};
 pub use field_set::{FieldSet, keys_of_steps};
 pub use id::{ObjectId, group_of};
+pub use identified::identified;
 pub use managers::{
     BY_HAND_MANAGER, KUBECTL_MANAGER, MANIFEST_MANAGER, Manager, RESTART_MANAGER, TYPED_MANAGER, Writer,
 };
@@ -37,7 +34,6 @@ pub use path::{FieldPath, FieldPattern, Step};
 pub use print::{YamlLine, fits_block, print_yaml, yaml_text};
 pub use read::{Document, SyntaxError, read_documents};
 pub use release::{ChartFile, Hook, RecordFault, Release, VALUES, objects_in};
-pub use sensitive::{MASK, SensitiveValues};
 pub use text::{at_most, counted, is_nfc, printable, some_of};
 pub use value::{
     entries, entries_in_reading_order, has_values, is_zero, items, reading_rank, scalars_in, spelling, text_of,

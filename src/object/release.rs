@@ -11,8 +11,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::release_secrets::values_in_secrets;
-use super::{CredentialSearch, FieldPath, Object, ObjectId, entries, items, read_documents, text_of};
+use super::{FieldPath, Object, ObjectId, entries, items, read_documents, text_of};
 
 /// Unpacked. Kubernetes holds the packed record to 1 MiB.
 const MAX_MEBIBYTES: u64 = 32;
@@ -43,7 +42,8 @@ pub struct Release {
     pub hooks: Vec<Hook>,
     /// Helm's words for what made this revision, such as `Rollback to 2`.
     pub description: String,
-    credentials: OnceLock<Vec<FieldPath>>,
+    /// What `credentials` has found, once it was asked.
+    pub credential_fields: OnceLock<Vec<FieldPath>>,
 }
 
 pub struct Hook {
@@ -140,7 +140,7 @@ impl Release {
             manifest: stored.manifest,
             hooks,
             description: stored.info.description,
-            credentials: OnceLock::new(),
+            credential_fields: OnceLock::new(),
         })
     }
 
@@ -151,16 +151,6 @@ impl Release {
     /// Its members, and then its hooks.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.members.iter().chain(self.hooks.iter().map(|hook| &hook.object))
-    }
-
-    /// The places in its values that the chart puts into a Secret, or that seem to hold a credential.
-    pub fn credentials(&self) -> &[FieldPath] {
-        self.credentials.get_or_init(|| {
-            let mut fields = [values_in_secrets(self), CredentialSearch::widely(&self.values)].concat();
-            fields.sort();
-            fields.dedup();
-            fields
-        })
     }
 
     /// The keys by which other tools mark a release: on its chart, or on each of its objects.

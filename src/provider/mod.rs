@@ -1,5 +1,6 @@
 //! The typed resources of hashicorp/kubernetes: their schema from `assets/`, paired with the API's, and their quirks.
 
+mod form;
 mod name;
 mod paths;
 mod quirks;
@@ -14,6 +15,7 @@ use heck::ToSnakeCase;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use form::Form;
 pub use name::ProviderName;
 pub use paths::{field_of_attribute, pair_at};
 pub use quirks::{

@@ -8,7 +8,7 @@ use super::description::{Description, Method};
 use super::drift::Drift;
 use super::live_object::{LiveObject, is_bookkeeping};
 use crate::compare::{Difference, Ruling, UNKNOWN};
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 use crate::object::{FieldPath, is_zero};
 use crate::provider::rewritten_by_update;
 

@@ -10,7 +10,7 @@ use super::description::{Description, Method};
 use super::live_object::{LiveObject, is_bookkeeping};
 use super::release::ReleaseDescription;
 use crate::compare::{Comparison, Difference, Ruling, mean_the_same};
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 use crate::object::{FieldPath, Manager, Object, RESTARTED_AT, Writer, has_values, is_zero, items};
 use crate::provider::{Absent, FieldType, Pair, Quirk};
 use crate::select::marks_left_behind;

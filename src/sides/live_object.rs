@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::compare::{Comparison, Difference};
 use crate::convert::{Facts, unasked_fields};
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 use crate::object::{Claims, FieldPath, Manager, Object};
 use crate::provider::{Pair, pair_at};
 use crate::schema::Schema;

@@ -9,9 +9,8 @@ use similar::TextDiff;
 use super::live_object::is_bookkeeping;
 use crate::compare::{Comparison, UNKNOWN};
 use crate::convert::holds_secret_copy;
-use crate::object::{
-    CredentialSearch, FieldPath, MASK, ObjectId, SensitiveValues, entries, print_yaml, scalars_in, spelling,
-};
+use crate::object::{FieldPath, ObjectId, entries, print_yaml, scalars_in, spelling};
+use crate::secret::{CredentialSearch, MASK, SensitiveValues};
 
 const KNOWN_LATER: &str = "(known after apply)";
 /// Past this, a coarser diff is better than a later one.

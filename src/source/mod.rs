@@ -4,6 +4,7 @@ mod cluster;
 mod files;
 mod input_error;
 mod kustomize;
+mod mark;
 mod memory;
 mod own_thread;
 mod release;
@@ -18,6 +19,7 @@ pub use cluster::{
 };
 pub use files::Files;
 pub use kustomize::read_inputs;
+pub use mark::{ClusterMark, cluster_mark};
 pub use memory::Memory;
 pub use own_thread::on_own_thread;
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::StateFile;
-use crate::convert::Address;
+use super::address::Address;
+use super::state_format::StateFile;
 
 #[derive(Default)]
 pub struct State(HashMap<Address, Value>);

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::TerraformError;
+use crate::files::export_around;
 use crate::object::some_of;
-use crate::workspace::export_around;
 
 /// A provider that is given an unknown context only warns, and then tries a server on this machine.
 pub(super) fn check_context(root: &Path, missing: impl Fn(&Path) -> Option<String>) -> Result<(), TerraformError> {

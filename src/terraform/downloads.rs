@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::flavour::LOCK_FILE;
 use super::{Terraform, TerraformError};
-use crate::workspace::LOCK_FILE;
 
 const CACHE_VARIABLE: &str = "TF_PLUGIN_CACHE_DIR";
 

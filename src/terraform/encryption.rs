@@ -7,11 +7,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::files::{FileError, list, normalised, read, stem_of};
 use crate::hcl::outline;
-use crate::workspace::{WorkspaceError, list, normalised, read, stem_of};
 
 /// The files of a root that encrypts its state as this one does, by name. `None` where this one encrypts nothing.
-pub fn encrypting_root(root: &Path) -> Result<Option<Vec<(String, String)>>, WorkspaceError> {
+pub fn encrypting_root(root: &Path) -> Result<Option<Vec<(String, String)>>, FileError> {
     let mut is_encrypted = std::env::var_os("TF_ENCRYPTION").is_some();
     let mut files = Vec::new();
     for name in list(root)? {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{StateFault, StateFile, Terraform, TerraformError};
+use super::backend::{DEFAULT_WORKSPACE, StatePlace, chosen_workspace, local_state_file, state_place};
+use super::state_format::StateFile;
+use super::{StateFault, Terraform, TerraformError};
 use crate::object::some_of;
 use crate::source::on_own_thread;
-use crate::workspace::{DEFAULT_WORKSPACE, StatePlace, chosen_workspace, local_state_file, state_place};
 
 /// Why a root has no state at hand.
 #[derive(Debug, Clone, PartialEq)]

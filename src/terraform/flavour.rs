@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::TerraformError;
 use super::encryption::encrypts;
-use crate::workspace::{LOCK_FILE, list, read};
+use crate::files::{list, read};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Flavour {
@@ -66,6 +66,8 @@ fn uses_only_opentofu(root: &Path) -> bool {
     let is_opentofus = |name: &String| name.ends_with(".tofu") || name.ends_with(".tofu.json");
     list(root).unwrap_or_default().iter().any(is_opentofus) || encrypts(root)
 }
+
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[cfg(test)]
 mod tests {

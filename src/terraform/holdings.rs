@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::StateFault;
+use super::address::Address;
 use super::held::{Held, held_by};
-use super::state_format::StoredResource;
-use super::{StateFault, StateFile};
-use crate::convert::Address;
+use super::state_format::{StateFile, StoredResource};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Holdings {

@@ -1,6 +1,11 @@
 //! Running `terraform` or `tofu`, reading its plan and its state, and pushing a state. Nothing here applies.
 
+mod address;
 mod attributes;
+mod backend;
+mod backend_block;
+mod backend_config;
+mod backend_kinds;
 mod clone;
 mod downloads;
 mod encryption;
@@ -11,12 +16,14 @@ mod holdings;
 mod marks;
 mod old_release;
 mod plan;
+mod route;
 mod saved_plan;
 mod seed;
 mod state_file;
 mod state_format;
 mod terragrunt;
 mod unnamed_file;
+mod variables;
 mod yaml_body;
 
 use std::io;
@@ -27,19 +34,36 @@ use flavour::Flavour;
 use tokio::process::Command;
 use unnamed_file::UnnamedFile;
 
+pub use address::Address;
 pub use attributes::State;
+pub use backend::{
+    InitNeed, StatePlace, TERRAGRUNT_CACHE, TERRAGRUNTS_BACKEND, data_folder, describe_state, file_of_state,
+    has_local_state, init_need, is_terragrunt, lacks_a_state_place, plans_remotely, state_place,
+};
+pub use backend_block::Backend;
+pub use backend_config::{BackendConfig, NewBackend};
+pub use backend_kinds::{BACKEND_KINDS, BackendKind};
 pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};
+pub use flavour::LOCK_FILE;
 pub use held::{Extent, Held, typed_object};
 pub use holdings::{Holding, Holdings};
 pub use plan::{Action, Plan, ResourceChange};
-pub use state_file::{Instance, StateFile};
-pub use state_format::StateFault;
+pub use route::{
+    CONTEXT_VARIABLE, LOCAL_FILE, Override, PATH_VARIABLE, PlanTarget, SEPARATOR, committed_backend, led_by,
+    variable_block,
+};
+pub use state_file::Instance;
+pub use state_format::{StateFault, StateFile};
+pub use variables::{
+    Assignment, assignments_in, files_of_values, from_environment, given_value, json_in, value_of_variable,
+};
 pub use yaml_body::yaml_body;
 
-use crate::object::{SensitiveValues, printable};
-use crate::workspace::{BackendConfig, BackendError, PlanTarget, is_terragrunt, plans_remotely};
+use crate::object::printable;
+use crate::secret::SensitiveValues;
+use backend_config::BackendError;
 
 const ERROR_LINES: usize = 30;
 

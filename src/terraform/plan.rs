@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::address::Address;
 use super::marks::marked_in_plan;
 use super::seed::Seed;
 use crate::compare::{Comparison, UNKNOWN};
-use crate::convert::Address;
 use crate::object::{FieldPath, entries, is_zero, items, scalars_in, text_of};
 
 pub struct Plan {

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::convert::Address;
+use super::address::Address;
 use crate::object::{Object, Release, entries, items, text_of};
 use crate::provider::{HELM_RELEASE, WriteOnly};
 

@@ -1,29 +1,18 @@
 //! A whole state, to read instances from and to change for `adopt`. It holds secret values, so it is never shown.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::address::Address;
 use super::marks::marked_in_state;
 use super::old_release::{RELEASE_SCHEMA_VERSION, settled_attributes};
 use super::plan::ResourceChange;
 use super::seed::{Seed, sensitive_paths};
-use super::state_format::{FORMAT_VERSION, StoredResource, instance_key};
-use crate::convert::Address;
+use super::state_format::{FORMAT_VERSION, Fields, StateFile, StoredResource, instance_key};
 use crate::object::Object;
 use crate::provider::HELM_RELEASE;
-
-/// A JSON object whose values keep their very text, so that no number loses a digit.
-type Fields = BTreeMap<String, Box<RawValue>>;
-
-#[derive(Clone)]
-pub struct StateFile {
-    pub(super) lineage: String,
-    pub(super) serial: u64,
-    pub(super) resources: Vec<Box<RawValue>>,
-    pub(super) rest: Fields,
-}
 
 pub struct Instance {
     pub address: Address,

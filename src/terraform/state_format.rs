@@ -8,8 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::StateFile;
-use crate::convert::Address;
+use super::address::Address;
 use crate::hcl::Selector;
 
 pub(super) const FORMAT_VERSION: u64 = 4;
@@ -52,6 +51,17 @@ pub enum StateFault {
         "is not in the selected workspace, but in {0}; choose the right one with `terraform workspace select` or TF_WORKSPACE"
     )]
     InOtherWorkspaces(String),
+}
+
+/// A JSON object whose values keep their very text, so that no number loses a digit.
+pub(super) type Fields = BTreeMap<String, Box<RawValue>>;
+
+#[derive(Clone)]
+pub struct StateFile {
+    pub(super) lineage: String,
+    pub(super) serial: u64,
+    pub(super) resources: Vec<Box<RawValue>>,
+    pub(super) rest: Fields,
 }
 
 #[derive(Deserialize)]

@@ -12,7 +12,7 @@ use super::message::{Effect, Input, Message, Slot, Task, TerminalRequest};
 use super::state::State;
 use super::update::{start, update};
 use super::{Farewell, Launch, Origin, views};
-use crate::workspace::{RECORD, expand_home};
+use crate::files::{RECORD, expand_home};
 
 /// A message from the task that holds a ticket for a slot, and whether it is that task's last.
 struct Post {

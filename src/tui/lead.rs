@@ -4,7 +4,7 @@ use super::jobs::Review;
 use super::state::{State, View};
 use super::text::{sentence, wrap};
 use crate::config::{Action, Role};
-use crate::export::Step;
+use crate::status::Step;
 
 /// What the last save or step has left to say.
 pub fn news(state: &State, width: u16) -> Vec<(Role, String)> {

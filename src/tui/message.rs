@@ -10,11 +10,14 @@ use super::jobs::{
     Question, Receipt, Review, ReviewEntry, ReviewScope, Row, Showing, Shown, Sieve, Store, Survey, Topic, Work,
 };
 use crate::config::{Key, Tools};
-use crate::export::{Checklist, CommandLine, Owners, Verification, Verified};
-use crate::finding::{Decisions, Form};
+use crate::diagnostic::Decisions;
 use crate::object::{Object, ObjectId};
+use crate::ownership::Owners;
+use crate::provider::Form;
 use crate::schema::Kind;
 use crate::source::{Cluster, ClusterError, Connection, Source};
+use crate::status::{Checklist, CommandLine};
+use crate::verify::{Verification, Verified};
 
 #[derive(Clone, Copy)]
 pub enum Input {

@@ -20,7 +20,8 @@ use std::time::Duration;
 pub use app::App;
 
 use crate::config::{Config, Overrides};
-use crate::export::{ModuleRequest, StateSource};
+use crate::export::ModuleRequest;
+use crate::ownership::StateSource;
 use crate::source::{Connection, Memory, Source};
 use crate::upgrade::{Estate, Options, Upgrade};
 

@@ -5,8 +5,9 @@ use std::process::{Child, Command, Stdio};
 
 use regex::Regex;
 
-use crate::export::{Call, CommandLine};
-use crate::object::{SensitiveValues, printable};
+use crate::object::printable;
+use crate::secret::SensitiveValues;
+use crate::status::{Call, CommandLine};
 use crate::terraform::relayed;
 
 /// Of what a failed program has printed. The rest stays in the terminal's own history.

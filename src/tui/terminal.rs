@@ -18,9 +18,9 @@ use ratatui::{Frame, Terminal};
 use super::message::{Message, TerminalRequest};
 use super::{App, Farewell, Launch, running};
 use crate::config::Key;
-use crate::export::CommandLine;
 use crate::object::printable;
 use crate::source::{Connection, Source};
+use crate::status::CommandLine;
 
 /// Enough for a frame, so that each is one write.
 const BUFFER: usize = 1 << 16;

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::json::JsonFile;
 use super::{Place, UpgradeError};
-use crate::convert::Address;
+use crate::files::{FileError, declares_blocks, list, normalised, read, stem_of};
 use crate::hcl::{Entry, Reference, Selector, lines_with_heredocs, outline_with_references};
-use crate::workspace::{WorkspaceError, declares_blocks, list, normalised, read, stem_of};
+use crate::terraform::Address;
+use crate::workspace::WorkspaceError;
 
 /// The position of the root among the modules.
 pub(super) const ROOT: usize = 0;
@@ -281,7 +282,7 @@ impl CodeFile {
         let raw = read(&on_disk)?.unwrap_or_default();
         let text = normalised_outside_heredocs(&raw);
         let (blocks, mut references) =
-            outline_with_references(&text).map_err(|error| WorkspaceError::syntax(&on_disk, &error))?;
+            outline_with_references(&text).map_err(|error| FileError::syntax(&on_disk, &error))?;
         references.sort_by_key(|reference| reference.start);
         Ok(Self {
             is_link: on_disk.is_symlink(),

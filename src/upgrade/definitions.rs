@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::UpgradeError;
 use super::code::{Code, CodeFile, ROOT};
 use super::remote::fetched_modules;
-use crate::convert::Address;
 use crate::hcl::{Selector, Shape, ignored_path, ignored_paths};
 use crate::object::{FieldPath, items, text_of};
+use crate::terraform::Address;
 
 /// What the code says of one resource.
 #[derive(Default)]

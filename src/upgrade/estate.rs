@@ -14,12 +14,13 @@ use super::remote::{RemoteModule, remote_modules};
 use super::secrets::sensitive_values;
 use super::sharing::sharers;
 use super::types::is_old;
-use crate::object::{Object, ObjectId, SensitiveValues};
+use crate::files::recover;
+use crate::object::{Object, ObjectId};
 use crate::provider::{HELM_RELEASE, Provider};
 use crate::schema::Kind;
+use crate::secret::SensitiveValues;
 use crate::source::Connection;
-use crate::terraform::{Instance, NoState, Terraform, typed_object};
-use crate::workspace::{LOCK_FILE, recover};
+use crate::terraform::{Instance, LOCK_FILE, NoState, Terraform, typed_object};
 
 const REQUESTS_AT_ONCE: usize = 16;
 

@@ -11,9 +11,10 @@ use super::moves::Moves;
 use super::rewrite::Rewriter;
 use super::state_blocks::{self, CHECK_COMMENT, HEADER, Imports};
 use super::subjects::Subjects;
+use crate::files::{FileChange, restored};
 use crate::hcl::{Edit, splice};
 use crate::provider::Provider;
-use crate::workspace::{FileChange, WorkspaceError, restored};
+use crate::workspace::WorkspaceError;
 
 pub(super) struct Writer<'a> {
     pub estate: &'a Estate,

@@ -44,6 +44,7 @@ pub use outcome::{Item, Upgrade};
 pub use renames::{Rename, pending_renames};
 pub use subjects::Way;
 
+use crate::files::FileError;
 use crate::terraform::TerraformError;
 use crate::workspace::WorkspaceError;
 
@@ -62,6 +63,8 @@ pub struct Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum UpgradeError {
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]

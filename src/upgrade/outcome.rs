@@ -7,9 +7,9 @@ use super::Place;
 use super::code::TEMPORARY_FILE;
 use super::estate::Estate;
 use super::subjects::Way;
+use crate::files::{FileChange, FileError, normalised, save_without_trace};
 use crate::hcl::{Entry, outline};
 use crate::object::counted;
-use crate::workspace::{FileChange, WorkspaceError, normalised, save_without_trace};
 
 pub struct Upgrade {
     pub folder: PathBuf,
@@ -98,11 +98,11 @@ impl Upgrade {
     }
 
     /// All files or none, and none over a later edit.
-    pub fn save(&self) -> Result<(), WorkspaceError> {
+    pub fn save(&self) -> Result<(), FileError> {
         // A save stays inside one folder, so it starts above any module that lies outside the root.
         let levels_up = |file: &FileChange| file.path.matches("../").count();
         let levels = self.files.iter().map(levels_up).max().unwrap_or(0);
-        let root = self.folder.canonicalize().map_err(|source| WorkspaceError::List {
+        let root = self.folder.canonicalize().map_err(|source| FileError::List {
             path: self.folder.clone(),
             source,
         })?;

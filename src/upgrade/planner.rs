@@ -13,10 +13,10 @@ use super::reactions::Reactions;
 use super::subjects::{Subject, Subjects, Way, decide, may_change};
 use super::types::{is_gone, is_old};
 use super::{Options, Place, UpgradeError, first_version, helm};
+use crate::files::FileChange;
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
 use crate::terraform::NoState;
-use crate::workspace::FileChange;
 
 struct Planner<'a> {
     estate: &'a Estate,

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::code::{Code, CodeFile, ROOT};
-use crate::workspace::{data_folder, list, read, stem_of};
+use crate::files::{list, read, stem_of};
+use crate::terraform::data_folder;
 
 pub(super) struct RemoteModule {
     pub name: String,

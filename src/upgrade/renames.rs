@@ -6,8 +6,7 @@ use super::UpgradeError;
 use super::code::{Code, ROOT};
 use super::moves::{Moves, refuse_pending};
 use super::types::{is_old, new_schema_version};
-use crate::convert::Address;
-use crate::terraform::StateFile;
+use crate::terraform::{Address, StateFile};
 
 /// One resource that a state has under its old type, and the code under the new one.
 pub struct Rename {

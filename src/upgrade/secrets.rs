@@ -2,7 +2,8 @@
 
 use super::code::Code;
 use crate::hcl::{Entry, Shape};
-use crate::object::{SensitiveValues, entries, items, names_a_credential, text_of};
+use crate::object::{entries, items, text_of};
+use crate::secret::{SensitiveValues, names_a_credential};
 use crate::terraform::Instance;
 
 pub(super) fn sensitive_values(code: &Code, instances: &[Instance]) -> SensitiveValues {

@@ -12,9 +12,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::code::{Code, ROOT};
 use super::json::JsonFile;
+use crate::files::{read, stem_of};
 use crate::hcl::quote;
 use crate::object::some_of;
-use crate::workspace::{data_folder, read, stem_of};
+use crate::terraform::data_folder;
 
 /// The search for other callers ends after this many files and folders.
 const MOST_ENTRIES: usize = 100_000;

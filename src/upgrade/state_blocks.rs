@@ -10,8 +10,8 @@ use super::code::{Code, ROOT};
 use super::guards::{moved, removed};
 use super::moves::{Moves, aside};
 use super::subjects::{Subjects, Way};
-use crate::convert::Address;
 use crate::hcl::{Entry, Selector, quote};
+use crate::terraform::Address;
 
 pub(super) const HEADER: &str =
     "# Carries one state over to the current resource types. Delete this file once that state is applied.\n";

@@ -6,16 +6,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::code::{CodeFile, Name, ROOT, TEMPORARY_FILE};
 use super::estate::Estate;
 use super::imports::after_import;
-use super::ingress;
 use super::moves::Moves;
 use super::reactions::Reactions;
 use super::types::{INGRESS, is_old, successor_of, successors};
 use super::uses::Follower;
-use super::{Options, Place};
-use crate::convert::Address;
+use super::{Options, Place, ingress};
 use crate::hcl::Entry;
 use crate::object::text_of;
-use crate::terraform::Instance;
+use crate::terraform::{Address, Instance};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use super::layout::{file_of, file_order};
 use super::record::Record;
-use super::root::stem_of;
 use crate::config::Layout;
+use crate::files::stem_of;
 use crate::object::{ObjectId, file_name, first_free, snake};
 use crate::select::Query;
 

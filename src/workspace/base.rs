@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::block_key::BlockKey;
-use crate::convert::Address;
 use crate::object::ObjectId;
+use crate::terraform::Address;
 
 pub(super) const BASE: &str = ".landfall/base.json";
 

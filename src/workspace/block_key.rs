@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::convert::Address;
 use crate::hcl::Entry;
+use crate::terraform::Address;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum BlockKey {

@@ -1,7 +1,8 @@
 //! The small blocks that go with a resource: its variables, its import, and its moves.
 
-use crate::convert::{Address, Variable};
+use crate::convert::Variable;
 use crate::hcl::{Expr, Node, print, quote};
+use crate::terraform::Address;
 
 pub(super) fn variable(variable: &Variable) -> String {
     let mut body = vec![

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::backend::UPLOAD_RULES;
-use super::kubeconfig::LOCAL_FILE;
-use super::record::{PARTS_FOLDER, RECORD};
+use super::record::PARTS_FOLDER;
 use super::scaffold::GIT_ATTRIBUTES;
-use super::{Claim, FileChange, Record, WorkspaceError, save, secrets};
+use super::uploads::UPLOAD_RULES;
+use super::{Claim, Record, WorkspaceError};
+use crate::files::{FileChange, RECORD, SECRETS_FILE, save};
 use crate::hcl::{Clash, Side, WHOLE};
-use crate::object::{ObjectId, SensitiveValues};
+use crate::object::ObjectId;
+use crate::secret::SensitiveValues;
+use crate::terraform::LOCAL_FILE;
 
 #[derive(Default)]
 pub struct Changes {
@@ -68,7 +70,7 @@ pub struct Picks {
 impl Changes {
     pub fn save(&self) -> Result<(), WorkspaceError> {
         tracing::debug!(folder = %self.folder.display(), files = self.visible().count(), "saving");
-        save::save(&self.folder, &self.files)
+        Ok(save(&self.folder, &self.files)?)
     }
 
     /// Refuses where a file that is committed would get a sensitive value. What people put there is theirs.
@@ -146,7 +148,7 @@ fn values_in<'t>(text: &'t Option<String>, sensitive: &SensitiveValues) -> Vec<(
 impl Conflict {
     /// Whether its texts may hold the values of a Secret.
     pub fn is_secret(&self) -> bool {
-        self.subject.starts_with("Secret/") || self.subject.ends_with(secrets::FILE)
+        self.subject.starts_with("Secret/") || self.subject.ends_with(SECRETS_FILE)
     }
 
     /// The field as it is on disk and in the cluster, where that may be shown. `None` inside is a removed field.

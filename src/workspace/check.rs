@@ -7,13 +7,15 @@ use serde_json::Value;
 use super::base::Base;
 use super::block_key::BlockKey;
 use super::inventory::{Evidence, Inventory};
-use super::root::{Root, declares_blocks};
+use super::root::Root;
 use super::{Changes, Workspace, WorkspaceError};
 use crate::compare::{Comparison, Difference, UNKNOWN};
-use crate::convert::{Address, fields_of_block};
-use crate::finding::{FieldDecision, Form};
+use crate::convert::fields_of_block;
+use crate::diagnostic::FieldDecision;
+use crate::files::declares_blocks;
 use crate::object::{FieldPath, Object, ObjectId};
-use crate::provider::fields_that_force_replacement;
+use crate::provider::{Form, fields_that_force_replacement};
+use crate::terraform::Address;
 
 impl Workspace {
     /// Refuses changes that would have a plan destroy an object or manage it twice. `written` are the objects that the

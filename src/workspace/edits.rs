@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::FileChange;
 use super::addition::Addition;
 use super::block_key::BlockKey;
-use super::line_ends::{normalised, restored};
 use super::root::{File, Root};
+use crate::files::{FileChange, normalised, restored};
 use crate::hcl::{Edit, splice, variables_in};
 
 /// Changes to a root that are yet to be made.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::block_key::BlockKey;
 use super::inventory::{Claim, Evidence};
 use super::{Workspace, root_of};
-use crate::convert::Address;
 use crate::hcl::variables_in;
 use crate::object::ObjectId;
+use crate::terraform::Address;
 
 impl Workspace {
     /// What holds the object in this folder. `None` for a new object, and for one whose block was deleted.

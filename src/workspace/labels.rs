@@ -7,11 +7,12 @@ use heck::ToSnakeCase;
 use super::block_key::BlockKey;
 use super::{Record, Workspace, WorkspaceError, root_of};
 use crate::config::{LabelStyle, Layout};
-use crate::convert::{Address, Label, names_a_kind};
-use crate::finding::Decisions;
+use crate::convert::{Label, names_a_kind};
+use crate::diagnostic::Decisions;
 use crate::hcl::is_identifier;
 use crate::object::{ObjectId, first_free, first_free_from, snake};
 use crate::provider::kind_of_type;
+use crate::terraform::Address;
 
 /// A namespace with one of these words in its name is taken to have siblings that hold the same names.
 const ENVIRONMENTS: [&str; 18] = [

@@ -1,11 +1,10 @@
 //! Which root module and which file an object goes to.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::WorkspaceError;
-use super::disk::list;
-use super::record::RECORD;
 use crate::config::Layout;
+use crate::files::{is_root_name, list};
 use crate::object::{ObjectId, file_name, snake};
 
 /// Files of the layout's own, and one that Terraform reads specially.
@@ -51,21 +50,6 @@ pub fn root_of(id: &ObjectId, layout: Layout, is_first: bool) -> String {
         _ if is_first => "crds/".into(),
         _ => String::new(),
     }
-}
-
-fn is_root_name(name: &str) -> bool {
-    matches!(name, "crds" | "00-crds" | "10-cluster") || name.starts_with("ns-")
-}
-
-/// The folder of the export that has this root, and the root's name there, which is empty for the top one.
-pub fn export_around(root: &Path) -> Option<(PathBuf, String)> {
-    if root.join(RECORD).exists() {
-        return Some((root.components().collect(), String::new()));
-    }
-    let whole = std::path::absolute(root).ok()?;
-    let name = whole.file_name()?.to_str().filter(|name| is_root_name(name))?;
-    let folder = root.parent().filter(|it| it.file_name().is_some()).or(whole.parent())?;
-    folder.join(RECORD).exists().then(|| (folder.into(), name.into()))
 }
 
 /// The folders that some layout could use as roots.

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::block_key::BlockKey;
-use super::kubeconfig::{ClusterAccess, Route, committed_backend};
+use super::kubeconfig::{ClusterAccess, Route};
 use super::root::Root;
-use super::variable_values::{from_environment, value_of_variable};
-use super::{Changes, Conflict, FileChange, Picks, Workspace, WorkspaceError, git, secrets};
+use super::{Changes, Conflict, Picks, Workspace, WorkspaceError, secrets};
 use crate::config::SecretMode;
 use crate::convert::{Unit, Variable};
+use crate::files::{FileChange, SECRETS_FILE, git};
 use crate::hcl::{Clash, Side};
+use crate::terraform::{committed_backend, from_environment, value_of_variable};
 
 impl Workspace {
     /// Writes those files for the folder as it is, and nothing else. `units` are the objects as the cluster has them.
@@ -66,7 +67,7 @@ impl Workspace {
         let variables = units.iter().filter(holds).flat_map(|unit| &unit.conversion.variables);
         let variables: Vec<&Variable> = variables.filter(|it| wanted.contains(it.name.as_str())).collect();
 
-        let subject = format!("{}{}", root.path, secrets::FILE);
+        let subject = format!("{}{}", root.path, SECRETS_FILE);
         let mut settle = |variable: &Variable, on_disk: &Value, is_edited: bool| {
             let name = &variable.name;
             let (picked, masked) = (picks.side(&subject, name), Some("(a secret value)".to_owned()));

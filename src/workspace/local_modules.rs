@@ -5,15 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 use super::base::Base;
 use super::block_key::BlockKey;
-use super::disk::read;
-use super::line_ends::restored;
 use super::module_code::{Call, ModuleCode, Reader, Scope, kind_of, metadata, with_first_index};
 use super::root::Root;
-use super::save::may_be_written;
-use super::{FileChange, Workspace, WorkspaceError, scaffold};
-use crate::convert::Address;
+use super::{Workspace, WorkspaceError, scaffold};
+use crate::files::{FileChange, may_be_written, read, restored};
 use crate::hcl::{Node, Selector, outline};
 use crate::object::{ObjectId, snake};
+use crate::terraform::Address;
 
 #[derive(Clone, Default)]
 pub struct LocalModule {

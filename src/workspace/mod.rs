@@ -1,10 +1,6 @@
 //! The output folder: names, files, `landfall.yaml`, the merge with what is on disk, and safe saving.
 
 mod addition;
-mod backend;
-mod backend_block;
-mod backend_config;
-mod backend_kinds;
 mod base;
 mod block_key;
 mod block_merge;
@@ -12,16 +8,12 @@ mod blocks;
 mod changes;
 mod check;
 mod departure;
-mod disk;
 mod edits;
-mod git;
 mod holding;
-mod home;
 mod inventory;
 mod kubeconfig;
 mod labels;
 mod layout;
-mod line_ends;
 mod local_files;
 mod local_modules;
 pub mod module_code;
@@ -32,55 +24,47 @@ mod record;
 mod record_part;
 mod root;
 mod same_root;
-mod save;
 mod scaffold;
 mod secrets;
 mod snippet;
 mod stored;
 mod transition;
 mod update;
+mod uploads;
 mod variable_values;
 mod write_only;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use backend::{
-    BACKUPS, DEFAULT_WORKSPACE, InitNeed, StatePlace, chosen_workspace, data_folder, describe_state, file_of_state,
-    init_need, is_terragrunt, keep_backups_from_uploads, lacks_a_state_place, local_state_file, plans_remotely,
-    state_place,
-};
-pub use backend_config::{BackendConfig, BackendError, NewBackend};
-pub use backend_kinds::{BACKEND_KINDS, BackendKind};
 pub use block_merge::Versions;
 pub use blocks::moved as moved_block;
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
-pub use disk::{list, read};
-pub use home::expand_home;
 pub use inventory::{Claim, Evidence};
-pub use kubeconfig::{ClusterAccess, PlanTarget};
+pub use kubeconfig::ClusterAccess;
 pub use labels::{Labels, kind_words};
-pub use layout::{export_around, file_order, root_of};
-pub use line_ends::{normalised, restored};
+pub use layout::{file_order, root_of};
 pub use local_modules::{LocalModule, Member, MemberPlace, git_attributes};
-pub use pins::{LOCK_FILE, constraints_in, is_source_of, refuse_faulty_helm_provider};
-pub use record::{ClusterMark, RECORD, Record};
-pub use root::{declares_blocks, stem_of};
-pub use save::{FileChange, create_file, recover, save_without_trace};
+pub use pins::{constraints_in, is_source_of, refuse_faulty_helm_provider};
+pub use record::Record;
 pub use scaffold::versions_block;
 pub use snippet::{SnippetValues, snippet};
 pub use update::{AppliedObjects, ModuleCalls, Update};
+pub use uploads::{BACKUPS, keep_backups_from_uploads};
 pub use write_only::Supplied;
 
 use crate::config::{Overrides, Settings};
-use crate::convert::{Address, Conversion, UsersVariables, files_folder, template_path, values_path};
+use crate::convert::{Conversion, UsersVariables, files_folder, template_path, values_path};
+use crate::files::git;
+use crate::files::{FileError, RECORD, recover};
 use crate::hcl::{self, Side};
-use crate::object::{ObjectId, Part, SensitiveValues};
+use crate::object::{ObjectId, Part};
+use crate::secret::SensitiveValues;
+use crate::terraform::Address;
 use base::{BASE, Base};
 use block_key::BlockKey;
 use inventory::Inventory;
@@ -111,21 +95,8 @@ pub struct Workspace {
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkspaceError {
-    #[error("cannot read {path} ({}); check that it is UTF-8 text and that you may read it", .source.kind())]
-    Read { path: PathBuf, source: io::Error },
-    #[error("cannot list {path} ({}); check that you may read the folder", .source.kind())]
-    List { path: PathBuf, source: io::Error },
-    #[error("cannot write to {path} ({}); check its permissions and the free space, or choose another folder with -o", .source.kind())]
-    Write { path: PathBuf, source: io::Error },
-    #[error("{path}:{line}:{column}: this is not valid HCL ({problem}); correct it, then try again")]
-    Syntax {
-        path: PathBuf,
-        line: usize,
-        column: usize,
-        problem: String,
-    },
-    #[error("{path} cannot be understood ({problem}); correct it, or restore it from version control")]
-    Damaged { path: PathBuf, problem: String },
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error(
         "{path} has format version {version}, and this Landfall reads up to version {}; upgrade Landfall",
         record::VERSION
@@ -133,10 +104,6 @@ pub enum WorkspaceError {
     Newer { path: PathBuf, version: u64 },
     #[error("nothing was saved, because a plan could then harm the cluster:\n  {}", .0.join("\n  "))]
     Unsound(Vec<String>),
-    #[error(
-        "a save was interrupted, and {files} changed since, so it can be neither completed nor undone; restore the folder from version control, then delete {journal} and every landfall-incomplete.tf"
-    )]
-    Interrupted { files: String, journal: PathBuf },
     #[error(
         "nothing was saved, because {path} would hold a sensitive value at line {line}, where no variable can stand \
          for it; skip the object with --exclude, or take back the decision that sets the value"
@@ -166,10 +133,6 @@ pub enum WorkspaceError {
         maker: String,
         beside: PathBuf,
     },
-    #[error("another Landfall is writing to {0}; wait for it to finish, then try again")]
-    Busy(PathBuf),
-    #[error("{0} changed while Landfall was working, so nothing was saved; try again")]
-    Changed(PathBuf),
     #[error(
         "that layout would move resources between root modules, and a plan would destroy them; keep the layout, or export into a new folder"
     )]
@@ -180,17 +143,6 @@ pub enum WorkspaceError {
         address: String,
         problem: &'static str,
     },
-}
-
-impl WorkspaceError {
-    pub fn syntax(path: &Path, error: &hcl::ParseError) -> Self {
-        Self::Syntax {
-            path: path.into(),
-            line: error.line,
-            column: error.column,
-            problem: error.to_string(),
-        }
-    }
 }
 
 /// How an object's HCL stands to the last export.
@@ -204,7 +156,7 @@ pub enum Standing {
 impl Workspace {
     /// Reads a folder, which need not exist. Completes a save that was interrupted there.
     pub fn open(folder: &Path) -> Result<Self, WorkspaceError> {
-        save::recover(folder)?;
+        recover(folder)?;
         let root_paths = layout::roots_in(folder)?;
         let (stored, record, base) = Stored::read(folder)?;
 

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::WorkspaceError;
-use super::disk::read;
 use super::root::Root;
+use crate::files::{FileError, read};
 use crate::hcl::{Entry, ParseError, Shape, outline};
 use crate::provider::{Constraint, Provider, Version, is_too_old};
+use crate::terraform::LOCK_FILE;
 
-pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// The two before it send their mask in place of a nested value of `set_sensitive`.
 const FIRST_SOUND_HELM: Version = [3, 0, 2];
 
@@ -65,7 +65,7 @@ pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result
 /// The version of a provider that a root's lock file has.
 fn locked_version(root: &Path, provider: Provider) -> Result<Option<String>, WorkspaceError> {
     let path = root.join(LOCK_FILE);
-    let damaged = |error: ParseError| WorkspaceError::Damaged {
+    let damaged = |error: ParseError| FileError::Damaged {
         path: path.clone(),
         problem: error.to_string(),
     };

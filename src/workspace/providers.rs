@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::block_key::BlockKey;
 use super::edits::PendingEdits;
-use super::kubeconfig::{ClusterAccess, SEPARATOR};
+use super::kubeconfig::ClusterAccess;
 use super::root::Root;
 use crate::hcl::{Expr, Node, outline, print, quote};
 use crate::provider::{Provider, ProviderName};
+use crate::terraform::SEPARATOR;
 
 /// What one root's resources need of its providers.
 pub(super) struct ProviderNeeds<'a> {

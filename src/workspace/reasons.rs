@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::root::Root;
 use crate::convert::Unit;
-use crate::finding::Form;
-use crate::provider::no_wait;
+use crate::provider::{Form, no_wait};
 
 pub(super) struct Reason {
     attribute: &'static str,

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{WorkspaceError, root_of};
 use crate::config::{LabelStyle, SecretMode, Settings};
-use crate::convert::Address;
-use crate::finding::Decisions;
+use crate::diagnostic::Decisions;
+use crate::files::FileError;
 use crate::object::ObjectId;
 use crate::select::Selection;
+use crate::source::ClusterMark;
+use crate::terraform::Address;
 
-pub const RECORD: &str = "landfall.yaml";
 /// Holds the parts of the record that later exports added.
 pub(super) const PARTS_FOLDER: &str = "landfall.d";
 /// The newest that this Landfall reads.
@@ -50,25 +51,6 @@ pub struct Record {
     pub stems: BTreeMap<ObjectId, String>,
 }
 
-/// Tells one cluster from another.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ClusterMark {
-    pub server: String,
-    /// The UID of its `kube-system` namespace, which is the same by whatever route the cluster is reached.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub uid: Option<String>,
-}
-
-impl ClusterMark {
-    pub fn is(&self, other: &Self) -> bool {
-        self.uid
-            .as_ref()
-            .zip(other.uid.as_ref())
-            .map_or(self.server == other.server, |(one, other)| one == other)
-    }
-}
-
 impl Record {
     pub(super) fn parse(text: &str, path: &Path) -> Result<Self, WorkspaceError> {
         #[derive(Deserialize)]
@@ -76,7 +58,7 @@ impl Record {
             version: u64,
         }
         let text = text.trim_start_matches('\u{feff}');
-        let damaged = |problem: String| WorkspaceError::Damaged {
+        let damaged = |problem: String| FileError::Damaged {
             path: path.into(),
             problem,
         };
@@ -90,11 +72,11 @@ impl Record {
                 path: path.into(),
                 version,
             }),
-            (_, Err(error)) => Err(damaged(error.to_string())),
-            (Ok(0), _) => Err(damaged("it has no version".into())),
+            (_, Err(error)) => Err(damaged(error.to_string()).into()),
+            (Ok(0), _) => Err(damaged("it has no version".into()).into()),
             (_, Ok(record)) => record
                 .flaw()
-                .map_or(Ok(record.migrated(text)), |flaw| Err(damaged(flaw))),
+                .map_or(Ok(record.migrated(text)), |flaw| Err(damaged(flaw).into())),
         }
     }
 

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::WorkspaceError;
-use super::disk::list;
 use super::record::{PARTS_FOLDER, Record};
-use crate::convert::Address;
-use crate::finding::{Decisions, ObjectDecisions};
+use crate::diagnostic::{Decisions, ObjectDecisions};
+use crate::files::{FileError, list};
 use crate::object::ObjectId;
 use crate::select::{Query, Selection};
+use crate::terraform::Address;
 
 const HEADER: &str = "# A part of landfall.yaml, kept apart so that branches merge. Commit it.\n";
 
@@ -51,7 +51,7 @@ pub(super) fn names_in(folder: &Path) -> Result<Vec<String>, WorkspaceError> {
 
 impl RecordPart {
     pub fn parse(text: &str, path: &Path) -> Result<Self, WorkspaceError> {
-        let damaged = |problem| WorkspaceError::Damaged {
+        let damaged = |problem| FileError::Damaged {
             path: path.into(),
             problem,
         };
@@ -59,7 +59,7 @@ impl RecordPart {
             serde_yaml::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| damaged(error.to_string()))?;
         let (part, mut alone) = (part.unwrap_or_default(), Record::default());
         part.clone().add_to(&mut alone);
-        alone.flaw().map_or(Ok(part), |flaw| Err(damaged(flaw)))
+        alone.flaw().map_or(Ok(part), |flaw| Err(damaged(flaw).into()))
     }
 
     pub fn to_text(&self) -> Result<String, serde_yaml::Error> {

@@ -7,14 +7,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::WorkspaceError;
 use super::base::Base;
 use super::block_key::BlockKey;
-use super::disk::{list, read};
-use super::line_ends::normalised;
-use crate::convert::Address;
-use crate::finding::Form;
+use crate::files::{FileError, declares_blocks, list, normalised, read, stem_of};
 use crate::hcl::{Entry, Shape, line_end, line_start, outline, splice};
+use crate::provider::Form;
+use crate::terraform::Address;
 
 #[derive(Clone, Default)]
 pub(super) struct Root {
@@ -41,18 +39,8 @@ pub(super) struct File {
     entries: Vec<Entry>,
 }
 
-/// The name without its ending, for a file that Terraform or OpenTofu reads as HCL.
-pub fn stem_of(name: &str) -> Option<&str> {
-    name.strip_suffix(".tf").or_else(|| name.strip_suffix(".tofu"))
-}
-
-/// Whether Terraform reads the file, and not as an override of blocks that stand elsewhere.
-pub fn declares_blocks(name: &str) -> bool {
-    stem_of(name).is_some_and(|stem| stem != "override" && !stem.ends_with("_override"))
-}
-
-fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, WorkspaceError> {
-    outline(text).map_err(|error| WorkspaceError::syntax(path, &error))
+fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, FileError> {
+    outline(text).map_err(|error| FileError::syntax(path, &error))
 }
 
 /// Turns to spaces what follows the metadata of each unedited resource. Parsing it would be most of an export's work.
@@ -88,7 +76,7 @@ fn blank_unedited<'a>(text: &str, generated: &dyn Fn(&Address) -> Option<&'a str
 }
 
 impl Root {
-    pub fn read(folder: &Path, path: String, base: &Base) -> Result<Self, WorkspaceError> {
+    pub fn read(folder: &Path, path: String, base: &Base) -> Result<Self, FileError> {
         let here = folder.join(&path);
         let is_json = |name: &String| name.strip_suffix(".json").and_then(stem_of).is_some();
         let visible = list(&here)?.into_iter().filter(|name| !name.starts_with('.'));
@@ -113,7 +101,7 @@ impl Root {
             .collect();
 
         let texts = names.into_par_iter().map(|name| Ok((read(&here.join(&name))?, name)));
-        let texts: Vec<_> = texts.collect::<Result<_, WorkspaceError>>()?;
+        let texts: Vec<_> = texts.collect::<Result<_, FileError>>()?;
         Self {
             path,
             unread,
@@ -137,7 +125,7 @@ impl Root {
         folder: &Path,
         texts: Vec<(Option<String>, String)>,
         base: &Base,
-    ) -> Result<Self, WorkspaceError> {
+    ) -> Result<Self, FileError> {
         let parsed = texts.into_par_iter().map(|(raw, name)| {
             let Some(raw) = raw else { return Ok((name, None)) };
             let text = normalised(&raw);
@@ -145,7 +133,7 @@ impl Root {
             let entries = parse(&blank_unedited(&text, &generated), &folder.join(&self.path).join(&name))?;
             Ok((name, Some(File { raw, text, entries })))
         });
-        for (name, file) in parsed.collect::<Result<Vec<_>, WorkspaceError>>()? {
+        for (name, file) in parsed.collect::<Result<Vec<_>, FileError>>()? {
             match file {
                 Some(file) => self.files.insert(name, Arc::new(file)),
                 None => self.files.remove(&name),
@@ -240,7 +228,7 @@ impl Root {
     }
 
     /// Rewrites whole files before any block is edited.
-    pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), WorkspaceError> {
+    pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), FileError> {
         self.files.par_iter_mut().try_for_each(|(name, file)| {
             if let Some(text) = rewrite(&file.text) {
                 *file = Arc::new(File {

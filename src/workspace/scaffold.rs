@@ -6,7 +6,7 @@ use globset::Glob;
 
 use super::edits::PendingEdits;
 use super::root::Root;
-use super::secrets;
+use crate::files::SECRETS_FILE;
 use crate::hcl::{Expr, Node, line_end, print};
 use crate::provider::Provider;
 
@@ -113,7 +113,7 @@ pub(super) fn with_rules(existing: Option<&str>, rules: &[&str]) -> String {
             let exception = line
                 .strip_prefix('!')
                 .and_then(|it| Glob::new(it.trim_start_matches('/')).ok());
-            exception.is_some_and(|glob| **rule == secrets::FILE && glob.compile_matcher().is_match(rule))
+            exception.is_some_and(|glob| **rule == SECRETS_FILE && glob.compile_matcher().is_match(rule))
         };
         let last_word = existing
             .lines()

@@ -4,22 +4,17 @@
 //! telltale modification time, which any editor replaces. While it has that time, it holds nobody's edit.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io;
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
-use super::disk::read;
-use super::{FileChange, WorkspaceError, git};
+use super::WorkspaceError;
 use crate::convert::Variable;
+use crate::files::{FileChange, FileError, SECRETS_FILE, git, is_unedited, read};
 use crate::hcl::{Entry, Expr, Node, Shape, line_end, outline, print, quote, splice};
 use crate::object::entries;
 
-pub(super) const FILE: &str = "secrets.auto.tfvars";
 const HEADER: &str = "# Secret values. Never commit this file.\n";
-const TELLTALE_NANOS: u32 = 123_456_700;
 
 /// `settle` gives the value of each variable that the file sets otherwise. It hears whether someone has edited the file.
 pub(super) fn update(
@@ -29,23 +24,18 @@ pub(super) fn update(
     retired: &[String],
     settle: &mut dyn FnMut(&Variable, &Value, bool) -> Value,
 ) -> Result<FileChange, WorkspaceError> {
-    let path = folder.join(root).join(FILE);
+    let path = folder.join(root).join(SECRETS_FILE);
     let before = read(&path)?;
     let text = before.as_deref().unwrap_or(HEADER).trim_start_matches('\u{feff}');
     // The parser's own message could quote a value.
-    let on_disk = outline(text).map_err(|error| WorkspaceError::Syntax {
+    let on_disk = outline(text).map_err(|error| FileError::Syntax {
         path: path.clone(),
         line: error.line,
         column: error.column,
         problem: "the line is not shown".into(),
     })?;
     let on_disk: HashMap<_, _> = on_disk.iter().map(|entry| (entry.name.as_str(), entry)).collect();
-    let modified = path
-        .metadata()
-        .and_then(|metadata| metadata.modified())
-        .ok()
-        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    let unedited = before.is_none() || modified.is_some_and(|time| time.subsec_nanos() == TELLTALE_NANOS);
+    let unedited = before.is_none() || is_unedited(&path);
 
     let (mut edits, mut appended) = (Vec::new(), String::new());
     for variable in variables {
@@ -81,7 +71,7 @@ pub(super) fn update(
     }
     Ok(FileChange {
         unedited,
-        ..FileChange::new(format!("{root}{FILE}"), before, after)
+        ..FileChange::new(format!("{root}{SECRETS_FILE}"), before, after)
     })
 }
 
@@ -97,11 +87,6 @@ fn would_be_committed(path: &Path) -> bool {
 pub(super) fn names_in(text: &str) -> HashSet<String> {
     let entries = outline(text.trim_start_matches('\u{feff}')).unwrap_or_default();
     entries.into_iter().map(|entry| entry.name).collect()
-}
-
-pub(super) fn mark_unedited(file: &File) -> io::Result<()> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    file.set_modified(UNIX_EPOCH + Duration::new(now.as_secs(), TELLTALE_NANOS))
 }
 
 /// Always in quotes, which read back as exactly the value.

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::disk::read;
 use super::scaffold::{GIT_IGNORE, with_rules};
-use super::{FileChange, WorkspaceError, blocks, secrets};
+use super::{WorkspaceError, blocks, secrets};
 use crate::convert::{Conversion, Variable};
+use crate::files::{FileChange, SECRETS_FILE, read};
 
 /// The resources, with the variables that they read and perhaps their imports, in pieces.
 pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> Vec<Cow<'a, str>> {
@@ -36,7 +36,7 @@ impl SnippetValues {
         };
         let values = secrets::update(folder, "", variables, &[], &mut overwrite)?;
         let rules_before = read(&folder.join(GIT_IGNORE))?;
-        let rules = with_rules(rules_before.as_deref(), &[secrets::FILE]);
+        let rules = with_rules(rules_before.as_deref(), &[SECRETS_FILE]);
         let rules = FileChange::new(GIT_IGNORE.into(), rules_before, Some(rules));
         Ok(Self {
             files: [rules, values],

@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::WorkspaceError;
 use super::base::{BASE, Base};
-use super::disk::{list, read};
-use super::record::{PARTS_FOLDER, RECORD, Record};
+use super::record::{PARTS_FOLDER, Record};
 use super::record_part::RecordPart;
-use super::{FileChange, WorkspaceError};
+use crate::files::{FileChange, FileError, RECORD, list, read};
 
 #[derive(Default)]
 pub(super) struct Stored {
@@ -137,10 +137,10 @@ fn addition_names(folder: &Path) -> Result<BTreeSet<String>, WorkspaceError> {
 }
 
 fn damaged(path: &Path, error: &dyn std::error::Error) -> WorkspaceError {
-    WorkspaceError::Damaged {
+    WorkspaceError::File(FileError::Damaged {
         path: path.into(),
         problem: error.to_string(),
-    }
+    })
 }
 
 impl Record {

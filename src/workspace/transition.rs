@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::convert::Address;
 use crate::hcl::{Edit, Reference, outline, quote, references, splice};
+use crate::terraform::Address;
 
 pub(super) struct Transition {
     pub from: Address,

@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::Workspace;
 use super::block_key::BlockKey;
-use super::variable_values::given_value;
 use crate::config::{SecretMode, Settings};
-use crate::convert::{Address, Variable, encoded_texts};
+use crate::convert::{Variable, encoded_texts};
 use crate::hcl::{outline, variables_in};
 use crate::object::{ObjectId, entries};
 use crate::provider::WriteOnly;
+use crate::terraform::{Address, given_value};
 
 /// The values that an apply would send for one Secret.
 pub enum Supplied {

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::write::GzEncoder;
-use landfall::internals::export::StateSource;
 use landfall::internals::object::{items, text_of};
+use landfall::internals::ownership::StateSource;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 

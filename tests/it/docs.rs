@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use landfall::internals::finding::Code;
+use landfall::internals::diagnostic::Code;
 use landfall::internals::provider::{Absent, Block, Quirk, typed_resource};
 use landfall::internals::schema::Schema;
 use landfall::internals::select::skips_all;

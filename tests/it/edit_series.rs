@@ -4,9 +4,9 @@ use std::fs;
 use std::ops::Range;
 
 use fastrand::Rng;
-use landfall::internals::finding::Form;
 use landfall::internals::hcl::{Entry, Shape, line_end, line_start, outline, read_yaml_heredoc, splice};
 use landfall::internals::object::{items, read_documents};
+use landfall::internals::provider::Form;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 

@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use insta::assert_snapshot;
-use landfall::internals::finding::Form;
+use landfall::internals::provider::Form;
 use landfall::internals::tui::{Namespace, Origin};
 use ratatui::style::Modifier;
 

@@ -5,35 +5,33 @@ use std::collections::BTreeSet;
 use crate::support::{Imports, files_in, imports_in, project_file};
 
 /// A module imports only from those before it.
-const ORDER: [&str; 19] = [
+const ORDER: [&str; 26] = [
     "object",
+    "secret",
     "hcl",
+    "files",
     "schema",
     "compare",
     "provider",
-    "finding",
+    "diagnostic",
     "config",
     "source",
     "helm",
     "select",
+    "terraform",
     "convert",
     "workspace",
-    "terraform",
     "upgrade",
     "sides",
     "module",
+    "ownership",
     "export",
+    "handover",
+    "verify",
+    "adopt",
+    "status",
     "tui",
     "cli",
-];
-
-/// The imports that still close a circle, each from one file to another. Remove from this list, and never add to it.
-const CIRCLES_TO_OPEN: [(&str, &str); 5] = [
-    ("object::release", "object::release_secrets"),
-    ("terraform::state_format", "terraform::state_file"),
-    ("tui::jobs::folder", "tui::jobs::job_context"),
-    ("workspace::layout", "workspace::record"),
-    ("workspace::save", "workspace::secrets"),
 ];
 
 fn imports_of_src() -> Imports {
@@ -85,11 +83,7 @@ fn files_in_circles(imports: &Imports) -> Vec<&String> {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    let mut imports = imports_of_src();
-    for (file, source) in CIRCLES_TO_OPEN {
-        let is_there = imports.get_mut(file).is_some_and(|sources| sources.remove(source));
-        assert!(is_there, "{file} no longer imports {source}, so take it off the list");
-    }
+    let imports = imports_of_src();
     let in_circles = files_in_circles(&imports);
     assert!(in_circles.is_empty(), "these are in a circle: {in_circles:#?}");
 }

@@ -11,7 +11,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Failure;
-use crate::object::{SensitiveValues, printable};
+use crate::object::printable;
+use crate::secret::SensitiveValues;
 
 /// What no message may show, from the moment that it is known.
 static SENSITIVE: OnceLock<SensitiveValues> = OnceLock::new();

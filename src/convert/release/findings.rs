@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::CHART_FIELD;
-use super::value_at;
 use super::values::Values;
+use super::{CHART_FIELD, value_at};
 use crate::config::Meaning;
 use crate::convert::Context;
-use crate::finding::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Finding, Level};
 use crate::helm::{Chart, Difference, Drift, Proof, Study, as_diff, places_of};
-use crate::object::{Hook, Object, ObjectId, Release, SensitiveValues, counted, some_of, spelling};
+use crate::object::{Hook, Object, ObjectId, Release, counted, some_of, spelling};
+use crate::secret::SensitiveValues;
 use crate::select::owner_of;
 
 /// The functions of a template that give another result each time.

@@ -10,12 +10,13 @@ mod values;
 
 use serde_json::Value;
 
-use super::{Address, Context, Conversion, Draft, LeftOut, Resource};
-use crate::finding::{ChartSource, Code, Decisions, Form, Omission, Reason};
+use super::{Context, Conversion, Draft, LeftOut, Resource};
+use crate::diagnostic::{ChartSource, Code, Decisions, Omission, Reason};
 use crate::hcl::{Expr, Node, Printed, quote};
 use crate::helm::Chart;
 use crate::object::{FieldPath, Object, ObjectId, Release};
-use crate::provider::{HELM_RELEASE, Provider};
+use crate::provider::{Form, HELM_RELEASE, Provider};
+use crate::terraform::Address;
 pub use order::ReleaseOrder;
 use values::Values;
 

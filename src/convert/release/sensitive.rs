@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::template_path;
 use crate::convert::Context;
 use crate::convert::credentials::{Treatment, finding};
-use crate::finding::{FieldDecision, Finding, ObjectDecisions};
+use crate::diagnostic::{FieldDecision, Finding, ObjectDecisions};
 use crate::hcl::{outline, quote, variables_in};
 use crate::helm::{set_name, values_of_resource};
 use crate::object::{FieldPath, Object, Release, Step, scalars_in, snake, text_of};

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{At, CONTROLLERS, Mapper};
 use crate::convert::attempt::Harm;
 use crate::convert::facts::Gap;
-use crate::finding::Code;
+use crate::diagnostic::Code;
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, is_zero};
 use crate::provider::{Absent, Pair, Quirk, UpdateMethod, update_of};

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{At, Mapper};
 use crate::convert::attempt::Harm;
-use crate::finding::{Code, Finding, Level};
+use crate::diagnostic::{Code, Finding, Level};
 use crate::hcl::{Expr, Node, quote};
 use crate::object::RESTARTED_AT;
 use crate::provider::{FieldType, Pair, Quirk};

@@ -2,7 +2,7 @@
 
 use crate::convert::attempt::Attempt;
 use crate::convert::input::Input;
-use crate::finding::{Code, Finding, Level, Reason};
+use crate::diagnostic::{Code, Finding, Level, Reason};
 use crate::hcl::quote;
 use crate::object::{FieldPath, entries, items};
 use crate::provider::{UpdateMethod, is_hidden_key, update_of};

@@ -11,10 +11,10 @@ use serde_json::Value;
 use super::attempt::{Attempt, Harm};
 use super::input::Input;
 use super::lists::{self, ItemComparison};
-use crate::finding::{Code, Form, Omission, Reason};
+use crate::diagnostic::{Code, Omission, Reason};
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, entries};
-use crate::provider::{Block, DEFAULT_ACCOUNT, NoWait, Pair, Quirk, no_wait, typed_resource};
+use crate::provider::{Block, DEFAULT_ACCOUNT, Form, NoWait, Pair, Quirk, no_wait, typed_resource};
 use crate::schema::{Schema, Surroundings};
 
 const CONTROLLERS: &str = "A controller writes these, or may.";

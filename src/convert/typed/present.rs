@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{At, CONTROLLERS, Mapper, secret};
 use crate::convert::store::mismatch;
-use crate::finding::{Omission, Reason};
+use crate::diagnostic::{Omission, Reason};
 use crate::hcl::{Expr, Node, quote};
 use crate::object::{FieldPath, entries, items, text_of};
 use crate::provider::{Block, FieldType, Pair, Quirk, is_hidden_key};

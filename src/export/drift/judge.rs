@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use super::verdict::{Compared, DriftVerdict};
 use super::{AppliedResource, DriftCheck};
+use crate::diagnostic::FieldDecision;
 use crate::export::live::{Found, Live};
-use crate::export::owners::OwnState;
-use crate::finding::FieldDecision;
 use crate::hcl::Selector;
-use crate::object::{FieldPath, FieldPattern, Object, ObjectId, SensitiveValues};
+use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
+use crate::ownership::OwnState;
 use crate::provider::WriteOnly;
+use crate::secret::SensitiveValues;
 use crate::sides::{
     Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, ReleaseDescription, YamlDiff, given_away,
     ignored_attributes,

@@ -12,15 +12,15 @@ use rayon::prelude::*;
 pub use verdict::{Compared, DriftReport, DriftVerdict};
 
 use super::live::{Found, Live};
-use super::owners::{OwnState, Owners};
 use super::{ExportError, Progress, Request};
 use crate::config::Tools;
 use crate::object::{FieldPath, Object, ObjectId, Release};
+use crate::ownership::{OwnState, Owners};
 use crate::sides::{Description, Mapped};
 use crate::source::{Discovery, Source};
-use crate::terraform::{Instance, SharedDownloads, Terraform};
+use crate::terraform::{Instance, SharedDownloads, StatePlace, Terraform, state_place};
 use crate::upgrade::UpgradeError;
-use crate::workspace::{StatePlace, Workspace, state_place};
+use crate::workspace::Workspace;
 use judge::Judge;
 
 /// Which of a state's resources to compare.

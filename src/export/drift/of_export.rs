@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::verdict::{Compared, DriftReport, DriftVerdict};
+use crate::diagnostic::Code;
 use crate::export::prepared::Prepared;
-use crate::finding::Code;
 use crate::object::{FieldPath, ObjectId};
 use crate::sides::{Change, DriftedField};
 use crate::source::Presence;

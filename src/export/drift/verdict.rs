@@ -6,10 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::convert::Address;
-use crate::export::identified::identified;
-use crate::object::{Object, ObjectId, at_most};
+use crate::object::{Object, ObjectId, at_most, identified};
 use crate::sides::{DriftedField, YamlDiff};
+use crate::terraform::Address;
 
 /// The diff has the others.
 const MOST_FIELDS: usize = 8;

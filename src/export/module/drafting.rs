@@ -1,11 +1,13 @@
 //! Converting an object that a module holds, or is about to.
 
 use crate::config::SecretMode;
-use crate::convert::{Address, Draft, Earlier, Label, Style};
+use crate::convert::{Draft, Earlier, Label, Style};
+use crate::diagnostic::Decisions;
 use crate::export::job::Job;
-use crate::finding::{Decisions, Form};
 use crate::module::{flat_text, flatten};
 use crate::object::{Object, ObjectId, first_free};
+use crate::provider::Form;
+use crate::terraform::Address;
 use crate::workspace::{Member, kind_words};
 
 impl Job<'_> {
@@ -28,7 +30,7 @@ impl Job<'_> {
     }
 
     /// It has the member's address, with another type if its form changes.
-    pub(in crate::export) fn draft_member(&self, object: &Object, member: &Member) -> Draft {
+    pub fn draft_member(&self, object: &Object, member: &Member) -> Draft {
         let (id, last, address) = (&object.id, &self.workspace.record, &member.address);
         let on_disk = member.body.as_ref().map(|body| flat_text(address, body, None));
         let earlier = Earlier {

@@ -13,7 +13,8 @@ pub(super) use update::Revisions;
 use super::ExportError;
 use super::pipeline::Reading;
 use crate::module::{Adjustment, Drafter, Environment, Module, Revision, Writing};
-use crate::object::{ObjectId, SensitiveValues, file_name, snake};
+use crate::object::{ObjectId, file_name, snake};
+use crate::secret::SensitiveValues;
 use reading::{Existing, refused};
 
 /// The environments as they were read.

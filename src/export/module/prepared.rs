@@ -7,10 +7,11 @@ use super::reading::{refused, roots_inside};
 use super::update::{Revisions, under_call};
 use crate::export::pipeline::Reading;
 use crate::export::{Doubt, ExportError, Prepared, report};
+use crate::files::{FileChange, save_without_trace};
 use crate::module::Module;
 use crate::object::counted;
 use crate::workspace::module_code::CallContext;
-use crate::workspace::{Changes, FileChange, ModuleCalls, Workspace, git_attributes, save_without_trace};
+use crate::workspace::{Changes, ModuleCalls, Workspace, git_attributes};
 
 pub struct PreparedModule {
     pub roots: Vec<Prepared>,

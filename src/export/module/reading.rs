@@ -7,15 +7,17 @@ use std::sync::Arc;
 use super::Comparison;
 use crate::config::{Layout, Overrides, Tools};
 use crate::convert::Style;
-use crate::export::facts::cluster_mark;
 use crate::export::pipeline::Reading;
-use crate::export::{Exceptions, ExportError, Progress, Request, StateSource, folder_name};
+use crate::export::{Exceptions, ExportError, Progress, Request};
+use crate::files::{folder_name, list};
 use crate::hcl::is_identifier;
 use crate::module::{Environment, ModuleError, labels_of};
-use crate::object::{Object, ObjectId, SensitiveValues, file_name, snake};
+use crate::object::{Object, ObjectId, file_name, snake};
+use crate::ownership::StateSource;
+use crate::secret::SensitiveValues;
 use crate::select::{Query, Selection};
-use crate::source::{Connection, Files, Source};
-use crate::workspace::{Picks, Record, Workspace, list};
+use crate::source::{Connection, Files, Source, cluster_mark};
+use crate::workspace::{Picks, Record, Workspace};
 
 /// All that decides what module is found.
 #[derive(Clone, Default)]

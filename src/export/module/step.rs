@@ -4,11 +4,12 @@
 
 use std::sync::Arc;
 
-use crate::convert::{Address, Unit};
+use crate::convert::Unit;
 use crate::export::job::Job;
 use crate::hcl::{Clash, Side, WHOLE, changes_not_on_disk, say_the_same};
 use crate::module::{Flat, Revised, Revision, fits_a_module, flat_text};
 use crate::object::{Object, ObjectId};
+use crate::terraform::Address;
 use crate::workspace::{Conflict, Member, MemberPlace, ModuleCalls, Versions};
 
 pub(super) enum Action {

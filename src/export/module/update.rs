@@ -4,18 +4,19 @@ use std::collections::HashSet;
 
 use super::step::{Action, Step};
 use crate::config::SecretMode;
-use crate::convert::{Address, Unit};
+use crate::convert::Unit;
 use crate::export::gathered::Gathered;
 use crate::export::job::{Job, Outcome};
 use crate::export::{ExportError, Request};
-use crate::finding::Form;
 use crate::module::{Drafter, ModuleError, Revised, Revision, Writing};
 use crate::object::{ObjectId, some_of};
+use crate::provider::Form;
 use crate::select::Patterns;
+use crate::terraform::Address;
 use crate::workspace::{LocalModule, ModuleCalls};
 
 /// The changes to each of the folder's modules, in their order.
-pub(in crate::export) struct Revisions<'a> {
+pub struct Revisions<'a> {
     request: &'a Request,
     gathered: &'a Gathered,
     each: Vec<Revision<'a>>,

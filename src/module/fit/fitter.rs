@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::convert::{Address, Variable};
+use crate::convert::Variable;
 use crate::hcl::Expr;
 use crate::module::naming::Subject;
 use crate::module::template::PathStep;
 use crate::object::ObjectId;
+use crate::terraform::Address;
 use crate::workspace::module_code::{ModuleCode, Names, Scope, Term, are_same};
 
 /// What each call wants in one place. `None` where it lacks what is around, so that any value will do.

@@ -16,9 +16,10 @@ pub(super) use fitter::Unfit;
 use fitter::{Fitter, Pass, Place};
 
 use super::naming::Subject;
-use crate::convert::{Address, Variable};
+use crate::convert::Variable;
 use crate::hcl::{Expr, Node};
 use crate::object::ObjectId;
+use crate::terraform::Address;
 use crate::workspace::module_code::{ModuleCode, Names, Resource, Term, Within, are_same, boolean, metadata};
 
 /// What one call is to make of one resource.

@@ -1,6 +1,6 @@
 //! One line of an object's YAML or HCL.
 
-use crate::finding::{Level, Reason};
+use crate::diagnostic::{Level, Reason};
 use crate::object::FieldPath;
 
 #[derive(Default)]

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::code_line::CodeLine;
 use super::fold::fold;
 use super::{JobContext, Row};
-use crate::convert::{Address, Conversion};
+use crate::convert::Conversion;
+use crate::diagnostic::Level;
 use crate::export::Visibility;
-use crate::finding::Level;
 use crate::object::{FieldPath, Object, ObjectId, VALUES, print_yaml};
 use crate::source::on_own_thread;
+use crate::terraform::Address;
 
 pub struct Detail {
     pub id: Arc<ObjectId>,

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use similar::{ChangeTag, TextDiff};
 
 use super::JobContext;
+use crate::diagnostic::{Code, Reason};
 use crate::export::Visibility;
-use crate::finding::{Code, Reason};
 use crate::object::{FieldPath, ObjectId, counted, print_yaml};
 use crate::source::on_own_thread;
 

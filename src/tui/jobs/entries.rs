@@ -3,13 +3,15 @@
 use super::{Assessment, Diff, Fitness};
 use crate::config::Role;
 use crate::convert::Unit;
+use crate::diagnostic::Level;
 use crate::export::{Job, Prepared, Visibility};
-use crate::finding::Level;
+use crate::files::{FileChange, normalised};
 use crate::hcl::Side;
-use crate::object::{FieldPath, MASK, ObjectId, SensitiveValues};
+use crate::object::{FieldPath, ObjectId};
+use crate::secret::{MASK, SensitiveValues};
 use crate::sides::YamlDiff;
 use crate::upgrade::Place;
-use crate::workspace::{Conflict, Departure, Fate, FileChange, Standing, normalised};
+use crate::workspace::{Conflict, Departure, Fate, Standing};
 use std::sync::Arc;
 
 pub struct ReviewEntry {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::convert::{CHART_FIELD, Conversion, Facts, is_required};
+use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level};
 use crate::export::secret_fields;
-use crate::finding::{Choice, Code, FieldDecision, Finding, Level};
 use crate::object::{FieldPath, Object, VALUES};
 
 /// The field's own finding, or else an offer of what can be done with it.

@@ -1,7 +1,7 @@
 //! Folding each run of YAML lines that are not written into one line.
 
 use super::code_line::CodeLine;
-use crate::finding::Reason;
+use crate::diagnostic::Reason;
 
 pub fn fold(lines: Vec<CodeLine>) -> Vec<CodeLine> {
     let mut shown = Vec::new();

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Marks, Work};
+use super::work::{Marks, Work};
 use crate::config::{Overrides, Tools};
 use crate::convert::Facts;
-use crate::export::{ExportError, Naming, Request, StateSource};
+use crate::export::{ExportError, Naming, Request};
+use crate::files::expand_home;
+use crate::ownership::StateSource;
 use crate::source::{Source, on_own_thread};
-use crate::workspace::{NewBackend, StatePlace, Workspace, expand_home, lacks_a_state_place, state_place};
+use crate::terraform::{NewBackend, StatePlace, lacks_a_state_place, state_place};
+use crate::workspace::Workspace;
 
 pub struct Folder {
     pub workspace: Arc<Workspace>,

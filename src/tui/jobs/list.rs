@@ -8,8 +8,8 @@ use futures::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
 
 use super::Store;
-use crate::export::{Custody, Owners, Ownership};
 use crate::object::{Object, ObjectId, items};
+use crate::ownership::{Custody, Owners, Ownership};
 use crate::schema::Kind;
 use crate::select::{Neighbours, Skip, SkipReason, ToolLists, skips};
 use crate::source::{ClusterError, Depth, ListEvent};

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{JobContext, Marks, Store};
+use super::work::Marks;
+use super::{JobContext, Store};
 use crate::convert::references;
-use crate::export::{Custody, Gathered, Owners, gather};
+use crate::export::{Gathered, gather};
 use crate::object::{Object, ObjectId, entries};
+use crate::ownership::{Custody, Owners};
 use crate::schema::Kind;
 use crate::select::{Query, Selection, SkipReason, skips};
 use crate::source::Depth;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::JobContext;
 use super::marking::whole;
-use crate::export::{Counts, Coverage, Custody};
+use crate::export::{Counts, Coverage};
 use crate::object::counted;
+use crate::ownership::Custody;
 
 pub struct Overview {
     pub parts: Vec<(Grouping, Tally)>,

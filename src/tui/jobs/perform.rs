@@ -11,9 +11,9 @@ use super::{
     review, sift, walk,
 };
 
-use crate::export::Verification;
 use crate::select::skips_all;
 use crate::source::{Cluster, Connection, Depth, Source, on_own_thread};
+use crate::verify::Verification;
 
 use crate::tui::message::{Content, Message, Task};
 

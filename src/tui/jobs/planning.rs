@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::Folder;
-use crate::export::{Adoption, Checklist, Progress, StatusCheck, Verification, Verifier};
+use crate::adopt::Adoption;
+use crate::export::Progress;
 use crate::source::{Cluster, Connection};
+use crate::status::{Checklist, StatusCheck};
 use crate::terraform::Terraform;
+use crate::verify::{Verification, Verifier};
 use crate::workspace::Workspace;
 
 pub async fn verify(

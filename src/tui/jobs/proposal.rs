@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::export::{FolderChange, Next, PreparedModule, about_later_steps, folder_name, saved_headline};
+use crate::export::{PreparedModule, about_later_steps, saved_headline};
+use crate::files::folder_name;
 use crate::object::counted;
 use crate::source::Connection;
+use crate::status::{FolderChange, Next};
 use crate::terraform::Terraform;
 use crate::upgrade::Upgrade;
 use crate::workspace::Changes;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Diff;
-use crate::finding::{Choice, Decisions, Finding};
+use crate::diagnostic::{Choice, Decisions, Finding};
 use crate::object::{FieldPath, Object, ObjectId};
 
 #[derive(Clone, Default, PartialEq)]

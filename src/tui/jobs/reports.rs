@@ -7,8 +7,10 @@ use std::sync::Arc;
 use super::entries::{ReviewEntry, Toggle};
 use super::{JobContext, Review};
 use crate::config::Role;
-use crate::export::{Compared, DriftReport, DriftVerdict, Step, Verdict, Verification, Verified, count_verdicts};
+use crate::export::{Compared, DriftReport, DriftVerdict};
+use crate::status::Step;
 use crate::tui::text::sentence;
+use crate::verify::{Verdict, Verification, Verified, count_verdicts};
 use crate::workspace::Workspace;
 
 pub async fn drift(JobContext { store, folder, .. }: JobContext) -> Result<Review, String> {

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::entries::{ReviewEntry, entries};
 use super::{JobContext, Proposal, Receipt};
-use crate::export::{Prepared, Request, Step, Verification};
+use crate::export::{Prepared, Request};
 use crate::object::{FieldPath, ObjectId};
 use crate::select::Selection;
 use crate::source::{Connection, on_own_thread};
+use crate::status::Step;
+use crate::verify::Verification;
 
 #[derive(Default)]
 pub struct Review {

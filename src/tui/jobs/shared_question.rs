@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Diff;
 use super::question::{Answer, Case, Question};
-use crate::finding::{Choice, Code, Decisions, Finding, Form, Level};
+use crate::diagnostic::{Choice, Code, Decisions, Finding, Level};
+use crate::provider::Form;
 
 const USE_KUBECTL: Choice = Choice::Form(Form::Kubectl);
 

@@ -7,7 +7,7 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 
 use super::{Listing, Row, Status};
-use crate::export::{Custody, Owners};
+use crate::ownership::{Custody, Owners};
 use crate::select::{LabelSelector, SkipReason};
 
 /// What the user wants to see of a list.

@@ -7,9 +7,10 @@ use serde_json::Value;
 use super::question::{Alike, Answer, Case, Question};
 use super::{Diff, JobContext};
 use crate::convert::{Conversion, Facts, LeftOut};
+use crate::diagnostic::{Choice, Decisions, FieldDecision, Finding};
 use crate::export::{Job, Visibility};
-use crate::finding::{Choice, Decisions, FieldDecision, Finding, Form};
 use crate::object::some_of;
+use crate::provider::Form;
 use crate::tui::text::sentence;
 
 /// What it takes to work out the answers to a finding.

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::config::Tools;
 use crate::convert::Facts;
+use crate::diagnostic::ChartSource;
 use crate::export::{Request, Studying, learn_facts, read_neighbours, read_objects};
-use crate::finding::ChartSource;
 use crate::object::{Object, ObjectId};
 use crate::schema::Kind;
 use crate::select::{Neighbours, ToolLists};

@@ -28,12 +28,13 @@ use super::jobs::{
 };
 use super::message::{Content, Effect, Input, Task, TerminalRequest, Verdicts};
 use crate::config::{Action, Config, KeyScope, Overrides, Role};
-use crate::export::{Checklist, Owners, StateSource, Step, StepKind};
 use crate::object::ObjectId;
+use crate::ownership::{Owners, StateSource};
 use crate::schema::Kind;
 use crate::source::{ClusterError, Connection, Source};
+use crate::status::{Checklist, Step, StepKind};
+use crate::terraform::NewBackend;
 use crate::upgrade::Upgrade;
-use crate::workspace::NewBackend;
 
 #[derive(Default)]
 pub struct State {

@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::{State, TypedLine};
 use crate::config::SecretMode;
-use crate::finding::ChartSource;
+use crate::diagnostic::ChartSource;
 use crate::object::ObjectId;
-use crate::workspace::{BACKEND_KINDS, BackendKind, WorkspaceError};
+use crate::terraform::{BACKEND_KINDS, BackendKind};
+use crate::workspace::WorkspaceError;
 
 /// No namespace can have this name.
 pub const ALL_NAMESPACES: &str = "(all)";

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::export::Owners;
 use crate::object::ObjectId;
+use crate::ownership::Owners;
 use crate::schema::Kind;
 use crate::tui::jobs::{Folder, ReviewEntry, Row, Showing, Sieve, Store, Survey, Topic, Work};
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::{marks, pages, state_place};
 use crate::config::{Action, Role};
-use crate::export::{Checklist, Step, StepKind, Verification};
+use crate::status::Step;
+use crate::status::{Checklist, StepKind};
 use crate::tui::jobs::ReviewScope;
 use crate::tui::layout::Areas;
 use crate::tui::message::{Effect, Task, TerminalRequest, Verdicts};
 use crate::tui::state::{BlockingJob, Check, State, View, stride};
+use crate::verify::Verification;
 
 pub fn checked(state: &mut State, checklist: Result<Arc<Checklist>, String>) {
     if let Ok(checklist) = &checklist {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{lists, module, pages, upgrade};
 use crate::config::Role;
-use crate::export::Owners;
+use crate::ownership::Owners;
 use crate::source::{ClusterError, Connection, Source, Target};
 use crate::tui::jobs::{Listing, Status, Store, UpgradeDraft};
 use crate::tui::message::{Effect, Task};

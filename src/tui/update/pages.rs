@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::export::{Step, StepKind};
 use crate::source::{Connection, Source};
+use crate::status::Step;
+use crate::status::StepKind;
 use crate::tui::jobs::{Opening, Review, ReviewScope};
 use crate::tui::message::{Content, Task};
 use crate::tui::state::{Check, Report, State, View};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{code, link, lists, module, pages, resolve, state_place};
 use crate::config::{Action, Key};
 use crate::export::ModuleRequest;
+use crate::files::expand_home;
 use crate::tui::message::Task;
 use crate::tui::state::{ALL_NAMESPACES, Confirmed, Modal, Prompt, Purpose, SECRET_PLACES, State, TypedLine, stride};
-use crate::workspace::expand_home;
 
 const PAGE: usize = 8;
 

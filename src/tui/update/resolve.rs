@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::scrolling::scroll;
 use crate::config::Action;
-use crate::finding::{ChartSource, Choice, Decisions, Form};
+use crate::diagnostic::{ChartSource, Choice, Decisions};
 use crate::object::{FieldPath, ObjectId, counted};
+use crate::provider::Form;
 use crate::tui::jobs::{Question, Topic};
 use crate::tui::layout::{Areas, room};
 use crate::tui::message::Task;

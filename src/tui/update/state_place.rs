@@ -2,8 +2,8 @@
 
 use super::pages;
 use crate::config::SecretMode;
+use crate::terraform::{BackendKind, NewBackend};
 use crate::tui::state::{Purpose, State, with_a_default};
-use crate::workspace::{BackendKind, NewBackend};
 
 pub fn ask(state: &mut State) {
     state.output.backend = None;

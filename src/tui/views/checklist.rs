@@ -2,7 +2,8 @@
 
 use super::canvas::{Canvas, padded};
 use crate::config::{Action, Role};
-use crate::export::{Checklist, Step, StepState};
+use crate::status::Step;
+use crate::status::{Checklist, StepState};
 use crate::tui::layout::{Areas, inside};
 use crate::tui::lead::news;
 use crate::tui::state::Check;

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::canvas::Canvas;
 use super::syntax::pieces;
 use crate::config::{Action, Role};
-use crate::finding::Level;
+use crate::diagnostic::Level;
 use crate::object::printable;
 use crate::tui::jobs::CodeLine;
 use crate::tui::layout::inside;

@@ -5,12 +5,13 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, line_of};
 use super::releases;
 use crate::config::{Action, Role};
-use crate::export::{Custody, Verdict};
 use crate::object::counted;
+use crate::ownership::Custody;
 use crate::tui::jobs::{Assessment, Fitness, Row, Status, every_kind};
 use crate::tui::layout::{inside, table_body};
 use crate::tui::state::{Focus, State, title};
 use crate::tui::text::{abridge, fit};
+use crate::verify::Verdict;
 use crate::workspace::Standing;
 
 const HEADINGS: [&str; 7] = ["NAMESPACE", "NAME", "FORM", "STATE", "FOLDER", "OWNER", "REMARK"];

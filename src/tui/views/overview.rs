@@ -5,8 +5,8 @@ use ratatui::text::Span;
 
 use super::canvas::{Canvas, line_of, padded};
 use crate::config::Role;
-use crate::export::Custody;
 use crate::object::counted;
+use crate::ownership::Custody;
 use crate::tui::jobs::{Grouping, Overview, Tally};
 use crate::tui::layout::{Areas, inside};
 use crate::tui::text::fit;

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, line_of, padded};
 use super::diff;
 use crate::config::{Action, Role};
-use crate::finding::Level;
+use crate::diagnostic::Level;
 use crate::tui::choices::{choice_lines, in_sight};
 use crate::tui::jobs::{Answer, Question};
 use crate::tui::layout::{Areas, inside, room};

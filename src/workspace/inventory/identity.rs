@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::convert::Address;
-use crate::finding::Form;
 use crate::hcl::{Entry, lines_with_heredocs, selectors_of};
 use crate::object::{ObjectId, Part, group_of, read_documents};
-use crate::provider::kind_of_type;
+use crate::provider::{Form, kind_of_type};
 use crate::schema::Kind;
+use crate::terraform::Address;
 
 /// `None` stands for what only Terraform could work out.
 #[derive(Debug, Clone, Default, PartialEq)]

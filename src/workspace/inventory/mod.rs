@@ -10,8 +10,8 @@ use std::sync::Arc;
 pub(super) use identity::Identity;
 
 use super::root::Root;
-use crate::convert::Address;
 use crate::object::ObjectId;
+use crate::terraform::Address;
 
 /// That an address holds an object, and why Landfall takes it to.
 #[derive(Debug, Clone, PartialEq)]

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::identity::{Identity, Names};
 use super::{Described, Inventory};
-use crate::convert::Address;
 use crate::hcl::{Entry, Selector};
+use crate::terraform::Address;
 use crate::workspace::base::Base;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::root::Root;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::tree::{Call, Input, ModuleCode, Part, Resource, Term, When, Within, boolean, has_code, null};
 use super::write::spelt;
-use crate::convert::Address;
 use crate::hcl::{Expr, Node, fill_placeholders};
 use crate::object::snake;
 use crate::provider::kind_of_type;
+use crate::terraform::Address;
 
 /// The variables that Landfall builds texts from.
 pub const ANCHORS: [&str; 4] = ["environment", "namespace", "name_prefix", "name_suffix"];

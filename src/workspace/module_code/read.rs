@@ -6,8 +6,8 @@ use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 
 use super::tree::{Call, Input, ModuleCode, Part, Resource, Term, When, Within, is_literal_code};
-use crate::convert::Address;
 use crate::hcl::{self, Entry, Expr, Node, Selector, Shape, is_identifier, outline, placeholder, selectors_of};
+use crate::terraform::Address;
 
 /// The arguments of a `module` block that are no variables.
 const CALL_SETTINGS: [&str; 4] = ["source", "version", "providers", "depends_on"];

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::convert::Address;
-use crate::finding::Form;
 use crate::hcl::{Expr, Node, placeholder, variables_in};
+use crate::provider::Form;
+use crate::terraform::Address;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct ModuleCode {

@@ -1,9 +1,9 @@
 //! Printing the trees of a module and its calls as HCL.
 
 use super::tree::{Call, Input, ModuleCode, Part, Resource, Term, When, Within};
-use crate::convert::Address;
 use crate::hcl::{Expr, Node, Reference, Selector, fill_placeholders, print, quote, references, splice};
 use crate::provider::ProviderName;
+use crate::terraform::Address;
 
 /// What a new call says beside its arguments.
 #[derive(Default)]

@@ -4,12 +4,10 @@ use std::path::Path;
 
 use super::Updater;
 use crate::object::{first_free, some_of};
-use crate::workspace::backend::{TERRAGRUNTS_BACKEND, has_local_state, is_terragrunt};
-use crate::workspace::backend_block::Backend;
+use crate::terraform::{Backend, NewBackend, TERRAGRUNTS_BACKEND, committed_backend, has_local_state, is_terragrunt};
+use crate::workspace::WorkspaceError;
 use crate::workspace::edits::PendingEdits;
-use crate::workspace::kubeconfig::committed_backend;
 use crate::workspace::root::Root;
-use crate::workspace::{NewBackend, WorkspaceError};
 
 /// For a top root whose neighbour has the folder's own place already.
 const TOP_ROOT: &str = "main";

@@ -1,8 +1,10 @@
 //! Laying a new block over the disk's, or only comparing the two, and telling a conflict from what merely looks like one.
 
 use super::Updater;
-use crate::convert::{Address, Unit};
+use crate::convert::Unit;
+use crate::files::FileError;
 use crate::hcl::{Clash, ParseError, Side, WHOLE, changes_not_on_disk, references};
+use crate::terraform::Address;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::block_merge::{Versions, with_reverted_values};
 use crate::workspace::root::Root;
@@ -139,9 +141,9 @@ impl Updater<'_> {
     }
 
     fn damaged(&self, key: &BlockKey, error: &ParseError) -> WorkspaceError {
-        WorkspaceError::Damaged {
+        WorkspaceError::File(FileError::Damaged {
             path: self.workspace.folder.join(BASE),
             problem: format!("{key}: {error}"),
-        }
+        })
     }
 }

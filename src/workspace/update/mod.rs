@@ -15,20 +15,20 @@ pub use module::ModuleCalls;
 use super::addition::Addition;
 use super::base::Base;
 use super::block_key::BlockKey;
-use super::disk::read;
 use super::edits::PendingEdits;
 use super::layout::file_of;
-use super::line_ends::carriage_return_in_heredoc;
 use super::providers::{ProviderNeeds, ignored_kubeconfigs};
 use super::reasons::{self, Reason};
 use super::root::Root;
-use super::{Changes, ClusterAccess, Departure, FileChange, NewBackend, Picks, Record, Workspace, WorkspaceError};
-use super::{backend, kubeconfig, pins, same_root, scaffold};
+use super::{
+    Changes, ClusterAccess, Departure, Picks, Record, Workspace, WorkspaceError, pins, same_root, scaffold, uploads,
+};
 use crate::config::SecretMode;
-use crate::convert::{Address, Unit};
-use crate::finding::Form;
+use crate::convert::Unit;
+use crate::files::{FileChange, carriage_return_in_heredoc, read};
 use crate::object::{ObjectId, some_of};
-use crate::provider::{Provider, WriteOnly};
+use crate::provider::{Form, Provider, WriteOnly};
+use crate::terraform::{Address, LOCAL_FILE, NewBackend, TERRAGRUNT_CACHE, is_terragrunt};
 use applied::AppliedTexts;
 
 pub struct Update<'a> {
@@ -407,15 +407,15 @@ impl Updater<'_> {
                 after = scaffold::with_rules(Some(&after), &scaffold::RELEASE_ATTRIBUTES);
             }
             if name == scaffold::GIT_IGNORE && self.may_have_local_file {
-                after = scaffold::with_rules(Some(&after), &[kubeconfig::LOCAL_FILE]);
+                after = scaffold::with_rules(Some(&after), &[LOCAL_FILE]);
             }
-            if name == scaffold::GIT_IGNORE && backend::is_terragrunt(folder) {
-                after = scaffold::with_rules(Some(&after), &[backend::TERRAGRUNT_CACHE]);
+            if name == scaffold::GIT_IGNORE && is_terragrunt(folder) {
+                after = scaffold::with_rules(Some(&after), &[TERRAGRUNT_CACHE]);
             }
             files.push(FileChange::new(name.into(), before, Some(after)));
         }
         if self.workspace.needs_upload_rules() {
-            files.push(backend::upload_rules(folder)?);
+            files.push(uploads::upload_rules(folder)?);
         }
         files.retain(|file| file.before.is_some() || file.after.is_some());
         files.sort_by(|left, right| left.path.cmp(&right.path));

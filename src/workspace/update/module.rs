@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 
 use super::Updater;
-use crate::convert::{Address, Unit};
+use crate::convert::Unit;
+use crate::files::FileChange;
 use crate::hcl::added_comments;
 use crate::object::{ObjectId, first_free, printable};
+use crate::terraform::Address;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::module_code::with_first_index;
 use crate::workspace::root::Root;
 use crate::workspace::transition::{Route, Transition};
-use crate::workspace::{Conflict, FileChange, WorkspaceError, blocks};
+use crate::workspace::{Conflict, WorkspaceError, blocks};
 
 /// What modules add to, and change in, the folder's own root.
 #[derive(Default)]

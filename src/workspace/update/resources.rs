@@ -1,15 +1,17 @@
 //! Writing each object's block and import, and following it to a new address or form.
 
 use super::Updater;
-use crate::convert::{Address, Conversion, Unit};
+use crate::convert::{Conversion, Unit};
+use crate::files::FileChange;
 use crate::hcl::{Clash, Side, WHOLE, added_comments, changes_not_on_disk};
 use crate::object::ObjectId;
+use crate::terraform::Address;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::layout::file_of;
 use crate::workspace::root::Root;
 use crate::workspace::transition::{Route, Transition, Transitions};
-use crate::workspace::{Departure, FileChange, Picks, WorkspaceError, blocks};
+use crate::workspace::{Departure, Picks, WorkspaceError, blocks};
 
 impl Updater<'_> {
     /// An edit cannot be carried from one form to another, so the old form stays unless the user gives the edit up.

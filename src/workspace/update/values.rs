@@ -8,14 +8,14 @@ use super::Updater;
 use crate::compare::same_values;
 use crate::config::SecretMode;
 use crate::convert::{Unit, Variable, chart_folder, template_path, values_path};
+use crate::files::{FileChange, SECRETS_FILE, read};
 use crate::hcl::{Clash, Side, WHOLE, merge_text};
 use crate::helm::values_of_resource;
 use crate::object::ObjectId;
 use crate::workspace::block_key::BlockKey;
-use crate::workspace::disk::read;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::root::Root;
-use crate::workspace::{FileChange, WorkspaceError, blocks, secrets};
+use crate::workspace::{WorkspaceError, blocks, secrets};
 
 impl Updater<'_> {
     pub(super) fn variables(
@@ -81,7 +81,7 @@ impl Updater<'_> {
         if let Some(value) = takes_all.then(|| live.clone()).or(merged) {
             return value;
         }
-        let (subject, masked) = (format!("{}{}", root.path, secrets::FILE), "(a secret value)");
+        let (subject, masked) = (format!("{}{}", root.path, SECRETS_FILE), "(a secret value)");
         let clash = Clash::between(&variable.name, Some(masked.into()), Some(masked.into()));
         match self.conflict(&subject, clash) {
             Some(Side::Cluster) => live.clone(),

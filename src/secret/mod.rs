@@ -1,0 +1,10 @@
+//! Which values must not be committed or shown, and masking them in any text.
+
+mod credentials;
+mod release_secrets;
+mod search;
+mod sensitive;
+mod words;
+
+pub use credentials::{CredentialSearch, Suspect, is_sops_ciphertext, names_a_credential};
+pub use sensitive::{MASK, SensitiveValues};
