@@ -6,8 +6,8 @@ use super::backup::back_up;
 use crate::export::{ExportError, Progress};
 use crate::object::{counted, some_of};
 use crate::provider::HELM_RELEASE;
-use crate::terraform::{Action, Address, StateFile, Terraform, TerraformError};
-use crate::upgrade::{Code, Rename, UpgradeError, locks_current_helm, pending_renames};
+use crate::terraform::{Action, Address, Code, CodeError, StateFile, Terraform, TerraformError};
+use crate::upgrade::{Rename, locks_current_helm, pending_renames};
 
 pub struct CarryOver {
     pub root: PathBuf,
@@ -30,10 +30,10 @@ impl CarryOver {
         Self::find(root, terraform).await
     }
 
-    fn code_of(root: &Path) -> Result<Option<Code>, UpgradeError> {
+    fn code_of(root: &Path) -> Result<Option<Code>, CodeError> {
         match Code::read(root) {
             // An export with a root for each namespace has no code at its top.
-            Err(UpgradeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => Ok(None),
+            Err(CodeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => Ok(None),
             code => code.map(Some),
         }
     }

@@ -52,7 +52,7 @@ use crate::module::ModuleError;
 use crate::ownership::StateError;
 use crate::select::QueryError;
 use crate::source::ClusterError;
-use crate::terraform::TerraformError;
+use crate::terraform::{CodeError, TerraformError};
 use crate::upgrade::UpgradeError;
 use crate::workspace::WorkspaceError;
 
@@ -62,6 +62,8 @@ pub enum ExportError {
     Cluster(#[from] ClusterError),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error(transparent)]
+    Code(#[from] CodeError),
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]

@@ -12,7 +12,7 @@ mod unedited;
 pub use disk::{list, read};
 pub use home::{abbreviate_home, expand_home};
 pub use line_ends::{carriage_return_in_heredoc, normalised, restored};
-pub use names::{RECORD, SECRETS_FILE, declares_blocks, export_around, is_root_name, stem_of};
+pub use names::{RECORD, SECRETS_FILE, declares_blocks, export_around, is_override, is_root_name, stem_of};
 pub use save::{FileChange, create_file, may_be_written, recover, save, save_without_trace};
 pub use shell::{folder_name, folder_word, shell_word};
 pub use unedited::is_unedited;
@@ -37,6 +37,8 @@ pub enum FileError {
         column: usize,
         problem: String,
     },
+    #[error("{path}:{line}:{column}: this is not valid JSON; correct it, then try again")]
+    Json { path: PathBuf, line: usize, column: usize },
     #[error("{path} cannot be understood ({problem}); correct it, or restore it from version control")]
     Damaged { path: PathBuf, problem: String },
     #[error(
@@ -50,6 +52,15 @@ pub enum FileError {
 }
 
 impl FileError {
+    /// The parser's own message could quote a value, so only its place is kept.
+    pub fn json(path: &Path, error: &serde_json::Error) -> Self {
+        Self::Json {
+            path: path.into(),
+            line: error.line(),
+            column: error.column(),
+        }
+    }
+
     pub fn syntax(path: &Path, error: &hcl::ParseError) -> Self {
         Self::Syntax {
             path: path.into(),

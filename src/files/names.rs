@@ -12,9 +12,15 @@ pub fn stem_of(name: &str) -> Option<&str> {
     name.strip_suffix(".tf").or_else(|| name.strip_suffix(".tofu"))
 }
 
-/// Whether Terraform reads the file, and not as an override of blocks that stand elsewhere.
+/// Whether a file of code, in either syntax, only amends blocks that stand elsewhere.
+pub fn is_override(name: &str) -> bool {
+    let stem = stem_of(name.strip_suffix(".json").unwrap_or(name));
+    stem.is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
+}
+
+/// Whether Terraform reads the file as HCL, and not as an override.
 pub fn declares_blocks(name: &str) -> bool {
-    stem_of(name).is_some_and(|stem| stem != "override" && !stem.ends_with("_override"))
+    stem_of(name).is_some() && !is_override(name)
 }
 
 pub fn is_root_name(name: &str) -> bool {

@@ -16,7 +16,7 @@ mod tests;
 use serde_json::Value;
 
 pub use entry::{Entry, Shape};
-pub use ignored::{ignored_path, ignored_paths, without_ignored_changes};
+pub use ignored::{ignored_paths, without_ignored_changes};
 pub use merge::{
     Clash, Side, WHOLE, added_comments, advance_base, changes_not_on_disk, merge_blocks, merge_text, say_the_same,
 };

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::layout::MAIN;
 use crate::files::normalised;
 use crate::hcl::{self, Entry, Side, added_comments, line_end, line_start, merge_blocks, outline};
-use crate::terraform::Address;
+use crate::terraform::{Address, Transition};
+use crate::workspace::LocalModule;
 use crate::workspace::module_code::{CallContext, ModuleCode, with_first_index};
-use crate::workspace::{LocalModule, moved_block};
 
 /// The module's files by name, and the blocks of the calls that it had, with Unix line ends.
 pub(super) struct Texts {
@@ -76,7 +76,11 @@ pub(super) fn texts(module: &LocalModule, new: &ModuleCode, generated: &str, rep
         append(&mut files, "variables.tf", &input.text());
     }
     for address in &counted {
-        append(&mut files, "moved.tf", &moved_block(address, &address.first_instance()));
+        append(
+            &mut files,
+            "moved.tf",
+            &Transition::Move(address, &address.first_instance()).block(),
+        );
     }
     let context = CallContext::default();
     let calls = module.call_blocks.iter().zip(old.calls.iter().zip(&new.calls));

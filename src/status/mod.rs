@@ -16,8 +16,8 @@ pub use step::{Checklist, Step, StepKind, StepState};
 
 use crate::export::{DriftReport, ExportError, Prepared, Progress, Request};
 use crate::source::{Cluster, Connection, Source};
-use crate::terraform::Terraform;
-use crate::upgrade::{UpgradeError, as_the_provider};
+use crate::terraform::{CodeError, Terraform};
+use crate::upgrade::as_the_provider;
 use crate::verify::Verifier;
 use crate::workspace::Workspace;
 use commands::Commands;
@@ -49,7 +49,7 @@ impl<'a> StatusCheck<'a> {
         };
         let (folder, roots) = (&request.workspace.folder, verifier.roots());
         if roots.is_empty() {
-            return Err(UpgradeError::NoTerraform(folder.clone()).into());
+            return Err(CodeError::NoTerraform(folder.clone()).into());
         }
         Ok(Self {
             commands: Commands::new(folder, verifier.runner(), connection),

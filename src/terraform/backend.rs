@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::backend_block::{Backend, code_files};
+use super::backend_block::Backend;
+use super::code::code_files;
 use crate::files::read;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -60,7 +61,7 @@ pub fn state_place(root: &Path) -> StatePlace {
         return StatePlace::Backend { is_initialised };
     }
     let file = local_state_file(root, chosen_workspace(root).as_deref().unwrap_or(DEFAULT_WORKSPACE));
-    if file.exists() || !code_files(root).is_empty() {
+    if file.exists() || code_files(root).is_ok_and(|names| !names.is_empty()) {
         StatePlace::File(file)
     } else {
         StatePlace::Nowhere

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::backend_kinds::BackendKind;
-use crate::files::{list, normalised, read, stem_of};
-use crate::hcl::{Expr, Node, outline, print};
+use super::code::files_that;
+use crate::hcl::{Entry, Expr, Node, print};
 use crate::object::{entries, items, text_of};
 use crate::secret::CredentialSearch;
 
@@ -24,64 +24,30 @@ pub struct Backend {
     pub settings: BackendSettings,
 }
 
-pub fn code_files(root: &Path) -> Vec<String> {
-    let mut names = list(root).unwrap_or_default();
-    names.retain(|name| stem_of(name.strip_suffix(".json").unwrap_or(name)).is_some());
-    names
-}
-
 impl Backend {
     /// The one that Terraform would use.
     pub fn of(root: &Path) -> Option<Self> {
-        Self::among(root, code_files(root))
+        Self::among(root, |_| true)
     }
 
-    /// The one that these files of the root give.
-    pub(super) fn among(root: &Path, mut names: Vec<String>) -> Option<Self> {
-        let in_file = |name: String| {
-            let text = read(&root.join(&name)).ok()??;
-            match name.ends_with(".json") {
-                true => Self::in_json(&serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?),
-                false => Self::in_hcl(&text),
-            }
-        };
-        names.sort_by_key(|name| !name.contains("override."));
-        names.into_iter().find_map(in_file)
+    /// The one that the root's files give, of those whose name passes the test.
+    pub fn among(root: &Path, counts: impl Fn(&str) -> bool) -> Option<Self> {
+        let files = files_that(root, may_have_settings);
+        let mut overrides_first = files.iter().rev().filter(|file| counts(&file.path));
+        overrides_first.find_map(|file| Self::in_blocks(&file.blocks, &file.text))
     }
 
-    pub(super) fn in_hcl(text: &str) -> Option<Self> {
-        // Most files are large, and hold only resources.
-        let opens_settings = |line: &str| {
-            line.trim_start_matches(['\u{feff}', ' ', '\t'])
-                .starts_with("terraform")
-        };
-        if !text.lines().any(opens_settings) {
-            return None;
-        }
-        let text = normalised(text);
-        let blocks = outline(&text).ok()?;
+    pub fn in_blocks(blocks: &[Entry], text: &str) -> Option<Self> {
         let mut settings = blocks
             .iter()
             .filter(|block| block.name == "terraform")
             .flat_map(|block| &block.children);
         let block = settings.find(|setting| matches!(setting.name.as_str(), "backend" | "cloud"))?;
-        let settings = block.children.iter().map(|it| (it.name.clone(), it.literal(&text)));
+        let settings = block.children.iter().map(|it| (it.name.clone(), it.literal(text)));
         Some(Self {
             kind: block.labels.first().unwrap_or(&block.name).clone(),
             settings: settings.collect(),
         })
-    }
-
-    fn in_json(file: &Value) -> Option<Self> {
-        // A block may be given as a list of one.
-        let block = |value: &Value| value.get(0).unwrap_or(value).clone();
-        let settings = block(&file["terraform"]);
-        let (kind, body) = match &settings["cloud"] {
-            Value::Null => block(&settings["backend"]).as_object()?.clone().into_iter().next()?,
-            cloud => ("cloud".into(), cloud.clone()),
-        };
-        let settings = serde_json::from_value(block(&body)).unwrap_or_default();
-        Some(Self { kind, settings })
     }
 
     pub fn row(&self) -> Option<&'static BackendKind> {
@@ -188,4 +154,14 @@ fn code(value: &Value) -> Expr {
         Value::Array(_) => Expr::List(items(value).iter().map(|it| Node::new("", code(it))).collect()),
         scalar => Expr::scalar(scalar),
     }
+}
+
+/// Whether a file's text may have a `terraform` block, in either syntax.
+pub(super) fn may_have_settings(text: &str) -> bool {
+    let opens_them = |line: &str| {
+        line.trim_start_matches(['\u{feff}', ' ', '\t'])
+            .starts_with("terraform")
+    };
+    let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
+    text.contains("terraform") && (is_json || text.lines().any(opens_them))
 }

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::backend_block::may_have_settings;
+use super::code::files_that;
 use crate::files::{FileError, list, normalised, read, stem_of};
 use crate::hcl::outline;
 
@@ -34,18 +36,10 @@ pub fn encrypting_root(root: &Path) -> Result<Option<Vec<(String, String)>>, Fil
 }
 
 pub(super) fn encrypts(root: &Path) -> bool {
-    let has_block = |name: &String| {
-        let text = normalised(&read(&root.join(name)).ok().flatten().unwrap_or_default());
-        // Most files are large, and hold only resources.
-        let has_settings = || text.lines().any(|line| line.starts_with("terraform"));
-        match name.ends_with(".json") {
-            true => encryption_in_json(&text).1,
-            false => has_settings() && encryption_in_hcl(&text).1,
-        }
-    };
-    let mut names = list(root).unwrap_or_default();
-    names.retain(|name| stem_of(name.trim_end_matches(".json")).is_some());
-    std::env::var_os("TF_ENCRYPTION").is_some() || names.iter().any(has_block)
+    let files = files_that(root, may_have_settings);
+    let mut blocks = files.iter().flat_map(|file| &file.blocks);
+    let has_block = blocks.any(|block| block.name == "terraform" && block.child("encryption").is_some());
+    std::env::var_os("TF_ENCRYPTION").is_some() || has_block
 }
 
 /// The `encryption` block with all that it may read, and whether there is one.

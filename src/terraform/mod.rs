@@ -7,6 +7,7 @@ mod backend_block;
 mod backend_config;
 mod backend_kinds;
 mod clone;
+mod code;
 mod downloads;
 mod encryption;
 mod fetch;
@@ -22,6 +23,7 @@ mod seed;
 mod state_file;
 mod state_format;
 mod terragrunt;
+mod transition;
 mod unnamed_file;
 mod variables;
 mod yaml_body;
@@ -43,6 +45,7 @@ pub use backend::{
 pub use backend_block::Backend;
 pub use backend_config::{BackendConfig, NewBackend};
 pub use backend_kinds::{BACKEND_KINDS, BackendKind};
+pub use code::{Code, CodeError, CodeFile, Module, ROOT, code_files, is_local_source};
 pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};
@@ -56,9 +59,8 @@ pub use route::{
 };
 pub use state_file::Instance;
 pub use state_format::{StateFault, StateFile};
-pub use variables::{
-    Assignment, assignments_in, files_of_values, from_environment, given_value, json_in, value_of_variable,
-};
+pub use transition::Transition;
+pub use variables::{Assignment, assignments_in, files_of_values, from_environment, given_value, value_of_variable};
 pub use yaml_body::yaml_body;
 
 use crate::object::printable;

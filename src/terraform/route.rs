@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::backend_block::{Backend, code_files};
+use super::backend_block::Backend;
+use super::code::code_files;
 use super::variables::{declarations_of, value_of_variable};
 use crate::files::{expand_home, normalised, read};
 use crate::hcl::{Node, outline, print, quote};
@@ -53,10 +54,11 @@ impl PlanTarget {
 
     /// The context that the root's providers would be given, where its kubeconfig lacks it.
     pub fn missing_context(&self, root: &Path) -> Option<String> {
-        let mut code = code_files(root)
+        let mut texts = code_files(root)
+            .ok()?
             .into_iter()
             .filter_map(|file| read(&root.join(file)).ok()?);
-        code.find(|text| text.contains(&format!("var.{CONTEXT_VARIABLE}")))?;
+        texts.find(|text| text.contains(&format!("var.{CONTEXT_VARIABLE}")))?;
         let text_of = |variable| Some(value_of_variable(root, variable)?.as_str()?.to_owned());
         let context = self.context.clone().or_else(|| text_of(CONTEXT_VARIABLE))?;
         let paths = match &self.kubeconfig {
@@ -112,7 +114,7 @@ impl Override {
         let parsed = Self {
             path: default_of(PATH_VARIABLE),
             context: default_of(CONTEXT_VARIABLE),
-            backend: Backend::in_hcl(&text),
+            backend: Backend::in_blocks(&blocks, &text),
         };
         (parsed.print() == Some(text)).then_some(parsed)
     }
@@ -145,9 +147,7 @@ pub fn led_by(mut backend: Backend, paths: &[String], context: Option<&str>) -> 
 
 /// The backend that a clone of the root has.
 pub fn committed_backend(root: &Path) -> Option<Backend> {
-    let mut names = code_files(root);
-    names.retain(|name| name != LOCAL_FILE);
-    Backend::among(root, names)
+    Backend::among(root, |name| name != LOCAL_FILE)
 }
 
 /// Whether the override has a copy of a backend that has changed since, and so leads to a state that the team has left.

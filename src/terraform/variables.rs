@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::backend_block::code_files;
+use super::code::files_that;
 use crate::files::{list, normalised, read};
 use crate::hcl::outline;
 use crate::object::entries;
@@ -37,14 +37,13 @@ pub fn given_value(root: &Path, name: &str) -> Option<Value> {
 
 /// The default, if any, of each block that declares the variable. Overrides come last.
 pub fn declarations_of(root: &Path, name: &str) -> impl Iterator<Item = Option<Value>> {
-    let mut files = code_files(root);
-    files.sort_by_key(|file| (file.contains("override."), file.clone()));
-    let texts = files.into_iter().map(|file| text_in(&root.join(file)));
-    texts.filter(move |text| text.contains(name)).filter_map(move |text| {
-        let mut blocks = outline(&text).ok()?.into_iter();
-        let block = blocks.find(|block| block.name == "variable" && block.labels == [name])?;
-        Some(block.child("default").map(|default| default.literal(&text)))
-    })
+    files_that(root, |text| text.contains(name))
+        .into_iter()
+        .filter_map(move |file| {
+            let mut variables = file.blocks.iter().filter(|block| block.name == "variable");
+            let block = variables.find(|block| block.labels == [name])?;
+            Some(block.child("default").map(|default| default.literal(&file.text)))
+        })
 }
 
 pub fn from_environment(name: &str) -> Option<Assignment> {

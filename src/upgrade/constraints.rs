@@ -1,8 +1,8 @@
 //! Raising the versions that the code asks for, and letting go of an old one in the lock file.
 
-use super::code::CodeFile;
 use crate::hcl::{Edit, Entry, Shape, line_end, line_start, quote};
 use crate::provider::{Constraint, Provider, Version, is_too_old};
+use crate::terraform::CodeFile;
 use crate::workspace::{constraints_in, is_source_of};
 
 /// The version to ask for, where a constraint allows none or an older one than `lowest`.

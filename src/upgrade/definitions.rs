@@ -4,14 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use regex::Regex;
-use serde_json::Value;
 
-use super::UpgradeError;
-use super::code::{Code, CodeFile, ROOT};
 use super::remote::fetched_modules;
-use crate::hcl::{Selector, Shape, ignored_path, ignored_paths};
-use crate::object::{FieldPath, items, text_of};
-use crate::terraform::Address;
+use crate::hcl::{Selector, Shape, ignored_paths};
+use crate::object::FieldPath;
+use crate::terraform::{Address, Code, CodeError, Module, ROOT};
 
 /// What the code says of one resource.
 #[derive(Default)]
@@ -36,18 +33,10 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    pub fn read(root: &Path) -> Result<Self, UpgradeError> {
+    pub fn read(root: &Path) -> Result<Self, CodeError> {
         let code = Code::read(root)?;
-        let mut local = Vec::new();
-        for module in &code.modules {
-            let mut resources = resources_in(&module.files);
-            for (key, body) in module.json_files.iter().flat_map(|file| file.resources()) {
-                let ignored = &mut resources.entry(key).or_default().ignored;
-                ignored.extend(ignored_in_json(body));
-            }
-            local.push(resources);
-        }
-        let fetched = fetched_modules(&code).map(|(key, files)| (key, resources_in(&files)));
+        let local = code.modules.iter().map(resources_in).collect();
+        let fetched = fetched_modules(&code).map(|(key, module)| (key, resources_in(&module)));
         Ok(Self {
             local,
             fetched: fetched.collect(),
@@ -77,36 +66,29 @@ impl Definitions {
     }
 }
 
-fn resources_in(files: &[CodeFile]) -> Resources {
+fn resources_in(module: &Module) -> Resources {
     let mut resources = Resources::new();
-    let (overrides, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.is_override());
-    for file in plain.into_iter().chain(overrides) {
-        for block in file.blocks.iter().filter(|block| block.name == "resource") {
-            let [resource_type, label] = &block.labels[..] else {
-                continue;
-            };
-            let definition = resources.entry((resource_type.clone(), label.clone())).or_default();
-            definition
-                .block
-                .get_or_insert_with(|| file.text[block.span.clone()].to_owned() + "\n");
-            if let Some(paths) = ignored_paths(block, &file.text) {
-                definition.ignored = paths;
-            }
+    for (file, block) in module.blocks_in_either_syntax() {
+        let ("resource", [resource_type, label]) = (block.name.as_str(), &block.labels[..]) else {
+            continue;
+        };
+        let definition = resources.entry((resource_type.clone(), label.clone())).or_default();
+        if definition.block.is_none() && !file.is_json() {
+            definition.block = Some(file.text[block.span.clone()].to_owned() + "\n");
+        }
+        if let Some(paths) = ignored_paths(block, &file.text) {
+            definition.ignored = paths;
         }
     }
     resources
 }
 
-fn ignored_in_json(resource: &Value) -> Vec<Vec<Selector>> {
-    let lifecycle = resource["lifecycle"].get(0).unwrap_or(&resource["lifecycle"]);
-    match &lifecycle["ignore_changes"] {
-        Value::String(all) => vec![ignored_path(all)],
-        list => items(list).iter().map(|item| ignored_path(text_of(item))).collect(),
-    }
-}
-
 fn ignored_keys(code: &Code) -> Vec<(&'static str, Regex)> {
-    let blocks = code.blocks().map(|(_, _, block)| block);
+    let blocks = code
+        .modules
+        .iter()
+        .flat_map(Module::blocks_in_either_syntax)
+        .map(|(_, block)| block);
     let mut patterns = Vec::new();
     for provider in blocks.filter(|block| block.name == "provider" && block.labels == ["kubernetes"]) {
         for map in ["labels", "annotations"] {

@@ -6,7 +6,6 @@ use std::path::Path;
 use futures::{StreamExt, stream};
 
 use super::UpgradeError;
-use super::code::{Code, CodeFile};
 use super::constraints::old_lock_removals;
 use super::hidden_keys::HiddenKeys;
 use super::imports::needs_object;
@@ -20,7 +19,7 @@ use crate::provider::{HELM_RELEASE, Provider};
 use crate::schema::Kind;
 use crate::secret::SensitiveValues;
 use crate::source::Connection;
-use crate::terraform::{Instance, LOCK_FILE, NoState, Terraform, typed_object};
+use crate::terraform::{Code, CodeFile, Instance, LOCK_FILE, NoState, Terraform, typed_object};
 
 const REQUESTS_AT_ONCE: usize = 16;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::code::{CodeFile, ROOT};
 use super::constraints::{self, PROVIDER, TO_MOVE};
 use super::estate::Estate;
 use super::guards;
@@ -14,6 +13,7 @@ use super::subjects::Subjects;
 use crate::files::{FileChange, restored};
 use crate::hcl::{Edit, splice};
 use crate::provider::Provider;
+use crate::terraform::{CodeFile, ROOT};
 use crate::workspace::WorkspaceError;
 
 pub(super) struct Writer<'a> {

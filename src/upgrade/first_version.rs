@@ -1,15 +1,15 @@
 //! Recognising code for version 1 of a provider. Version 2 spells it otherwise, and Landfall does not translate that.
 
-use super::code::{Code, CodeFile};
 use super::constraints::{self, SECOND_VERSION};
 use crate::hcl::{Entry, Shape};
 use crate::provider::Provider;
+use crate::terraform::{Code, CodeFile};
 
 /// A phrase that says where the code shows it.
 pub(super) fn sign_of(code: &Code, lock: &CodeFile, provider: Provider) -> Option<String> {
     let in_lock = constraints::locked(lock, provider).filter_map(|block| block.child("version"));
     let files = code.modules.iter().flat_map(|module| &module.files);
-    let in_code = files.flat_map(|file| constraints::of_provider(file, provider).map(move |entry| (file, entry)));
+    let in_code = files.flat_map(|file| constraints::of_provider(file, provider).map(move |entry| (&**file, entry)));
     let mut versions = in_code.chain(in_lock.map(|entry| (lock, entry)));
     let pinned = versions.find(|(_, entry)| SECOND_VERSION.is_ruled_out_by(entry));
     let spelt = || {

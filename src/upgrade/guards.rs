@@ -5,11 +5,10 @@
 //! after a `terraform import`. There the `removed` block keeps it from destroying the object under the old address.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
-use super::code::Code;
 use super::moves::Moves;
 use super::subjects::Subjects;
+use crate::terraform::{Code, Transition};
 
 const COMMENT: &str =
     "# The blocks below stop the plan of a state that still has the old types, which would destroy their objects.
@@ -26,9 +25,10 @@ pub(super) fn by_file(code: &Code, subjects: &Subjects<'_>, moves: &Moves) -> BT
         }
         // Two moves must not end at one address, and code that was renamed earlier may have one to the new address.
         let new = (*module, old.with_type(&subject.new_type));
-        let mut guard = moved(old, &moves.first_of(&new).1);
+        let mut guard = String::new();
+        Transition::Move(&old.address(), &moves.first_of(&new).1.address()).append_to(&mut guard);
         if !moves.removed.contains_key(place) {
-            guard += &removed(old);
+            Transition::Forget(&old.address()).append_to(&mut guard);
         }
         for (file, _) in subject.blocks.iter().filter(|(file, _)| !file.is_override()) {
             // A linked file is never written, so only a block that has its new type already can be in one.
@@ -52,13 +52,4 @@ pub(super) fn append(text: &mut String, guards: &str) {
         text.push_str(COMMENT);
     }
     text.push_str(guards);
-}
-
-pub(super) fn moved(from: &impl Display, to: &impl Display) -> String {
-    format!("\nmoved {{\n  from = {from}\n  to   = {to}\n}}\n")
-}
-
-/// A block that has Terraform forget a resource, and leave its objects alone.
-pub(super) fn removed(from: &impl Display) -> String {
-    format!("\nremoved {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n")
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::blocks::{Nested, indent_of, nested};
-use super::code::{CodeFile, Name};
+use super::names::Name;
 use crate::hcl::{Edit, Entry, Reference, Selector, Shape, line_end, line_start, lines_with_heredocs, splice};
 use crate::provider::HELM_RELEASE;
+use crate::terraform::CodeFile;
 
 /// A nested block's name, that of the attribute that it becomes, and whether that is a list.
 type Change = (&'static str, &'static str, bool);

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::code::{Code, CodeFile, ROOT};
 use super::constraints::{self, PROVIDER};
 use super::estate::Estate;
 use super::evaluate::Manner;
@@ -15,7 +14,7 @@ use super::uses::Follower;
 use crate::hcl::{self, Edit, Entry, Selector};
 use crate::object::{items, text_of};
 use crate::provider::{HELM_RELEASE, Provider};
-use crate::terraform::Instance;
+use crate::terraform::{Code, CodeFile, Instance, ROOT};
 
 /// How many variables and locals a chart's version is followed through.
 const MOST_STEPS: usize = 8;

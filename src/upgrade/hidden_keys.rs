@@ -2,9 +2,9 @@
 
 use regex::Regex;
 
-use super::code::Code;
 use crate::hcl::{Entry, Shape};
 use crate::provider::is_hidden_key;
+use crate::terraform::Code;
 
 pub(super) const MAPS: [&str; 2] = ["labels", "annotations"];
 

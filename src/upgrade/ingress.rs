@@ -1,10 +1,10 @@
 //! Translating the backends of the old Ingress, which its successor spells otherwise.
 
 use super::blocks::{Nested, first_label, indent_of, nested};
-use super::code::CodeFile;
 use super::uses::Follower;
 use super::{Place, shape};
 use crate::hcl::{Edit, Entry, Selector, Shape, line_end, line_start};
+use crate::terraform::CodeFile;
 
 /// Where an Ingress's attributes have its backends.
 fn backends_in_value() -> shape::Shape {

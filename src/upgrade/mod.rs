@@ -3,7 +3,6 @@
 //! An `Estate` is all that was read. An `Upgrade` is worked out from it with no I/O, and has written nothing yet.
 
 mod blocks;
-mod code;
 mod constraints;
 mod definitions;
 mod estate;
@@ -16,8 +15,8 @@ mod helm_values;
 mod hidden_keys;
 mod imports;
 mod ingress;
-mod json;
 mod moves;
+mod names;
 mod outcome;
 mod planner;
 mod reactions;
@@ -36,16 +35,16 @@ mod waiting;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use code::{Code, Name};
 pub use definitions::Definitions;
 pub use estate::{Estate, as_the_provider, locks_current_helm};
 pub use imports::keys_lost_by_update;
+pub use names::Name;
 pub use outcome::{Item, Upgrade};
 pub use renames::{Rename, pending_renames};
 pub use subjects::Way;
 
 use crate::files::FileError;
-use crate::terraform::TerraformError;
+use crate::terraform::{CodeError, TerraformError};
 use crate::workspace::WorkspaceError;
 
 /// A block's module, by its position in the `Code`, and its name there.
@@ -69,16 +68,12 @@ pub enum UpgradeError {
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]
     Terraform(#[from] TerraformError),
-    #[error("{0} holds no Terraform; name the folder of a root module")]
-    NoTerraform(PathBuf),
-    #[error("{caller} calls the module {folder}, which is no folder; correct its source")]
-    NoModule { caller: String, folder: PathBuf },
+    #[error(transparent)]
+    Code(#[from] CodeError),
     #[error("the state of {root} {problem}")]
     State { root: PathBuf, problem: String },
     #[error("{0}")]
     FirstVersion(String),
-    #[error("{path} is no JSON ({source}); correct it")]
-    Json { path: String, source: serde_json::Error },
     #[error(
         "{place} moves {address}, and that is not applied yet; apply it, then upgrade. \
          If the code is upgraded already, make the move with `terraform state mv`"

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::code::{Code, CodeFile, ROOT};
 use super::types::{is_old, successors};
 use super::{Place, UpgradeError};
 use crate::hcl::{Entry, Selector, selectors_of};
-use crate::terraform::{Address, Instance};
+use crate::terraform::{Address, Code, CodeFile, Instance, ROOT};
 
 /// The selectors of an attribute that names an address, such as `from`.
 pub(super) fn endpoint(block: &Entry, name: &str, file: &CodeFile) -> Option<Vec<Selector>> {

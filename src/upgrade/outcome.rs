@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Place;
-use super::code::TEMPORARY_FILE;
 use super::estate::Estate;
+use super::names::TEMPORARY_FILE;
 use super::subjects::Way;
 use crate::files::{FileChange, FileError, normalised, save_without_trace};
 use crate::hcl::{Entry, outline};

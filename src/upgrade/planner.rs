@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::code::{CodeFile, Module, Name, ROOT};
 use super::constraints::{self, PROVIDER, TO_MOVE};
 use super::estate::Estate;
 use super::files::Writer;
 use super::helm_values::Translation;
 use super::moves::{Moves, refuse_pending};
+use super::names::Name;
 use super::outcome::{Item, Upgrade};
 use super::reactions::Reactions;
 use super::subjects::{Subject, Subjects, Way, decide, may_change};
@@ -16,7 +16,7 @@ use super::{Options, Place, UpgradeError, first_version, helm};
 use crate::files::FileChange;
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
-use crate::terraform::NoState;
+use crate::terraform::{CodeFile, Module, NoState, ROOT};
 
 struct Planner<'a> {
     estate: &'a Estate,
@@ -175,7 +175,7 @@ impl Planner<'_> {
         let uses_old_helm = |file: &CodeFile| {
             let mut translations = self.helm.iter().flatten();
             file.blocks.iter().any(helm::is_old)
-                || file.references.iter().any(helm::indexes_metadata)
+                || file.references().iter().any(helm::indexes_metadata)
                 || translations.any(|translation| translation.edits.contains_key(&file.path))
         };
         let needs_old = |file: &CodeFile| {
@@ -183,7 +183,7 @@ impl Planner<'_> {
                 || is_helm && uses_old_helm(file)
         };
         let mut remotes = self.estate.remote.iter();
-        if let Some(remote) = remotes.find(|remote| remote.files.iter().any(needs_old)) {
+        if let Some(remote) = remotes.find(|remote| remote.files.iter().any(|file| needs_old(file))) {
             return Some(format!(
                 "{} needs the old one; raise that module's version first",
                 remote.name
@@ -278,7 +278,7 @@ impl Planner<'_> {
             ));
         }
         for file in self.modules().flat_map(|(_, module)| &module.json_files) {
-            if file.text.split('"').any(is_old) {
+            if file.raw.split('"').any(is_old) {
                 gaps.push(format!(
                     "{} has old types, and is not changed, since it is JSON",
                     file.path

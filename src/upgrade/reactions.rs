@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::Place;
-use super::code::{Code, Name};
+use super::names::Name;
 use super::remote::RemoteModule;
 use super::waiting::Waiting;
 use crate::hcl::{Entry, Reference, Selector};
 use crate::provider::HELM_RELEASE;
+use crate::terraform::Code;
 
 pub(super) struct Reactions {
     of_resources: HashMap<Place, Vec<Reaction>>,

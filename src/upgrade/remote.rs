@@ -1,16 +1,17 @@
 //! The modules that come from a registry or from git. They are named, and never changed.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
-use super::code::{Code, CodeFile, ROOT};
-use crate::files::{list, read, stem_of};
-use crate::terraform::data_folder;
+use crate::files::read;
+use crate::terraform::{Code, CodeFile, Module, ROOT, code_files, data_folder};
 
 pub(super) struct RemoteModule {
     pub name: String,
     pub source: String,
     /// Its code and that of the modules inside it, where `init` has fetched them.
-    pub files: Vec<CodeFile>,
+    pub files: Vec<Arc<CodeFile>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -35,11 +36,11 @@ fn manifest_of(code: &Code) -> Manifest {
         .unwrap_or_default()
 }
 
-/// The files of each module that is not local, by the names of the calls that lead to it, joined by dots.
-pub(super) fn fetched_modules(code: &Code) -> impl Iterator<Item = (String, Vec<CodeFile>)> {
+/// Each module that is not local, by the names of the calls that lead to it, joined by dots.
+pub(super) fn fetched_modules(code: &Code) -> impl Iterator<Item = (String, Module)> {
     let fetched = manifest_of(code).modules.into_iter();
     let remote = fetched.filter(|it| !it.key.is_empty() && first_remote_call(code, &it.key).is_some());
-    remote.map(|it| (it.key.clone(), files_of(code, &it)))
+    remote.map(|it| (it.key.clone(), module_of(code, &it)))
 }
 
 pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
@@ -51,7 +52,7 @@ pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
                 .modules
                 .iter()
                 .filter(|it| first_remote_call(code, &it.key) == Some((position, name)));
-            let files = inside.flat_map(|fetched| files_of(code, fetched)).collect();
+            let files = inside.flat_map(|fetched| module_of(code, fetched).files).collect();
             remote.push(RemoteModule {
                 name: format!("{}module.{name}", module.path),
                 source: without_login(source),
@@ -74,15 +75,15 @@ fn first_remote_call<'a>(code: &Code, key: &'a str) -> Option<(usize, &'a str)> 
     None
 }
 
-fn files_of(code: &Code, fetched: &Fetched) -> Vec<CodeFile> {
-    let names = list(&code.folder.join(&fetched.dir)).unwrap_or_default();
-    let paths = names
+/// With those of its files that can be read.
+fn module_of(code: &Code, fetched: &Fetched) -> Module {
+    let path = format!("{}/", fetched.dir);
+    let names = code_files(&code.folder.join(&path)).unwrap_or_default();
+    let files = names
         .iter()
-        .filter(|name| stem_of(name).is_some())
-        .map(|name| format!("{}/{name}", fetched.dir));
-    paths
-        .filter_map(|path| CodeFile::read(&code.folder, path).ok())
-        .collect()
+        .map(|name| CodeFile::read(&code.folder, format!("{path}{name}")));
+    let files = files.flatten().map(Arc::new).collect();
+    Module::of_files(path, files)
 }
 
 /// A git source may carry a token before its host, or a key after a question mark.

@@ -3,10 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::UpgradeError;
-use super::code::{Code, ROOT};
 use super::moves::{Moves, refuse_pending};
 use super::types::{is_old, new_schema_version};
-use crate::terraform::{Address, StateFile};
+use crate::terraform::{Address, Code, ROOT, StateFile};
 
 /// One resource that a state has under its old type, and the code under the new one.
 pub struct Rename {

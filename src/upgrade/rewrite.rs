@@ -1,13 +1,14 @@
 //! Rewriting one file by splicing, so that all but the changed names stays byte for byte.
 
 use super::blocks::first_label;
-use super::code::{Code, CodeFile, Name, with_scoped_blocks};
 use super::helm_values::Translation;
 use super::moves::place_of;
+use super::names::{Name, with_scoped_blocks};
 use super::subjects::{Subject, Subjects};
 use super::types::INGRESS;
 use super::{Place, helm, ingress};
 use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_with_references, selectors_of, splice};
+use crate::terraform::{Code, CodeFile};
 
 pub(super) struct Rewriter<'a> {
     pub code: &'a Code,

@@ -1,10 +1,9 @@
 //! The values that a diff of someone's Terraform must not show.
 
-use super::code::Code;
 use crate::hcl::{Entry, Shape};
 use crate::object::{entries, items, text_of};
 use crate::secret::{SensitiveValues, names_a_credential};
-use crate::terraform::Instance;
+use crate::terraform::{Code, Instance};
 
 pub(super) fn sensitive_values(code: &Code, instances: &[Instance]) -> SensitiveValues {
     let mut sensitive = SensitiveValues::default();

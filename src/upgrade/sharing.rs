@@ -10,12 +10,9 @@ use regex::Regex;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::code::{Code, ROOT};
-use super::json::JsonFile;
 use crate::files::{read, stem_of};
-use crate::hcl::quote;
 use crate::object::some_of;
-use crate::terraform::data_folder;
+use crate::terraform::{Code, CodeFile, ROOT, data_folder};
 
 /// The search for other callers ends after this many files and folders.
 const MOST_ENTRIES: usize = 100_000;
@@ -79,10 +76,11 @@ fn state_name_from_outside(code: &Code) -> Option<&'static str> {
     let initialised: Value = serde_json::from_str(&initialised).ok()?;
     let root = &code.modules[ROOT];
     let is_in_code = |setting: &str, value: &str| {
-        let settings = root.blocks().filter(|(_, block)| block.name == "terraform");
+        let settings = root
+            .blocks_in_either_syntax()
+            .filter(|(_, block)| block.name == "terraform");
         let mut backends = settings.filter_map(|(_, block)| block.child("backend"));
         backends.any(|backend| backend.text(setting) == Some(value))
-            || root.json_files.iter().any(|file| file.text.contains(&quote(value)))
     };
     STATE_NAMES.into_iter().find(|setting| {
         let value = initialised["backend"]["config"][setting].as_str();
@@ -137,6 +135,10 @@ fn sources_in(path: &Path, is_json: bool) -> Vec<String> {
             .map(|source| source[1].into())
             .collect();
     }
-    let calls = JsonFile::parse(String::new(), text).map(|file| file.calls());
-    calls.into_iter().flatten().map(|(_, source)| source).collect()
+    let file = CodeFile::parse(Path::new(""), path.display().to_string(), text);
+    let calls = file
+        .iter()
+        .flat_map(|file| &file.blocks)
+        .filter(|block| block.name == "module");
+    calls.filter_map(|call| Some(call.text("source")?.into())).collect()
 }

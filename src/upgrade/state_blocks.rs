@@ -6,12 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::code::{Code, ROOT};
-use super::guards::{moved, removed};
 use super::moves::{Moves, aside};
 use super::subjects::{Subjects, Way};
 use crate::hcl::{Entry, Selector, quote};
-use crate::terraform::Address;
+use crate::terraform::{Address, Code, ROOT, Transition};
 
 pub(super) const HEADER: &str =
     "# Carries one state over to the current resource types. Delete this file once that state is applied.\n";
@@ -33,14 +31,14 @@ impl Imports {
             for instance in &subject.instances {
                 let (old, new) = (&instance.address, subject.new_address(instance));
                 if !moves.set_aside.contains(old) {
-                    imports.blocks += &moved(old, &aside(old));
+                    Transition::Move(old, &aside(old)).append_to(&mut imports.blocks);
                 }
                 // One block forgets all instances, in all instances of a module.
                 if forgotten.insert(aside(old).block()) {
-                    imports.blocks += &removed(&aside(old).block());
+                    Transition::Forget(&aside(old).block()).append_to(&mut imports.blocks);
                 }
                 if !moves.imported.contains(&new) && !moves.imported.contains(old) {
-                    imports.blocks += &format!("\nimport {{\n  to = {new}\n  id = {}\n}}\n", quote(instance.id()));
+                    Transition::Import(&new, instance.id()).append_to(&mut imports.blocks);
                     imports.ids.insert(new, instance.id().into());
                 }
             }

@@ -3,17 +3,17 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::code::{CodeFile, Name, ROOT, TEMPORARY_FILE};
 use super::estate::Estate;
 use super::imports::after_import;
 use super::moves::Moves;
+use super::names::{Name, TEMPORARY_FILE};
 use super::reactions::Reactions;
 use super::types::{INGRESS, is_old, successor_of, successors};
 use super::uses::Follower;
 use super::{Options, Place, ingress};
 use crate::hcl::Entry;
 use crate::object::text_of;
-use crate::terraform::{Address, Instance};
+use crate::terraform::{Address, CodeFile, Instance, ROOT};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
@@ -241,7 +241,7 @@ impl<'a> Judge<'a, '_> {
         }
         let mentions = [name.to_string(), format!("\"{}\"", name.resource_type)];
         let is_mentioned_in = |text: &str| mentions.iter().any(|mention| text.contains(mention));
-        if let Some(file) = module.json_files.iter().find(|file| is_mentioned_in(&file.text)) {
+        if let Some(file) = module.json_files.iter().find(|file| is_mentioned_in(&file.raw)) {
             return Err(format!(
                 "{} mentions it, and Landfall does not rewrite JSON; write that file as HCL first",
                 file.path
@@ -305,7 +305,7 @@ impl<'a> Judge<'a, '_> {
 
 fn refers_to(file: &CodeFile, name: &Name) -> bool {
     let is_its = |selectors| Name::at_start_of(selectors).is_some_and(|(read, _)| read == *name);
-    let mut references = file.references.iter();
+    let mut references = file.references().iter();
     references.any(|it| it.block_type != "moved" && is_its(&it.selectors)) || file.text.contains(&format!("\"{name}\""))
 }
 

@@ -6,10 +6,10 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 
 use super::Place;
-use super::code::{Code, CodeFile, ROOT};
 use super::evaluate::{Evaluator, Manner, Use};
 use super::shape::Shape;
 use crate::hcl::syntax_tree;
+use crate::terraform::{Code, CodeFile, ROOT};
 
 /// Each pass takes values one local, input or output further. A module whose output feeds its own input may never settle.
 const MOST_PASSES: usize = 64;
@@ -30,7 +30,7 @@ impl<'a> Follower<'a> {
         for (position, module) in code.modules.iter().enumerate() {
             // Each file has been parsed before, so none fails here.
             let parsed = |file: &'a CodeFile| Some((position, file, syntax_tree(&file.text).ok()?));
-            files.extend(module.files.iter().filter_map(parsed));
+            files.extend(module.files.iter().filter_map(|file| parsed(file)));
         }
         Self { code, shared, files }
     }

@@ -7,9 +7,10 @@
 use std::collections::HashMap;
 
 use super::Place;
-use super::code::{Code, CodeFile, Name, ROOT, with_scoped_blocks};
+use super::names::{Name, with_scoped_blocks};
 use super::remote::RemoteModule;
 use crate::hcl::{Entry, Selector, Shape, selectors_of};
+use crate::terraform::{Code, CodeFile, ROOT};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Node {
@@ -148,11 +149,17 @@ impl Graph<'_> {
     /// The expressions of a JSON file are not read, so what it declares may wait for anything in its module.
     fn add_json(&mut self, module: usize) {
         for file in &self.code.modules[module].json_files {
-            if file.has_key("data") || file.has_key("module") || file.text.contains("replace_triggered_by") {
+            if file
+                .blocks
+                .iter()
+                .any(|block| matches!(block.name.as_str(), "data" | "module"))
+                || file.text.contains("replace_triggered_by")
+            {
                 self.wait(vec![Node::Whole(module)], &file.path);
             }
-            for (name, _) in file.calls() {
-                if let Some(called) = self.code.modules[module].calls.get(&name) {
+            let calls = file.blocks.iter().filter(|block| block.name == "module");
+            for name in calls.flat_map(|call| &call.labels) {
+                if let Some(called) = self.code.modules[module].calls.get(name) {
                     self.link(Node::Whole(module), vec![Node::Whole(*called)]);
                 }
             }
@@ -221,15 +228,18 @@ impl Graph<'_> {
         self.code.with_descendants(module).into_iter().any(|position| {
             let module = &self.code.modules[position];
             let mut remote_calls = module.remote_calls.keys();
-            module.files.iter().any(has_data_source)
-                || module.json_files.iter().any(|file| file.has_key("data"))
+            module
+                .files
+                .iter()
+                .chain(&module.json_files)
+                .any(|file| has_data_source(file))
                 || remote_calls.any(|name| self.remote_may_read(&format!("{}module.{name}", module.path)))
         })
     }
 
     fn remote_may_read(&self, title: &str) -> bool {
         let remote = self.remote.iter().find(|remote| remote.name == title);
-        remote.is_none_or(|remote| remote.files.is_empty() || remote.files.iter().any(has_data_source))
+        remote.is_none_or(|remote| remote.files.is_empty() || remote.files.iter().any(|file| has_data_source(file)))
     }
 }
 

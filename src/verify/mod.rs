@@ -29,8 +29,8 @@ use crate::export::{ExportError, Live, Progress, check_cluster};
 use crate::files::expand_home;
 use crate::object::ObjectId;
 use crate::source::{Cluster, Connection, Source};
-use crate::terraform::{Address, Plan, PlanTarget, SharedDownloads, StatePlace, Terraform, state_place};
-use crate::upgrade::{UpgradeError, as_the_provider};
+use crate::terraform::{Address, CodeError, Plan, PlanTarget, SharedDownloads, StatePlace, Terraform, state_place};
+use crate::upgrade::as_the_provider;
 use crate::workspace::{Evidence, Workspace, refuse_faulty_helm_provider};
 use judge::Judge;
 use planned::Planned;
@@ -58,7 +58,7 @@ impl Verifier<'_> {
         let Workspace { record, folder, .. } = self.workspace;
         let (roots, terraform) = (self.roots(), &self.runner());
         if roots.is_empty() && !record.exists() {
-            return Err(UpgradeError::NoTerraform(folder.clone()).into());
+            return Err(CodeError::NoTerraform(folder.clone()).into());
         }
         for root in &roots {
             terraform.check_may_plan(&folder.join(root))?;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::addition::Addition;
 use super::block_key::BlockKey;
-use super::root::{File, Root};
+use super::root::Root;
 use crate::files::{FileChange, normalised, restored};
 use crate::hcl::{Edit, splice, variables_in};
+use crate::terraform::CodeFile;
 
 /// Changes to a root that are yet to be made.
 #[derive(Default)]
@@ -53,11 +54,12 @@ impl PendingEdits {
 
     /// The variables that the root's files will read once the edits are made. `None` if that cannot be told.
     pub fn variables_read(&self, root: &Root) -> Option<HashSet<String>> {
-        let edited = |(name, file): (&String, &Arc<File>)| {
+        let edited = |(name, file): (&String, &Arc<CodeFile>)| {
             splice(&file.text, self.splices.get(name).cloned().unwrap_or_default())
         };
         let mut read = HashSet::new();
-        for text in root.files.iter().map(edited).chain(self.appended.values().cloned()) {
+        let files = root.files.iter().chain(&root.json_files);
+        for text in files.map(edited).chain(self.appended.values().cloned()) {
             read.extend(variables_in(&text)?);
         }
         Some(read)
@@ -70,8 +72,10 @@ impl PendingEdits {
     }
 
     pub fn remove(&mut self, root: &Root, key: &BlockKey) {
-        if let Some((file, lines)) = root.blocks.get(key) {
-            let blank_line = usize::from(root.files[file].text[lines.end..].starts_with('\n'));
+        if let Some((file, lines)) = root.blocks.get(key)
+            && let Some(editable) = root.files.get(file)
+        {
+            let blank_line = usize::from(editable.text[lines.end..].starts_with('\n'));
             self.insert(file, lines.start..lines.end + blank_line, String::new());
         }
     }

@@ -32,7 +32,7 @@ impl Workspace {
             .collect();
         let reshaped = blocks
             .iter()
-            .find(|it| it.is_repeated || it.identity.name.is_none() || !it.identity.could_be(id));
+            .find(|it| it.is_repeated || it.is_in_json || it.identity.name.is_none() || !it.identity.could_be(id));
         if !blocks.is_empty() && reshaped.is_none() {
             return claim(recorded, Evidence::Record);
         }
@@ -208,7 +208,7 @@ impl Workspace {
                     .inventory
                     .at(&path, to)
                     .filter(|_| to.is_plain() && to.resource_type == address.resource_type);
-                block.is_some_and(|block| !block.is_repeated && block.identity.could_be(id))
+                block.is_some_and(|block| !block.is_repeated && !block.is_in_json && block.identity.could_be(id))
             };
             let Some(to) = root.moves_from(address.clone()).find(is_only_renamed) else {
                 continue;

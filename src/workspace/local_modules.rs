@@ -11,7 +11,7 @@ use super::{Workspace, WorkspaceError, scaffold};
 use crate::files::{FileChange, may_be_written, read, restored};
 use crate::hcl::{Node, Selector, outline};
 use crate::object::{ObjectId, snake};
-use crate::terraform::Address;
+use crate::terraform::{Address, is_local_source};
 
 #[derive(Clone, Default)]
 pub struct LocalModule {
@@ -65,7 +65,7 @@ impl LocalModule {
         };
         let code = reader.module(root.files.values().map(|file| file.text.as_str()));
         let files = root.files.iter().map(|(name, file)| (name.clone(), file.raw.clone()));
-        Ok(code.filter(|_| root.unread.is_empty()).map(|code| Self {
+        Ok(code.filter(|_| root.json_files.is_empty()).map(|code| Self {
             files: files.collect(),
             code: ModuleCode {
                 has_other_callers: path.starts_with("../"),
@@ -88,7 +88,7 @@ fn file_within(folder: &Path, path: &str) -> Option<String> {
 fn path_of(source: &str) -> Option<String> {
     let parts = Path::new(source).components().filter(|it| *it != Component::CurDir);
     let path = PathBuf::from_iter(parts).to_str()?.replace('\\', "/");
-    (source.starts_with("./") || source.starts_with("../")).then(|| path + "/")
+    is_local_source(source).then(|| path + "/")
 }
 
 impl Workspace {
@@ -238,7 +238,7 @@ impl Workspace {
             self.record.resources.get(id)?,
             self.roots.get(&self.record.root_of(id))?,
         );
-        root.overridden.get(address).map(String::as_str)
+        root.file_overriding(address)
     }
 
     /// The objects of one module, each with its place.

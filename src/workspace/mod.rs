@@ -1,10 +1,10 @@
 //! The output folder: names, files, `landfall.yaml`, the merge with what is on disk, and safe saving.
 
 mod addition;
+mod address_change;
 mod base;
 mod block_key;
 mod block_merge;
-mod blocks;
 mod changes;
 mod check;
 mod departure;
@@ -28,9 +28,9 @@ mod scaffold;
 mod secrets;
 mod snippet;
 mod stored;
-mod transition;
 mod update;
 mod uploads;
+mod variable_block;
 mod variable_values;
 mod write_only;
 
@@ -41,7 +41,6 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use block_merge::Versions;
-pub use blocks::moved as moved_block;
 pub use changes::{Changes, Conflict, Drift, Picks};
 pub use departure::{Departure, Fate};
 pub use inventory::{Claim, Evidence};
@@ -59,8 +58,7 @@ pub use write_only::Supplied;
 
 use crate::config::{Overrides, Settings};
 use crate::convert::{Conversion, UsersVariables, files_folder, template_path, values_path};
-use crate::files::git;
-use crate::files::{FileError, RECORD, recover};
+use crate::files::{FileError, RECORD, git, recover};
 use crate::hcl::{self, Side};
 use crate::object::{ObjectId, Part};
 use crate::secret::SensitiveValues;
@@ -356,7 +354,7 @@ impl Workspace {
         let is_users = |key: &BlockKey| {
             matches!(key, BlockKey::Resource(_) | BlockKey::Module(_)) && self.base.get(path, key).is_none()
         };
-        let has_one = |root: &Root| !root.unread.is_empty() || root.blocks.keys().any(is_users);
+        let has_one = |root: &Root| root.blocks.keys().any(is_users);
         self.roots.get(path).is_some_and(has_one)
     }
 

@@ -1,6 +1,6 @@
-//! One root module on disk: its files, and the blocks in them.
+//! One module's files as an export edits them, with an index of their blocks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,38 +9,23 @@ use rayon::prelude::*;
 
 use super::base::Base;
 use super::block_key::BlockKey;
-use crate::files::{FileError, declares_blocks, list, normalised, read, stem_of};
+use crate::files::{FileError, declares_blocks, normalised, read, stem_of};
 use crate::hcl::{Entry, Shape, line_end, line_start, outline, splice};
 use crate::provider::Form;
-use crate::terraform::Address;
+use crate::terraform::{Address, CodeFile, Module, code_files};
 
 #[derive(Clone, Default)]
 pub(super) struct Root {
     pub path: String,
-    pub files: BTreeMap<String, Arc<File>>,
+    /// Those that can be edited, by name. Of a generated resource that nobody has edited, only the head is parsed.
+    pub files: BTreeMap<String, Arc<CodeFile>>,
+    /// Those in JSON, by name. Their blocks count, and are never edited.
+    pub json_files: BTreeMap<String, Arc<CodeFile>>,
+    overrides: Vec<Arc<CodeFile>>,
     /// Each top-level block with its file and its lines, the comment above it included.
     pub blocks: HashMap<BlockKey, (String, Range<usize>)>,
     /// Each key that a second block has too, with that block's file.
     pub repeated: Vec<(BlockKey, String)>,
-    /// Its files in Terraform's JSON syntax.
-    pub unread: Vec<String>,
-    /// The resources that an override file changes, each with that file.
-    pub overridden: HashMap<Address, String>,
-    /// Its files that are symbolic links, which other roots may share.
-    links: HashSet<String>,
-}
-
-pub(super) struct File {
-    /// As it is on disk.
-    pub raw: String,
-    /// Normalised, and with any rewrite.
-    pub text: String,
-    /// Of a generated resource that nobody has edited, only the head is parsed.
-    entries: Vec<Entry>,
-}
-
-fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, FileError> {
-    outline(text).map_err(|error| FileError::syntax(path, &error))
 }
 
 /// Turns to spaces what follows the metadata of each unedited resource. Parsing it would be most of an export's work.
@@ -78,38 +63,30 @@ fn blank_unedited<'a>(text: &str, generated: &dyn Fn(&Address) -> Option<&'a str
 impl Root {
     pub fn read(folder: &Path, path: String, base: &Base) -> Result<Self, FileError> {
         let here = folder.join(&path);
-        let is_json = |name: &String| name.strip_suffix(".json").and_then(stem_of).is_some();
-        let visible = list(&here)?.into_iter().filter(|name| !name.starts_with('.'));
-        let (unread, mut names): (Vec<_>, Vec<_>) = visible.partition(is_json);
-        let mut overridden = HashMap::new();
-        for name in names
-            .iter()
-            .filter(|name| stem_of(name).is_some() && !declares_blocks(name))
-        {
-            let text = normalised(&read(&here.join(name))?.unwrap_or_default());
-            for block in outline(&text).unwrap_or_default() {
-                if let Some(BlockKey::Resource(address)) = BlockKey::of(&block, &text) {
-                    overridden.insert(address, name.clone());
-                }
+        let (editable, others): (Vec<_>, Vec<_>) =
+            code_files(&here)?.into_iter().partition(|name| declares_blocks(name));
+        let mut root = Self::empty(&path);
+        for name in others {
+            let file = Arc::new(CodeFile::read(&here, name.clone())?);
+            match file.is_override() {
+                true => root.overrides.push(file),
+                false => drop(root.json_files.insert(name, file)),
             }
         }
-        names.retain(|name| declares_blocks(name));
-        let links = names
-            .iter()
-            .filter(|name| here.join(name).is_symlink())
-            .cloned()
-            .collect();
+        let texts = editable
+            .into_par_iter()
+            .map(|name| Ok((read(&here.join(&name))?, name)));
+        root.with_files(folder, texts.collect::<Result<_, FileError>>()?, base)
+    }
 
-        let texts = names.into_par_iter().map(|name| Ok((read(&here.join(&name))?, name)));
-        let texts: Vec<_> = texts.collect::<Result<_, FileError>>()?;
-        Self {
-            path,
-            unread,
-            overridden,
-            links,
-            ..Self::default()
-        }
-        .with_files(folder, texts, base)
+    /// It as the root of a tree of code.
+    pub fn as_module(&self) -> Module {
+        let files = self
+            .files
+            .values()
+            .chain(self.json_files.values())
+            .chain(&self.overrides);
+        Module::of_files(String::new(), files.cloned().collect())
     }
 
     pub fn empty(path: &str) -> Self {
@@ -130,8 +107,9 @@ impl Root {
             let Some(raw) = raw else { return Ok((name, None)) };
             let text = normalised(&raw);
             let generated = |address: &Address| base.get(&self.path, &BlockKey::resource(address));
-            let entries = parse(&blank_unedited(&text, &generated), &folder.join(&self.path).join(&name))?;
-            Ok((name, Some(File { raw, text, entries })))
+            let skimmed = blank_unedited(&text, &generated);
+            let file = CodeFile::skim(&folder.join(&self.path), name.clone(), raw, text, &skimmed)?;
+            Ok((name, Some(file)))
         });
         for (name, file) in parsed.collect::<Result<Vec<_>, FileError>>()? {
             match file {
@@ -146,9 +124,9 @@ impl Root {
     fn index(&mut self) {
         self.blocks.clear();
         self.repeated.clear();
-        for (name, file) in &self.files {
+        for (name, file) in self.files.iter().chain(&self.json_files) {
             let mut floor = 0;
-            for block in file.entries.iter().filter(|entry| entry.shape == Shape::Block) {
+            for block in file.blocks.iter().filter(|entry| entry.shape == Shape::Block) {
                 let mut start = line_start(&file.text, block.span.start);
                 while start > floor && file.text[line_start(&file.text, start - 1)..].starts_with(['#']) {
                     start = line_start(&file.text, start - 1);
@@ -169,16 +147,23 @@ impl Root {
 
     /// Every top-level entry, with the name and the text of its file.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Entry, &str)> {
-        self.files.iter().flat_map(|(name, file)| {
-            file.entries
-                .iter()
-                .map(move |entry| (name.as_str(), entry, file.text.as_str()))
-        })
+        let files = self.files.values().chain(self.json_files.values());
+        let blocks = files.flat_map(|file| file.each_block());
+        blocks.map(|(file, block)| (file.name(), block, file.text.as_str()))
     }
 
     pub fn block(&self, key: &BlockKey) -> Option<&str> {
-        let (file, lines) = self.blocks.get(key)?;
-        Some(&self.files[file].text[lines.clone()])
+        let (name, lines) = self.blocks.get(key)?;
+        let file = self.files.get(name).or_else(|| self.json_files.get(name))?;
+        Some(&file.text[lines.clone()])
+    }
+
+    /// The name of an override file that changes the resource.
+    pub fn file_overriding(&self, address: &Address) -> Option<&str> {
+        let mut blocks = self.overrides.iter().flat_map(|file| file.each_block());
+        let key = Some(BlockKey::resource(address));
+        let (file, _) = blocks.find(|(file, block)| BlockKey::of(block, &file.text) == key)?;
+        Some(file.name())
     }
 
     /// The file to add to in place of a `.tf` one. OpenTofu ignores `x.tf` beside `x.tofu`, a case-blind file system
@@ -195,7 +180,7 @@ impl Root {
     }
 
     pub fn is_link(&self, name: &str) -> bool {
-        self.links.contains(name)
+        self.files.get(name).is_some_and(|file| file.is_link)
     }
 
     pub fn file_holding(&self, key: &BlockKey) -> Option<&str> {
@@ -229,15 +214,11 @@ impl Root {
 
     /// Rewrites whole files before any block is edited.
     pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), FileError> {
-        self.files.par_iter_mut().try_for_each(|(name, file)| {
+        self.files.par_iter_mut().try_for_each(|(_, file)| {
             if let Some(text) = rewrite(&file.text) {
-                *file = Arc::new(File {
-                    raw: file.raw.clone(),
-                    entries: parse(&text, Path::new(name))?,
-                    text,
-                });
+                *file = Arc::new(file.with_text(text)?);
             }
-            Ok(())
+            Ok::<_, FileError>(())
         })?;
         self.index();
         Ok(())

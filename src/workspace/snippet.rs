@@ -4,16 +4,18 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::scaffold::{GIT_IGNORE, with_rules};
-use super::{WorkspaceError, blocks, secrets};
+use super::variable_block::declaration_of;
+use super::{WorkspaceError, secrets};
 use crate::convert::{Conversion, Variable};
 use crate::files::{FileChange, SECRETS_FILE, read};
+use crate::terraform::Transition;
 
 /// The resources, with the variables that they read and perhaps their imports, in pieces.
 pub fn snippet<'a>(conversions: impl Iterator<Item = &'a Conversion>, imports: bool) -> Vec<Cow<'a, str>> {
     let blocks = conversions.flat_map(|conversion| {
-        let variables = conversion.variables.iter().map(|it| Cow::from(blocks::variable(it)));
+        let variables = conversion.variables.iter().map(|it| Cow::from(declaration_of(it)));
         let import_id = conversion.import_id.as_ref().filter(|_| imports);
-        let import = import_id.map(|id| blocks::import(&conversion.address, id).into());
+        let import = import_id.map(|id| Transition::Import(&conversion.address, id).block().into());
         variables.chain([conversion.hcl.text.as_str().into()]).chain(import)
     });
     blocks.flat_map(|block| ["\n".into(), block]).skip(1).collect()

@@ -9,9 +9,9 @@ use super::base::Base;
 use super::root::Root;
 use crate::convert::UsersVariables;
 use crate::files::SECRETS_FILE;
-use crate::object::{entries, items, scalars_in, spelling};
+use crate::object::{scalars_in, spelling};
 use crate::secret::SensitiveValues;
-use crate::terraform::{Assignment, assignments_in, files_of_values, from_environment, json_in};
+use crate::terraform::{Assignment, assignments_in, files_of_values, from_environment};
 
 pub(super) fn learn(
     folder: &Path,
@@ -22,7 +22,7 @@ pub(super) fn learn(
 ) {
     let path = folder.join(&root.path);
     let landfalls: HashSet<_> = base.sensitive_variables(&root.path).collect();
-    let mut assignments = sensitive_declarations(&path, root);
+    let mut assignments = sensitive_declarations(root);
     assignments.retain(|(name, _)| !landfalls.contains(name.as_str()));
     for (name, _) in &assignments {
         users.0.entry(name.clone()).or_default();
@@ -60,7 +60,7 @@ pub(super) fn learn(
 }
 
 /// Each sensitive variable that the root declares, with its default or a null.
-fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
+fn sensitive_declarations(root: &Root) -> Vec<Assignment> {
     let mut declared = Vec::new();
     for (_, block, text) in root.entries().filter(|(_, block, _)| block.name == "variable") {
         let is_true = |attribute| block.code(attribute, text).is_some_and(|code| code.contains("true"));
@@ -72,12 +72,6 @@ fn sensitive_declarations(path: &Path, root: &Root) -> Vec<Assignment> {
             let default = block.child("default").map(|default| default.literal(text));
             declared.push((name.clone(), default.unwrap_or_default()));
         }
-    }
-    for file in root.unread.iter().map(|name| json_in(&path.join(name))) {
-        // Blocks may be given as a list of maps.
-        let groups = items(&file["variable"]).iter().chain([&file["variable"]]);
-        let sensitive = groups.flat_map(entries).filter(|(_, block)| block["sensitive"] == true);
-        declared.extend(sensitive.map(|(name, block)| (name.clone(), block["default"].clone())));
     }
     declared
 }

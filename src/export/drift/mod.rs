@@ -18,8 +18,7 @@ use crate::object::{FieldPath, Object, ObjectId, Release};
 use crate::ownership::{OwnState, Owners};
 use crate::sides::{Description, Mapped};
 use crate::source::{Discovery, Source};
-use crate::terraform::{Instance, SharedDownloads, StatePlace, Terraform, state_place};
-use crate::upgrade::UpgradeError;
+use crate::terraform::{CodeError, Instance, SharedDownloads, StatePlace, Terraform, state_place};
 use crate::workspace::Workspace;
 use judge::Judge;
 
@@ -197,7 +196,7 @@ pub async fn open_backends(
     progress: Progress<'_>,
 ) -> Result<(), ExportError> {
     if !workspace.record.exists() && matches!(state_place(&workspace.folder), StatePlace::Nowhere) {
-        return Err(UpgradeError::NoTerraform(workspace.folder.clone()).into());
+        return Err(CodeError::NoTerraform(workspace.folder.clone()).into());
     }
     let mut downloads = SharedDownloads::new(None);
     for root in workspace.root_paths().map(|root| workspace.folder.join(root)) {

@@ -34,7 +34,7 @@ pub enum Evidence {
     Import,
     /// Part of its identity is an expression, or the block is repeated or is for another provider configuration.
     Likely,
-    /// `landfall.yaml` says so, but the block has `for_each` or `count`, or another name.
+    /// `landfall.yaml` says so, but the block has `for_each` or `count`, has another name, or is in JSON.
     Reshaped,
     Moved,
     Removed,
@@ -49,6 +49,8 @@ pub(super) struct Described {
     pub identity: Identity,
     /// Whether it, or a module around it, has `for_each` or `count`.
     pub is_repeated: bool,
+    /// Landfall reads such a block, and cannot edit it.
+    pub is_in_json: bool,
     has_own_provider: bool,
     /// The words of what feeds it: its `for_each`, or the arguments of its module.
     inputs: Arc<HashSet<String>>,
@@ -203,7 +205,9 @@ impl Claim {
                 let call = self.address.modules.first().map_or("", |(name, _)| name);
                 format!("module.{call} holds it")
             }
-            Evidence::Reshaped => format!("{address} has for_each, count or another name, and so is yours"),
+            Evidence::Reshaped => {
+                format!("{address} has for_each, count, another name or the JSON syntax, and so is yours")
+            }
             Evidence::Moved => format!("a moved block leads to {address}, which is yours"),
             Evidence::Removed => format!("the folder has a removed block for {address}"),
             Evidence::Possible => format!("its block is gone, and {address} may hold it now"),

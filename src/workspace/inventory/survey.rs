@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use super::identity::{Identity, Names};
 use super::{Described, Inventory};
 use crate::hcl::{Entry, Selector};
-use crate::terraform::Address;
-use crate::workspace::base::Base;
+use crate::terraform::{Address, Code, CodeFile, Module, ROOT};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::root::Root;
 
@@ -29,7 +28,8 @@ struct Calls {
 }
 
 pub(super) fn add_root(inventory: &mut Inventory, folder: &Path, root: &Root) {
-    let names = add_module(inventory, &root.path, &folder.join(&root.path), root, &Calls::default());
+    let code = Code::around(&folder.join(&root.path), root.as_module());
+    let names = add_module(inventory, &root.path, &code, ROOT, &Calls::default());
     inventory.names.insert(root.path.clone(), names);
     for (_, block, source) in root.entries() {
         if let Some(BlockKey::Import(to)) = BlockKey::of(block, source).filter(|_| block.name == "import")
@@ -41,17 +41,15 @@ pub(super) fn add_root(inventory: &mut Inventory, folder: &Path, root: &Root) {
 }
 
 /// Gives the literal names of the module's resources.
-fn add_module(inventory: &mut Inventory, root: &str, folder: &Path, module: &Root, calls: &Calls) -> Names {
-    let resources: Vec<_> = module
-        .entries()
-        .filter(|(_, block, _)| block.name == "resource")
-        .filter_map(|(_, block, source)| {
-            Some((Address::new(block.labels.first()?, block.labels.get(1)?), block, source))
-        })
+fn add_module(inventory: &mut Inventory, root: &str, code: &Code, position: usize, calls: &Calls) -> Names {
+    let module = &code.modules[position];
+    let resources: Vec<_> = declared(module, "resource")
+        .filter_map(|(file, block)| Some((Address::new(block.labels.first()?, block.labels.get(1)?), block, file)))
         .collect();
     let identities = |names: &Names| -> Vec<_> {
-        let identify =
-            |(address, block, source): &(Address, &Entry, &str)| Identity::of_block(address, block, source, names);
+        let identify = |(address, block, file): &(Address, &Entry, &CodeFile)| {
+            Identity::of_block(address, block, &file.text, names)
+        };
         resources
             .par_iter()
             .with_min_len(BLOCKS_PER_THREAD)
@@ -67,37 +65,32 @@ fn add_module(inventory: &mut Inventory, root: &str, folder: &Path, module: &Roo
         .collect();
 
     let identities = identities(&names);
-    for ((address, block, source), identity) in resources.into_iter().zip(identities) {
+    for ((address, block, file), identity) in resources.into_iter().zip(identities) {
         let Some(identity) = identity else { continue };
         let Calls {
             modules,
             is_repeated,
             has_own_provider,
             inputs,
-        } = calls.extended_by(block, source, module);
+        } = calls.extended_by(block, &file.text, module);
         let (root, address) = (root.to_owned(), Address { modules, ..address });
         inventory.blocks.push(Described {
             root,
             address,
             identity,
+            is_in_json: file.is_json(),
             is_repeated,
             has_own_provider,
             inputs,
         });
     }
-    for (_, call, source) in module.entries().filter(|(_, block, _)| block.name == "module") {
+    for (file, call) in declared(module, "module") {
         let Some(name) = call.labels.first() else { continue };
-        let mut inner = calls.extended_by(call, source, module);
+        let mut inner = calls.extended_by(call, &file.text, module);
         inner.modules.push((name.clone(), None));
-        let is_local = |path: &&str| path.starts_with("./") || path.starts_with("../");
-        let path = call
-            .text("source")
-            .filter(is_local)
-            .filter(|_| inner.modules.len() <= DEEPEST_MODULE);
-        let path = path.map(|path| folder.join(path));
-        match path.and_then(|path| Some((Root::read(&path, String::new(), &Base::default()).ok()?, path))) {
-            Some((called, path)) if called.unread.is_empty() && !called.files.is_empty() => {
-                add_module(inventory, root, &path, &called, &inner);
+        match module.calls.get(name) {
+            Some(called) if inner.modules.len() <= DEEPEST_MODULE && !code.modules[*called].is_empty() => {
+                add_module(inventory, root, code, *called, &inner);
             }
             _ => inventory.closed.push((
                 root.into(),
@@ -111,9 +104,15 @@ fn add_module(inventory: &mut Inventory, root: &str, folder: &Path, module: &Roo
     names
 }
 
+/// The module's blocks of one type, without the overrides that amend them.
+fn declared<'a>(module: &'a Module, block_type: &str) -> impl Iterator<Item = (&'a CodeFile, &'a Entry)> {
+    let blocks = module.blocks_in_either_syntax();
+    blocks.filter(move |(file, block)| block.name == block_type && !file.is_override())
+}
+
 impl Calls {
     /// With what a resource block or a module call adds.
-    fn extended_by(&self, block: &Entry, source: &str, module: &Root) -> Self {
+    fn extended_by(&self, block: &Entry, source: &str, module: &Module) -> Self {
         let repetition = block.code("for_each", source).or(block.code("count", source));
         let fed_by = if block.name == "module" {
             source.get(block.span.clone())
@@ -127,10 +126,10 @@ impl Calls {
             let inputs = Arc::make_mut(&mut calls.inputs);
             inputs.extend(words(code));
             for (block_type, prefix) in [("locals", "local."), ("variable", "var.")] {
-                let read = module
-                    .entries()
-                    .filter(|(_, block, _)| block.name == block_type && code.contains(prefix));
-                inputs.extend(read.flat_map(|(_, block, source)| words(&source[block.span.clone()])));
+                if code.contains(prefix) {
+                    let blocks = declared(module, block_type);
+                    inputs.extend(blocks.flat_map(|(file, block)| words(&file.text[block.span.clone()])));
+                }
             }
         }
         calls

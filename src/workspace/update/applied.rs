@@ -10,7 +10,7 @@ use super::Update;
 use crate::convert::Conversion;
 use crate::object::{Manager, Object, ObjectId, Writer};
 use crate::workspace::block_key::BlockKey;
-use crate::workspace::blocks;
+use crate::workspace::variable_block::declaration_of;
 
 /// Each object that a state holds, converted without its drift. `None` for one that has none.
 pub type AppliedObjects = HashMap<ObjectId, Option<Conversion>>;
@@ -55,7 +55,7 @@ impl<'a> AppliedTexts<'a> {
         for variable in &conversion.variables {
             let key = BlockKey::Variable(variable.name.clone());
             self.blocks
-                .insert(format!("{root}{key}"), blocks::variable(variable).into());
+                .insert(format!("{root}{key}"), declaration_of(variable).into());
             self.values.insert(format!("{root}{}", variable.name), &variable.value);
         }
         for (path, text) in &conversion.files {

@@ -187,11 +187,11 @@ impl Updater<'_> {
         self.note_hazards(&root, &all_units)?;
         self.refuse_manifests_beside_their_cluster(&root, &all_units, is_first_export)?;
 
-        let mut transitions = self.transitions(&written, &departures);
-        transitions.extend(self.transitions_into_module(&in_module));
+        let mut address_changes = self.address_changes(&written, &departures);
+        address_changes.extend(self.transitions_into_module(&in_module));
         let mut edits = PendingEdits::within(self.addition.clone());
         self.follow_counts(&mut root)?;
-        self.follow_transitions(&mut root, &mut edits, &transitions)?;
+        self.follow_transitions(&mut root, &mut edits, &address_changes)?;
         for unit in &written {
             self.resource(&root, &mut edits, unit)?;
         }
@@ -211,7 +211,7 @@ impl Updater<'_> {
         self.give_reasons(&root, &mut edits, &all_units);
         self.variables(&root, &mut edits, &with_variables)?;
         let files = edits.into_files(&root);
-        self.note_dangling_references(&files, &transitions);
+        self.note_dangling_references(&files, &address_changes);
         self.changes.files.extend(files);
         written.iter().try_for_each(|unit| self.extracted_files(&root, unit))
     }
@@ -275,14 +275,6 @@ impl Updater<'_> {
     /// Notes what in the root as it stands would make an apply differ from what Landfall foresees.
     fn note_hazards(&mut self, root: &Root, written: &[&Unit]) -> Result<(), WorkspaceError> {
         let (path, notices) = (&root.path, &mut self.changes.notices);
-        if written
-            .iter()
-            .any(|unit| !self.workspace.record.resources.contains_key(&unit.object.id))
-        {
-            notices.extend(root.unread.iter().map(|name| {
-                format!("{path}{name} is not read; check that it describes no provider or object that is written here")
-            }));
-        }
         for (name, file) in root.files.iter().filter(|(_, file)| file.raw.contains('\r')) {
             notices.extend(carriage_return_in_heredoc(&file.raw).map(|line| {
                 format!("{path}{name}:{line}: a heredoc has Windows line ends, which an apply sends to the cluster; save it with Unix ones")

@@ -7,13 +7,13 @@ use crate::convert::Unit;
 use crate::files::FileChange;
 use crate::hcl::added_comments;
 use crate::object::{ObjectId, first_free, printable};
-use crate::terraform::Address;
+use crate::terraform::{Address, Transition};
+use crate::workspace::address_change::{AddressChange, Route};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::module_code::with_first_index;
 use crate::workspace::root::Root;
-use crate::workspace::transition::{Route, Transition};
-use crate::workspace::{Conflict, WorkspaceError, blocks};
+use crate::workspace::{Conflict, WorkspaceError};
 
 /// What modules add to, and change in, the folder's own root.
 #[derive(Default)]
@@ -42,10 +42,10 @@ pub struct ModuleCalls {
 
 impl Updater<'_> {
     /// For the members that have blocks of their own so far.
-    pub(super) fn transitions_into_module(&self, members: &[&Unit]) -> Vec<Transition> {
-        let transition = |unit: &&Unit| {
+    pub(super) fn transitions_into_module(&self, members: &[&Unit]) -> Vec<AddressChange> {
+        let address_change = |unit: &&Unit| {
             let id = &unit.object.id;
-            Some(Transition {
+            Some(AddressChange {
                 from: self.workspace.record.resources.get(id)?.clone(),
                 step: match self.needs_new_import(unit) {
                     true => Route::Forget,
@@ -54,7 +54,7 @@ impl Updater<'_> {
                 name: id.name.clone(),
             })
         };
-        members.iter().filter_map(transition).collect()
+        members.iter().filter_map(address_change).collect()
     }
 
     /// An import to a block with a `count` must name the instance.
@@ -137,8 +137,8 @@ impl Updater<'_> {
             .iter()
             .any(|left| left.id == *id && left.is_destroyed);
         if !is_destroyed && root.block(&BlockKey::Moved(from.clone())).is_none() {
-            edits.append(root, "moved.tf", &blocks::moved(from, &aside(&label)));
-            edits.append(root, "moved.tf", &blocks::removed(&aside(&label)));
+            edits.append(root, "moved.tf", &Transition::Move(from, &aside(&label)).block());
+            edits.append(root, "moved.tf", &Transition::Forget(&aside(&label)).block());
         }
         for imported in [from.block(), from.first_instance()] {
             edits.remove(root, &BlockKey::Import(imported));
@@ -175,7 +175,11 @@ impl Updater<'_> {
         // Beside a move the import does nothing, unless the flat block was never applied.
         let exists = self.changes.record.imports || changes_form || self.needs_new_import(unit);
         if let Some(import_id) = conversion.import_id.as_ref().filter(|_| exists) {
-            edits.append(root, "imports.tf", &blocks::import(&conversion.address, import_id));
+            edits.append(
+                root,
+                "imports.tf",
+                &Transition::Import(&conversion.address, import_id).block(),
+            );
         }
     }
 

@@ -5,13 +5,13 @@ use crate::convert::{Conversion, Unit};
 use crate::files::FileChange;
 use crate::hcl::{Clash, Side, WHOLE, added_comments, changes_not_on_disk};
 use crate::object::ObjectId;
-use crate::terraform::Address;
+use crate::terraform::{Address, Transition};
+use crate::workspace::address_change::{AddressChange, AddressChanges, Route};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::layout::file_of;
 use crate::workspace::root::Root;
-use crate::workspace::transition::{Route, Transition, Transitions};
-use crate::workspace::{Departure, Picks, WorkspaceError, blocks};
+use crate::workspace::{Departure, Picks, WorkspaceError};
 
 impl Updater<'_> {
     /// An edit cannot be carried from one form to another, so the old form stays unless the user gives the edit up.
@@ -42,8 +42,8 @@ impl Updater<'_> {
     }
 
     /// The resources that get another address, or that Terraform lets go of.
-    pub(super) fn transitions(&self, written: &[&Unit], departures: &[&Departure]) -> Vec<Transition> {
-        let mut transitions = Vec::new();
+    pub(super) fn address_changes(&self, written: &[&Unit], departures: &[&Departure]) -> Vec<AddressChange> {
+        let mut address_changes = Vec::new();
         for unit in written {
             let (id, wanted) = (&unit.object.id, &unit.conversion.address);
             for from in self.workspace.addresses(id) {
@@ -58,7 +58,7 @@ impl Updater<'_> {
                     } else {
                         Route::Move(to)
                     };
-                    transitions.push(Transition {
+                    address_changes.push(AddressChange {
                         from,
                         step,
                         name: id.name.clone(),
@@ -70,23 +70,26 @@ impl Updater<'_> {
             .iter()
             .filter(|left| left.forget && !left.is_users && !left.is_destroyed)
         {
-            let forget = |from| Transition {
+            let forget = |from| AddressChange {
                 from,
                 step: Route::Forget,
                 name: id.name.clone(),
             };
-            transitions.extend(self.workspace.addresses(id).into_iter().map(forget));
+            address_changes.extend(self.workspace.addresses(id).into_iter().map(forget));
         }
-        transitions
+        address_changes
     }
 
-    pub(super) fn note_dangling_references(&mut self, files: &[FileChange], transitions: &[Transition]) {
-        if transitions.iter().all(|transition| transition.relabelled().is_some()) {
+    pub(super) fn note_dangling_references(&mut self, files: &[FileChange], address_changes: &[AddressChange]) {
+        if address_changes
+            .iter()
+            .all(|address_change| address_change.relabelled().is_some())
+        {
             return;
         }
-        let transitions = Transitions::new(transitions);
+        let address_changes = AddressChanges::new(address_changes);
         for FileChange { path, after, .. } in files {
-            for (line, address) in transitions.dangling(after.as_deref().unwrap_or_default()) {
+            for (line, address) in address_changes.dangling(after.as_deref().unwrap_or_default()) {
                 self.changes.notices.push(format!(
                     "{path}:{line} reads {address}, which is no longer there; correct that line before you plan"
                 ));
@@ -126,12 +129,12 @@ impl Updater<'_> {
         &mut self,
         root: &mut Root,
         edits: &mut PendingEdits,
-        transitions: &[Transition],
+        address_changes: &[AddressChange],
     ) -> Result<(), WorkspaceError> {
-        if transitions.is_empty() {
+        if address_changes.is_empty() {
             return Ok(());
         }
-        let by_address = Transitions::new(transitions);
+        let by_address = AddressChanges::new(address_changes);
         root.rewrite(&|text| by_address.apply(text))?;
         let generated = self.base.resources(&root.path);
         let rewritten: Vec<_> = generated
@@ -140,25 +143,25 @@ impl Updater<'_> {
         for (address, text) in rewritten {
             self.base.set(&root.path, &BlockKey::Resource(address), text);
         }
-        for transition in transitions {
-            let from = &transition.from;
-            tracing::debug!(%from, to = transition.to().map(ToString::to_string), "an address changes");
-            if let Some(to) = transition.to() {
+        for address_change in address_changes {
+            let from = &address_change.from;
+            tracing::debug!(%from, to = address_change.to().map(ToString::to_string), "an address changes");
+            if let Some(to) = address_change.to() {
                 edits.remove(root, &BlockKey::Moved(to.clone()));
                 edits.remove(root, &BlockKey::Removed(to.clone()));
             }
-            if let Some(to) = transition.relabelled() {
+            if let Some(to) = address_change.relabelled() {
                 self.base
                     .rename(&root.path, &BlockKey::resource(from), &BlockKey::resource(to));
             }
-            if let Route::Move(to) = &transition.step {
-                edits.append(root, "moved.tf", &blocks::moved(from, to));
+            if let Route::Move(to) = &address_change.step {
+                edits.append(root, "moved.tf", &Transition::Move(from, to).block());
                 self.base
                     .rename(&root.path, &BlockKey::import(from), &BlockKey::import(to));
             } else {
-                let block = match &transition.step {
-                    Route::IntoModule(to) => blocks::moved(from, to),
-                    _ => blocks::removed(from),
+                let block = match &address_change.step {
+                    Route::IntoModule(to) => Transition::Move(from, to).block(),
+                    _ => Transition::Forget(from).block(),
                 };
                 edits.append(root, "moved.tf", &block);
                 self.remove(root, edits, &BlockKey::import(from));
@@ -228,7 +231,7 @@ impl Updater<'_> {
         // For a new object, that import was another object's.
         let has_served = address_had_import && self.workspace.record.resources.contains_key(&unit.object.id);
         if !has_served && root.block(&key).is_none() {
-            edits.append(root, "imports.tf", &blocks::import(address, import_id));
+            edits.append(root, "imports.tf", &Transition::Import(address, import_id).block());
         }
     }
 
@@ -249,7 +252,11 @@ impl Updater<'_> {
                 "# Keep this import. On an empty cluster, a release in the root of the CRDs creates the namespace.\n";
             let file = file_of(id, self.changes.record.settings.layout);
             edits.remove(root, &key);
-            edits.append(root, &file, &(reason.to_owned() + &blocks::import(address, import_id)));
+            edits.append(
+                root,
+                &file,
+                &(reason.to_owned() + &Transition::Import(address, import_id).block()),
+            );
         }
     }
 

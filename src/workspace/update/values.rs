@@ -15,7 +15,8 @@ use crate::object::ObjectId;
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::root::Root;
-use crate::workspace::{WorkspaceError, blocks, secrets};
+use crate::workspace::variable_block::declaration_of;
+use crate::workspace::{WorkspaceError, secrets};
 
 impl Updater<'_> {
     pub(super) fn variables(
@@ -26,7 +27,7 @@ impl Updater<'_> {
     ) -> Result<(), WorkspaceError> {
         let variables: Vec<&Variable> = written.iter().flat_map(|unit| &unit.conversion.variables).collect();
         for variable in &variables {
-            let (key, new) = (BlockKey::Variable(variable.name.clone()), blocks::variable(variable));
+            let (key, new) = (BlockKey::Variable(variable.name.clone()), declaration_of(variable));
             match self.merged(root, &key, &key.to_string(), &new)? {
                 Some(block) if root.block(&key) != Some(&block) => edits.replace(root, &key, block),
                 Some(_) => {}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::hcl::{Edit, Reference, outline, quote, references, splice};
 use crate::terraform::Address;
 
-pub(super) struct Transition {
+pub(super) struct AddressChange {
     pub from: Address,
     pub step: Route,
     /// The object's name, for references that can no longer be kept.
@@ -24,9 +24,9 @@ pub(super) enum Route {
 }
 
 /// By the address that each leaves.
-pub(super) struct Transitions<'a>(HashMap<&'a Address, &'a Transition>);
+pub(super) struct AddressChanges<'a>(HashMap<&'a Address, &'a AddressChange>);
 
-impl Transition {
+impl AddressChange {
     pub fn to(&self) -> Option<&Address> {
         match &self.step {
             Route::Move(to) | Route::Reimport(to) => Some(to),
@@ -62,14 +62,9 @@ impl Transition {
     }
 }
 
-impl<'a> Transitions<'a> {
-    pub fn new(transitions: &'a [Transition]) -> Self {
-        Self(
-            transitions
-                .iter()
-                .map(|transition| (&transition.from, transition))
-                .collect(),
-        )
+impl<'a> AddressChanges<'a> {
+    pub fn new(changes: &'a [AddressChange]) -> Self {
+        Self(changes.iter().map(|change| (&change.from, change)).collect())
     }
 
     /// The text with the addresses changed, or `None` if it mentions none of them.
@@ -88,10 +83,10 @@ impl<'a> Transitions<'a> {
                 edits.push((block.span.start..block.span.start + brace, header));
             }
         }
-        for (reference, transition) in self.mentions(text) {
+        for (reference, change) in self.mentions(text) {
             // A new import has another id, so that block is written anew.
-            if reference.block_type != "import" || matches!(transition.step, Route::Move(_)) {
-                edits.extend(transition.rewrite(&reference));
+            if reference.block_type != "import" || matches!(change.step, Route::Move(_)) {
+                edits.extend(change.rewrite(&reference));
             }
         }
         (!edits.is_empty()).then(|| splice(text, edits))
@@ -102,19 +97,19 @@ impl<'a> Transitions<'a> {
         let line = |reference: &Reference| text[..reference.start].matches('\n').count() + 1;
         self.mentions(text)
             .into_iter()
-            .map(|(reference, transition)| (line(&reference), &transition.from))
+            .map(|(reference, change)| (line(&reference), &change.from))
             .collect()
     }
 
-    fn mentions(&self, text: &str) -> Vec<(Reference, &'a Transition)> {
+    fn mentions(&self, text: &str) -> Vec<(Reference, &'a AddressChange)> {
         let all = references(text).unwrap_or_default().into_iter();
         // These two speak of addresses as they were.
         let current = all.filter(|reference| !matches!(reference.block_type.as_str(), "moved" | "removed"));
-        let with_transition = |reference: Reference| {
+        let with_change = |reference: Reference| {
             let (address, _) = Address::at_start_of(&reference.selectors)?;
-            let transition = *self.0.get(&address)?;
-            Some((reference, transition))
+            let change = *self.0.get(&address)?;
+            Some((reference, change))
         };
-        current.filter_map(with_transition).collect()
+        current.filter_map(with_change).collect()
     }
 }
