@@ -6,7 +6,7 @@ use super::backup::back_up;
 use crate::export::{ExportError, Progress};
 use crate::object::{counted, some_of};
 use crate::provider::HELM_RELEASE;
-use crate::terraform::{Action, Address, Code, CodeError, StateFile, Terraform, TerraformError};
+use crate::terraform::{Action, Address, CodeError, CodeTree, StateFile, Terraform, TerraformError};
 use crate::upgrade::{Rename, locks_current_helm, pending_renames};
 
 pub struct CarryOver {
@@ -30,8 +30,8 @@ impl CarryOver {
         Self::find(root, terraform).await
     }
 
-    fn code_of(root: &Path) -> Result<Option<Code>, CodeError> {
-        match Code::read(root) {
+    fn code_of(root: &Path) -> Result<Option<CodeTree>, CodeError> {
+        match CodeTree::read(root) {
             // An export with a root for each namespace has no code at its top.
             Err(CodeError::NoTerraform(_)) if root.join("landfall.yaml").exists() => Ok(None),
             code => code.map(Some),

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::export::{ExportError, Progress};
 use crate::object::{Object, ObjectId, counted, text_of};
 use crate::provider::WriteOnly;
@@ -30,7 +31,7 @@ pub struct Adoption {
     /// What an upgrade has left to do. No plan can be made before it, so it is done alone.
     carry_over: Option<CarryOver>,
     /// The releases that an apply would fail on, each with the reason.
-    pub refusals: Vec<String>,
+    pub refusals: Vec<Diagnostic>,
 }
 
 struct RootAdoption {
@@ -136,7 +137,9 @@ impl Adoption {
         };
         match seeding(verifier.workspace, change, &object) {
             Seeding::Due => return Ok(Some(object)),
-            Seeding::Impossible(why) => self.refusals.push(format!("{id} cannot be adopted: {why}")),
+            Seeding::Impossible(why) => self
+                .refusals
+                .push(Code::NotAdoptable.says(format!("{id} cannot be adopted: {why}"))),
             Seeding::Done => {}
         }
         Ok(None)
@@ -162,7 +165,7 @@ impl Adoption {
             return Ok(object);
         };
         self.refusals
-            .extend(object.map(|_| format!("{id} cannot be adopted: {why}")));
+            .extend(object.map(|_| Code::NotAdoptable.says(format!("{id} cannot be adopted: {why}"))));
         Ok(None)
     }
 

@@ -124,7 +124,7 @@ pub(super) fn run(args: &Args, config: &Config) -> Result<Status, Failure> {
         args.namespace.as_deref(),
         args.keep_going,
     )?;
-    warnings::print(&files.warnings);
+    warnings::print(&warnings::about_input(&files));
     let had_errors = !files.errors.is_empty();
     let workspace = if to_folder {
         Workspace::open(&args.output)?
@@ -197,7 +197,7 @@ pub(super) fn read_input(
         return Ok(files);
     }
     // A warning may name the cause of an error.
-    warnings::print(&files.warnings);
+    warnings::print(&warnings::about_input(&files));
     Err(Failure::Other(format!(
         "{} in the input, so nothing was written; `landfall convert --keep-going` converts the rest",
         counted(files.errors.len(), "error")

@@ -8,6 +8,7 @@ use super::flags::StateFlags;
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
 use crate::config::{Config, Settings};
+use crate::diagnostic::Code;
 use crate::export::{Counts, Coverage, ExportError, Request, check_cluster, could_not_read};
 use crate::files::{RECORD, folder_word, shell_word};
 use crate::object::{ObjectId, counted, printable};
@@ -60,22 +61,19 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     }
 
     let counts = coverage.counts();
-    output::result(&if args.json {
-        output::json(&coverage.to_json())
-    } else {
-        as_text(&coverage)
-    })?;
-    owners
-        .notes
-        .iter()
-        .chain(&could_not_read(&coverage.unreadable))
-        .for_each(output::warning);
+    match args.json {
+        true => output::json(coverage.to_json())?,
+        false => output::result(&as_text(&coverage))?,
+    }
+    let mut warnings = [owners.notes.clone(), could_not_read(&coverage.unreadable)].concat();
     for absent in &coverage.not_found {
-        output::warning(format_args!("the cluster has no {absent}"));
+        warnings.push(Code::NotFound.says(format!("the cluster has no {absent}")));
     }
     if counts.all() == 0 {
-        output::warning("there is no object to count; choose the namespaces with -n or -A");
+        let nothing = Code::NotFound.says("there is no object to count");
+        warnings.push(nothing.advising("choose the namespaces with -n or -A"));
     }
+    warnings.iter().for_each(output::warning);
     if !args.json && counts.of(Custody::Unmanaged) > 0 {
         let command = args.export_command(&scope, &coverage, connection);
         output::result(&format!("To export what is unmanaged:\n  {}\n", printable(&command)))?;

@@ -12,6 +12,7 @@ use super::output::Bar;
 use super::output::markdown::{self, Section};
 use super::{Failure, Status, block_on, output, warnings};
 use crate::config::Config;
+use crate::diagnostic::{Diagnostic, described};
 use crate::export::{Compared, DriftReport, DriftVerdict, Prepared, Visibility, open_backends};
 use crate::files::FileChange;
 use crate::object::{ObjectId, counted, printable};
@@ -135,11 +136,11 @@ impl<'a> Findings<'a> {
     }
 
     fn print(&self, args: &Args) -> Result<Status, Failure> {
-        output::result(&match args {
-            Args { json: true, .. } => output::json(&self.as_json()),
-            Args { markdown: true, .. } => self.as_markdown(),
-            _ => self.as_text(),
-        })?;
+        match args {
+            Args { json: true, .. } => output::json(self.as_json())?,
+            Args { markdown: true, .. } => output::result(&self.as_markdown())?,
+            _ => output::result(&self.as_text())?,
+        }
         warnings::print(&self.warnings());
         self.report.counts().iter().for_each(output::say);
         output::say(self.conclusion());
@@ -147,10 +148,11 @@ impl<'a> Findings<'a> {
     }
 
     /// Without their diffs. Those of an export name its unread states already.
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<Diagnostic> {
         let all = self.export.map_or_else(|| self.report.gaps.clone(), Prepared::warnings);
-        let first_lines = all.iter().filter_map(|warning| warning.lines().next());
-        first_lines.map(Into::into).collect()
+        all.into_iter()
+            .map(|warning| Diagnostic { diff: None, ..warning })
+            .collect()
     }
 
     fn conclusion(&self) -> String {
@@ -208,7 +210,7 @@ impl<'a> Findings<'a> {
         }));
         if self.is_unsure || self.has_other_differences {
             let warnings = self.warnings().into_iter();
-            sections.extend(warnings.map(|warning| section("Warning".into(), warning, String::new())));
+            sections.extend(warnings.map(|warning| section("Warning".into(), warning.to_string(), String::new())));
         }
         let title = match (self.passes(), self.has_drift()) {
             (true, _) => "Landfall: no drift",
@@ -229,7 +231,7 @@ impl<'a> Findings<'a> {
             "ok": self.passes(),
             "changed": self.has_drift(),
             "objects": self.report.objects_as_json(),
-            "incomplete": self.report.gaps,
+            "incomplete": described(&self.report.gaps),
             "uncompared_secrets": self.report.objects.iter().filter(is_uncompared_secret).count(),
             "files": self.rendered_files(as_entry),
         });

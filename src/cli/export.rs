@@ -13,7 +13,7 @@ use super::{Failure, Status, block_on};
 use crate::config::{Config, Overrides};
 use crate::convert::Style;
 use crate::diagnostic::ChartSource;
-use crate::export::{Doubt, Exceptions, ExportError, Forget, Prepared, Request};
+use crate::export::{Exceptions, ExportError, Forget, Prepared, Request};
 use crate::object::ObjectId;
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Source};
@@ -218,19 +218,15 @@ impl Scope {
         if let Some(unread) = gathered.unreadable.first().filter(|_| learnt_nothing) {
             return Err(unread.error.clone().into());
         }
-        for doubt in prepared.doubts() {
-            match doubt {
-                Doubt::OtherCluster { recorded, current } if prepared.request.values_only => {
-                    return Err(ExportError::WrongCluster { recorded, current }.into());
-                }
-                Doubt::OtherCluster { recorded, current } if !self.switch_cluster => {
-                    return Err(ExportError::OtherCluster { recorded, current }.into());
-                }
-                // The warnings speak of the others.
-                _ => {}
+        match prepared.other_cluster() {
+            Some((recorded, current)) if prepared.request.values_only => {
+                Err(ExportError::WrongCluster { recorded, current }.into())
             }
+            Some((recorded, current)) if !self.switch_cluster => {
+                Err(ExportError::OtherCluster { recorded, current }.into())
+            }
+            _ => Ok(prepared),
         }
-        Ok(prepared)
     }
 
     /// Each as KIND or KIND/NAME, after its namespace if it is spelt as a message spells an object.

@@ -53,10 +53,10 @@ pub(super) fn save_and_report(
     let file = (path.as_os_str() != "-").then(|| File::create(path));
     let file = file.transpose().map_err(failed)?;
     let saved = save.map(|save| save());
-    let text = output::json(&report(matches!(saved, Some(Ok(())))));
+    let text = output::known_values().safe_json(report(matches!(saved, Some(Ok(())))));
     let reported = match file {
         Some(mut file) => file.write_all(text.as_bytes()).map_err(failed),
-        None => output::result(&text),
+        None => output::to_stdout(&text),
     };
     saved.unwrap_or(Ok(())).and(reported)
 }

@@ -43,6 +43,6 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     })?;
     warnings::print(&handover.warnings);
     output::say(&handover.summary);
-    output::result(&handover.script)?;
+    output::code(&handover.script)?;
     Ok(Status::done_if(handover.is_whole))
 }

@@ -9,7 +9,7 @@ use super::{Failure, Status, command, output};
 pub(super) fn completions(shell: clap_complete::Shell) -> Result<Status, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command(), "landfall", &mut script);
-    output::result(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
+    output::code(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
 }
 
 /// One page, with a section for each command.
@@ -36,5 +36,5 @@ pub(super) fn man_page() -> Result<Status, Failure> {
         path: "stdout".into(),
         source,
     })?;
-    output::result(&String::from_utf8_lossy(&page)).map(|()| Status::Done)
+    output::code(&String::from_utf8_lossy(&page)).map(|()| Status::Done)
 }

@@ -123,7 +123,7 @@ impl Args {
                     true => read_input(&[], &paths, None, false)?,
                     false => read_input(&paths, &[], None, false)?,
                 };
-                warnings::print(&files.warnings);
+                warnings::print(&warnings::about_input(&files));
                 let location = Location::Files {
                     path: path.into(),
                     objects: files.objects,

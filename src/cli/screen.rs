@@ -10,6 +10,7 @@ use super::convert::read_input;
 use super::flags::{StateFlags, refuse_inline_secrets};
 use super::{Failure, Status, output};
 use crate::config::{Config, Overrides};
+use crate::diagnostic::{Diagnostic, described};
 use crate::files::RECORD;
 use crate::source::{ClusterError, Connection, Memory};
 use crate::tui::{self, FirstPage, Launch, Namespace, Origin};
@@ -74,7 +75,7 @@ pub(super) fn run(
     args: Args,
     connection: Connection,
     config: Config,
-    mut warnings: Vec<String>,
+    mut warnings: Vec<Diagnostic>,
 ) -> Result<Status, Failure> {
     refuse_inline_secrets(&args.settings)?;
     let has_files = !args.file.is_empty() || !args.kustomize.is_empty();
@@ -93,7 +94,7 @@ pub(super) fn run(
         Origin::Cluster(connection)
     } else {
         let files = read_input(&args.file, &args.kustomize, args.namespace.as_deref(), false)?;
-        warnings.extend(files.warnings);
+        warnings.extend(super::warnings::about_input(&files));
         Origin::Memory {
             name: "files".into(),
             objects: Arc::new(Memory::new(files.objects)),
@@ -118,7 +119,7 @@ pub(super) fn run(
         flags: args.settings,
         states: args.states.sources(),
         config,
-        warnings,
+        warnings: described(&warnings),
         no_mouse: args.no_mouse,
     };
     let farewell = tui::run(launch).map_err(terminal_failed)?;

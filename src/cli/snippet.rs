@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Failure, output};
 use crate::config::SecretMode;
 use crate::convert::Variable;
+use crate::diagnostic::Code;
 use crate::export::{Outcome, Prepared};
 use crate::files::{create_file, save_without_trace};
 use crate::object::{counted, some_of};
@@ -24,11 +25,11 @@ pub(super) fn write(prepared: &Prepared, to: Destination<'_>) -> Result<(), Fail
     let has_inline_secrets = secrets > 0 && mode == SecretMode::Inline;
     if has_inline_secrets {
         let secrets = counted(secrets, "Secret");
-        output::warning(format_args!("the values of {secrets} are in the HCL as plain text"));
+        output::warning(Code::SensitiveValue.says(format!("the values of {secrets} are in the HCL as plain text")));
     }
     if holds_a_kind_with_its_crd(outcome) {
         output::warning(
-            "a custom resource cannot be planned before its CRD exists; apply the CRDs first with -target, or convert into a folder, which gives them a root of their own",
+            Code::Rebuild.says("a custom resource cannot be planned before its CRD exists; apply the CRDs first with -target, or convert into a folder, which gives them a root of their own"),
         );
     }
     let conversions = || outcome.written().map(|unit| &unit.conversion);
@@ -40,7 +41,7 @@ pub(super) fn write(prepared: &Prepared, to: Destination<'_>) -> Result<(), Fail
     match to {
         Destination::Stdout => {
             warn_of_missing_values(&to_keep);
-            pieces.iter().try_for_each(|piece| output::result(piece))
+            pieces.iter().try_for_each(|piece| output::code(piece))
         }
         Destination::File { path, overwrite } => {
             let text = pieces.concat();
@@ -53,11 +54,11 @@ pub(super) fn write(prepared: &Prepared, to: Destination<'_>) -> Result<(), Fail
 
 fn warn_of_missing_values(variables: &[&Variable]) {
     if !variables.is_empty() {
-        output::warning(format_args!(
+        output::warning(Code::SensitiveValue.says(format!(
             "the HCL declares {}, and no value is written; -o FILE.tf puts the values in a file that git ignores, \
              and --secrets inline in the HCL",
             counted(variables.len(), "sensitive variable")
-        ));
+        )));
     }
 }
 

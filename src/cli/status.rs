@@ -48,10 +48,10 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
             .checklist(None, &|doing, done, total| bar.show(doing, done, total))
             .await?)
     })?;
-    output::result(&match args.json {
-        true => output::json(&checklist.to_json()),
-        false => as_text(&checklist),
-    })?;
+    match args.json {
+        true => output::json(checklist.to_json())?,
+        false => output::result(&as_text(&checklist))?,
+    }
     Ok(Status::done_if(checklist.is_done()))
 }
 

@@ -61,11 +61,11 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
             }
         })
     })?;
-    output::result(&match args {
-        Args { json: true, .. } => output::json(&verification.to_json(args.expect_changes)),
-        Args { markdown: true, .. } => as_markdown(&verification, args.expect_changes),
-        _ => as_text(&verification, args.expect_changes),
-    })?;
+    match args {
+        Args { json: true, .. } => output::json(verification.to_json(args.expect_changes))?,
+        Args { markdown: true, .. } => output::result(&as_markdown(&verification, args.expect_changes))?,
+        _ => output::result(&as_text(&verification, args.expect_changes))?,
+    }
     count_verdicts(&verification.resources).iter().for_each(output::say);
     Ok(Status::done_if(verification.passes(args.expect_changes)))
 }

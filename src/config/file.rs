@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::spelt::{Several, Spelt};
 use super::theme::Styles;
 use super::{Action, Key, Keymap, Overrides, Theme, Tool, Tools};
+use crate::diagnostic::{Code, Diagnostic};
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -59,7 +60,7 @@ impl Config {
         set("LANDFALL_CONFIG").or_else(|| Some(folder()?.join("landfall/config.yaml")))
     }
 
-    pub fn load() -> (Self, Vec<String>) {
+    pub fn load() -> (Self, Vec<Diagnostic>) {
         let (mut config, warnings) = Self::path()
             .filter(|path| path.exists())
             .map(|path| Self::read(&path))
@@ -71,7 +72,7 @@ impl Config {
     }
 
     /// A mistake in the file never stops the program: it comes back as a warning that names the line.
-    pub fn read(path: &Path) -> (Self, Vec<String>) {
+    pub fn read(path: &Path) -> (Self, Vec<Diagnostic>) {
         let (usual, mut warnings) = (Self::default(), Vec::new());
         let written: Written = read_yaml(path, &mut warnings);
         let chosen = written
@@ -81,7 +82,7 @@ impl Config {
             .map(|(Spelt(action), Several(keys))| (action, keys))
             .collect();
         let keys = Keymap::with(&chosen, &mut |problem| {
-            warnings.push(format!("{}: keys: {problem}", path.display()))
+            warnings.push(Code::Config.says(format!("{}: keys: {problem}", path.display())))
         });
         let named = written.theme.map(|name| {
             let file = path.with_file_name("themes").join(format!("{name}.yaml"));
@@ -90,7 +91,7 @@ impl Config {
                 .unwrap_or_else(|| read_yaml(&file, &mut warnings))
         });
         let tools = Tools::with(written.tools.unwrap_or_default(), &mut |problem| {
-            warnings.push(format!("{}: tools: {problem}", path.display()))
+            warnings.push(Code::Config.says(format!("{}: tools: {problem}", path.display())))
         });
         let config = Self {
             export: written.export.unwrap_or_default(),
@@ -104,7 +105,7 @@ impl Config {
     }
 }
 
-fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<String>) -> T {
+fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<Diagnostic>) -> T {
     let bytes = std::fs::read(path).map_err(|error| error.kind().to_string());
     let parsed = bytes.and_then(|bytes| {
         serde_yaml::from_str::<Option<T>>(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| {
@@ -117,6 +118,8 @@ fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<Stri
             }
         })
     });
-    let warn = |problem: &String| warnings.push(format!("{}: {problem}; the defaults are used", path.display()));
+    let warn = |problem: &String| {
+        warnings.push(Code::Config.says(format!("{}: {problem}; the defaults are used", path.display())))
+    };
     parsed.inspect_err(warn).ok().flatten().unwrap_or_default()
 }

@@ -5,13 +5,13 @@ use super::credentials::Credential;
 use super::facts::Gap;
 use super::input::Input;
 use crate::config::Meaning;
-use crate::diagnostic::{Choice, Code, Decisions, FieldDecision, Finding, Level};
+use crate::diagnostic::{Choice, Code, Decisions, Diagnostic, FieldDecision, Level};
 use crate::object::{FieldPath, FieldPattern};
 use crate::provider::Form;
 use crate::schema::{Kind, is_built_in_group, successor};
 use crate::select::{Skip, SkipReason, owner_of};
 
-pub(super) fn advise(input: &Input<'_>, attempt: &Attempt, decisions: &Decisions) -> Vec<Finding> {
+pub(super) fn advise(input: &Input<'_>, attempt: &Attempt, decisions: &Decisions) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     findings.extend(ownership(input, decisions));
     findings.extend(unknown_kind(input));
@@ -25,7 +25,7 @@ pub(super) fn advise(input: &Input<'_>, attempt: &Attempt, decisions: &Decisions
     findings
 }
 
-fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
+fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Diagnostic> {
     let explain = |skip: &Skip| {
         let risk = match skip.reason {
             SkipReason::Managed => {
@@ -40,15 +40,15 @@ fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
                     owner.handover()
                 );
                 return Some(match decisions.taken_over.contains(&release) {
-                    true => Finding::new(Code::Managed, Level::Note, None, message),
-                    false => Finding::new(Code::Managed, Level::Choice, None, message)
+                    true => Diagnostic::new(Code::Managed, Level::Note, None, message),
+                    false => Diagnostic::new(Code::Managed, Level::Choice, None, message)
                         .offering([Choice::Skip, Choice::TakeOver(release)]),
                 });
             }
             SkipReason::Generated | SkipReason::BuiltIn => "Terraform may fight whatever keeps it",
             SkipReason::Hook | SkipReason::Finished => "Terraform runs it again whenever it is gone",
         };
-        Some(Finding::new(
+        Some(Diagnostic::new(
             Code::NormallySkipped,
             Level::Note,
             None,
@@ -58,11 +58,12 @@ fn ownership(input: &Input<'_>, decisions: &Decisions) -> Vec<Finding> {
     input.skips.iter().filter_map(explain).collect()
 }
 
-fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
+fn unknown_kind(input: &Input<'_>) -> Option<Diagnostic> {
     let object = input.object;
     let (api_version, id) = (object.api_version(), &object.id);
     let inexact = |code, message: String| {
-        Finding::new(code, Level::Inexact, Some("apiVersion".into()), message).offering([Choice::Skip, Choice::Accept])
+        Diagnostic::new(code, Level::Inexact, Some("apiVersion".into()), message)
+            .offering([Choice::Skip, Choice::Accept])
     };
     if input.schema.is_some() {
         return None;
@@ -108,25 +109,25 @@ fn unknown_kind(input: &Input<'_>) -> Option<Finding> {
         ),
     };
     Some(
-        Finding::new(Code::UnknownKind, Level::Choice, Some("kind".into()), message)
+        Diagnostic::new(Code::UnknownKind, Level::Choice, Some("kind".into()), message)
             .offering([Choice::Accept, Choice::Skip]),
     )
 }
 
-fn unread_autoscalers(input: &Input<'_>) -> Option<Finding> {
+fn unread_autoscalers(input: &Input<'_>) -> Option<Diagnostic> {
     let replicas = FieldPath::from("spec.replicas");
     let unsure = input.context.facts.lacks(Gap::Autoscalers, &input.object.id.namespace)
         && replicas.get(&input.object.body).is_some()
         && input.cleaned.writes(&replicas);
     let message = "autoscalers could not be read; if one scales this, Terraform will set the replicas back";
     unsure.then(|| {
-        Finding::new(Code::Unreadable, Level::Choice, Some(replicas), message)
+        Diagnostic::new(Code::Unreadable, Level::Choice, Some(replicas), message)
             .offering([Choice::Accept, Choice::Field(FieldDecision::Leave)])
     })
 }
 
 /// Writing the count would set the autoscaler back at each apply, so a rebuilt workload starts without it.
-fn unwritten_replicas(input: &Input<'_>, attempt: &Attempt) -> Option<Finding> {
+fn unwritten_replicas(input: &Input<'_>, attempt: &Attempt) -> Option<Diagnostic> {
     let replicas = FieldPath::from("spec.replicas");
     let is_written = input.cleaned.writes(&replicas) || attempt.restored.contains(&replicas);
     let is_left_out = input.context.facts.is_autoscaled(&input.object.id) && !is_written;
@@ -134,13 +135,13 @@ fn unwritten_replicas(input: &Input<'_>, attempt: &Attempt) -> Option<Finding> {
     let is_worth_telling = is_left_out && count != 1 && input.evidence.is_deliberate(&replicas);
     let message = "the declared count is left to the autoscaler; on an empty cluster it starts with one replica, \
                    until the autoscaler raises that";
-    is_worth_telling.then(|| Finding::new(Code::Autoscaled, Level::Note, Some(replicas), message))
+    is_worth_telling.then(|| Diagnostic::new(Code::Autoscaled, Level::Note, Some(replicas), message))
 }
 
-fn hashed_name(input: &Input<'_>) -> Option<Finding> {
+fn hashed_name(input: &Input<'_>) -> Option<Diagnostic> {
     input.object.id.name_before_hash()?;
     let message = "its name ends in kustomize's hash; an edit keeps that name, and so no longer rolls the pods";
-    Some(Finding::new(
+    Some(Diagnostic::new(
         Code::HashedName,
         Level::Note,
         Some("metadata.name".into()),
@@ -148,10 +149,10 @@ fn hashed_name(input: &Input<'_>) -> Option<Finding> {
     ))
 }
 
-fn hidden_copies(input: &Input<'_>) -> impl Iterator<Item = Finding> {
+fn hidden_copies(input: &Input<'_>) -> impl Iterator<Item = Diagnostic> {
     let message = "it holds a value that is known to be sensitive, so it is a variable";
     let note = move |field: &FieldPath| {
-        Finding::new(Code::SensitiveCopy, Level::Note, Some(field.clone()), message).offering([
+        Diagnostic::new(Code::SensitiveCopy, Level::Note, Some(field.clone()), message).offering([
             Choice::Field(FieldDecision::Variable),
             Choice::Field(FieldDecision::Keep),
         ])
@@ -160,16 +161,16 @@ fn hidden_copies(input: &Input<'_>) -> impl Iterator<Item = Finding> {
 }
 
 /// For each field that a decision leaves to a controller, although no server takes the object without it.
-fn left_and_needed(input: &Input<'_>) -> impl Iterator<Item = Finding> {
+fn left_and_needed(input: &Input<'_>) -> impl Iterator<Item = Diagnostic> {
     let message = "it is left to a controller, but Kubernetes requires it, so a new cluster would refuse the object";
     let fault = move |field: &FieldPath| {
-        Finding::new(Code::Decided, Level::Inexact, Some(field.clone()), message)
+        Diagnostic::new(Code::Decided, Level::Inexact, Some(field.clone()), message)
             .offering([Choice::Field(FieldDecision::Keep), Choice::Accept])
     };
     input.cleaned.left_and_needed.iter().map(fault)
 }
 
-fn decided(input: &Input<'_>) -> Vec<Finding> {
+fn decided(input: &Input<'_>) -> Vec<Diagnostic> {
     let note = |(field, decision): &(FieldPath, FieldDecision)| {
         let message = match decision {
             FieldDecision::Drop if input.context.adopting => {
@@ -182,13 +183,18 @@ fn decided(input: &Input<'_>) -> Vec<Finding> {
             FieldDecision::Set { .. } => "set to another value",
             _ => return None,
         };
-        Some(Finding::new(Code::Decided, Level::Note, Some(field.clone()), message))
+        Some(Diagnostic::new(
+            Code::Decided,
+            Level::Note,
+            Some(field.clone()),
+            message,
+        ))
     };
     input.cleaned.decisions.iter().filter_map(note).collect()
 }
 
 /// The decisions about the object that have no effect.
-pub(super) fn idle_decisions(input: &Input<'_>, form: Form, findings: &[Finding]) -> Vec<String> {
+pub(super) fn idle_decisions(input: &Input<'_>, form: Form, findings: &[Diagnostic]) -> Vec<String> {
     let (decided, body) = (input.decided, &input.cleaned.body);
     let is_idle = |pattern: &&FieldPattern| pattern.resolve(body).is_none_or(|field| field.get(body).is_none());
     let fields = decided

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::input::Input;
-use crate::diagnostic::{Code, Finding, Omission};
+use crate::diagnostic::{Code, Diagnostic, Omission};
 use crate::hcl::Node;
 use crate::object::{FieldPath, is_nfc};
 use crate::provider::{Form, UpdateMethod, update_of};
@@ -16,7 +16,7 @@ pub(super) struct Attempt {
     /// The type and the body of each further resource, where the object is held in parts.
     pub companions: Vec<(&'static str, Vec<Node>)>,
     pub problems: Vec<Problem>,
-    pub notes: Vec<Finding>,
+    pub notes: Vec<Diagnostic>,
     /// What this form leaves out beyond cleaning, and what it has to write after all.
     pub omitted: Vec<Omission>,
     pub restored: HashSet<FieldPath>,

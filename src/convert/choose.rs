@@ -4,14 +4,14 @@ use super::attempt::{Attempt, Harm};
 use super::explain::{Ruling, explain, take_care, why_not};
 use super::input::Input;
 use super::{kubectl, manifest, parts, typed};
-use crate::diagnostic::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Diagnostic, Level};
 use crate::object::FieldPath;
 use crate::provider::{DEFAULT_ACCOUNT, Form};
 use crate::select::is_built_in;
 
 pub(super) struct Chosen {
     pub attempt: Attempt,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
     /// Whether even this attempt would do harm.
     pub is_unsafe: bool,
     /// For the reader of the HCL, where the form is surprising.
@@ -104,7 +104,7 @@ fn first_exact(input: &Input<'_>) -> (Option<Attempt>, Vec<Attempt>) {
         allowed.push(Form::Typed);
     }
     let earlier = input.context.earlier;
-    // Trouble that only an edit would meet is no reason to change an address unasked.
+    // Diagnostic that only an edit would meet is no reason to change an address unasked.
     let will_do = |attempt: &Attempt| match attempt.harm(input) {
         Some(Harm::Later) => earlier.is_some_and(|it| it.had_same_forms && it.address.form() == Some(attempt.form)),
         harm => harm.is_none(),

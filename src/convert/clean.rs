@@ -8,7 +8,7 @@ use super::evidence::Authorship;
 use super::facts::Facts;
 use super::injected::Injected;
 use super::store::{as_stored, child_schema};
-use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions, Reason};
+use crate::diagnostic::{Choice, Code, Diagnostic, FieldDecision, Level, ObjectDecisions, Reason};
 use crate::object::{FieldPath, Object, Writer, entries};
 use crate::provider::is_filler;
 use crate::schema::{Schema, Surroundings, is_built_in_group};
@@ -22,7 +22,7 @@ pub(super) struct Cleaned {
     hollow: HashSet<FieldPath>,
     pub changes: Vec<(FieldPath, Value)>,
     pub decisions: Vec<(FieldPath, FieldDecision)>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
     /// A controller's keys in maps that can only be written as a whole.
     pub in_atomic_maps: Vec<FieldPath>,
     /// Fields that the object cannot do without, and that a decision leaves to a controller.
@@ -47,7 +47,7 @@ impl Cleaned {
             }
         }
         self.findings
-            .retain(|finding| finding.field.as_ref().is_none_or(|field| kept.contains(field)));
+            .retain(|finding| finding.field().is_none_or(|field| kept.contains(field)));
     }
 
     /// Writes a field after all.
@@ -93,7 +93,7 @@ pub(super) fn clean(
     findings.retain(|fault| {
         !decisions
             .iter()
-            .any(|(field, _)| fault.field.as_ref().is_some_and(|faulty| field.covers(faulty)))
+            .any(|(field, _)| fault.field().is_some_and(|faulty| field.covers(faulty)))
     });
 
     let mut cleaner = Cleaner {
@@ -159,7 +159,7 @@ struct Cleaner<'a> {
     hollow: HashSet<FieldPath>,
     in_atomic_maps: Vec<FieldPath>,
     left_and_needed: Vec<FieldPath>,
-    findings: Vec<Finding>,
+    findings: Vec<Diagnostic>,
 }
 
 impl Cleaner<'_> {
@@ -399,7 +399,7 @@ impl Cleaner<'_> {
             (!essential).then_some(Choice::Field(FieldDecision::Leave)),
         ];
         self.findings.push(
-            Finding::new(Code::ControllerField, Level::Choice, Some(field.clone()), message)
+            Diagnostic::new(Code::ControllerField, Level::Choice, Some(field.clone()), message)
                 .offering(choices.into_iter().flatten()),
         );
         None

@@ -4,7 +4,7 @@ use super::Context;
 use super::clean::Cleaned;
 use super::spelling::Spellings;
 use crate::config::SecretMode;
-use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
+use crate::diagnostic::{Choice, Code, Diagnostic, FieldDecision, Level, ObjectDecisions};
 use crate::object::{FieldPath, FieldPattern, Object, Step, entries, items, snake, text_of, texts_in};
 
 pub(super) fn sensitive_copies(
@@ -100,7 +100,7 @@ fn fed_by_users_variables(context: &Context<'_>, cleaned: &Cleaned, spellings: &
 }
 
 /// For each map that has a sensitive value among its keys, where no variable can stand for it.
-pub(super) fn sensitive_keys(context: &Context<'_>, cleaned: &Cleaned) -> Vec<Finding> {
+pub(super) fn sensitive_keys(context: &Context<'_>, cleaned: &Cleaned) -> Vec<Diagnostic> {
     if context.settings.secrets == SecretMode::Inline {
         return Vec::new();
     }
@@ -114,7 +114,7 @@ pub(super) fn sensitive_keys(context: &Context<'_>, cleaned: &Cleaned) -> Vec<Fi
     let message = "one of its keys holds a sensitive value, and no variable can stand for a key, so the object cannot \
                    be exported; the decision `keep` for this field makes that value public";
     let finding = |map| {
-        Finding::new(Code::SensitiveCopy, Level::Inexact, Some(map), message)
+        Diagnostic::new(Code::SensitiveCopy, Level::Inexact, Some(map), message)
             .offering([Choice::Skip, Choice::Field(FieldDecision::Keep)])
     };
     maps.into_iter().map(finding).collect()

@@ -4,7 +4,7 @@ use super::Context;
 use super::clean::Cleaned;
 use super::spelling::Spellings;
 use crate::config::SecretMode;
-use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level, ObjectDecisions};
+use crate::diagnostic::{Choice, Code, Diagnostic, FieldDecision, Level, ObjectDecisions};
 use crate::hcl::line_start;
 use crate::object::{FieldPath, LAST_APPLIED, Object, text_of};
 use crate::secret::{CredentialSearch, Suspect};
@@ -85,10 +85,10 @@ fn suspects(object: &Object, body: &serde_json::Value, enters: &dyn Fn(&FieldPat
 }
 
 /// `subject` is what looks like a credential, as the start of a sentence.
-pub(super) fn finding(field: &FieldPath, subject: &str, treatment: Treatment) -> Finding {
+pub(super) fn finding(field: &FieldPath, subject: &str, treatment: Treatment) -> Diagnostic {
     let hidden = |level, fate: &str| {
         let message = format!("{subject} looks like a credential, so {fate}");
-        Finding::new(Code::Credential, level, Some(field.clone()), message)
+        Diagnostic::new(Code::Credential, level, Some(field.clone()), message)
             .offering([FieldDecision::Variable, FieldDecision::Keep].map(Choice::Field))
     };
     match treatment {
@@ -109,7 +109,7 @@ pub(super) fn finding(field: &FieldPath, subject: &str, treatment: Treatment) ->
 }
 
 impl Credential {
-    pub fn finding(&self) -> Finding {
+    pub fn finding(&self) -> Diagnostic {
         let Suspect { field, name, places } = &self.suspect;
         let subject = match (places.is_empty(), name.is_empty()) {
             (true, false) => name,
@@ -120,7 +120,7 @@ impl Credential {
     }
 }
 
-fn kept(field: &FieldPath, message: &str) -> Finding {
-    Finding::new(Code::Credential, Level::Choice, Some(field.clone()), message)
+fn kept(field: &FieldPath, message: &str) -> Diagnostic {
+    Diagnostic::new(Code::Credential, Level::Choice, Some(field.clone()), message)
         .offering([Choice::Field(FieldDecision::Variable), Choice::Accept])
 }

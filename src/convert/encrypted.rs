@@ -1,10 +1,10 @@
 //! Noticing a file that SOPS has encrypted, whose ciphertext an apply would store in place of the values.
 
-use crate::diagnostic::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Diagnostic, Level};
 use crate::object::{Object, texts_in};
 use crate::secret::is_sops_ciphertext;
 
-pub(super) fn encrypted(object: &Object) -> Option<Finding> {
+pub(super) fn encrypted(object: &Object) -> Option<Diagnostic> {
     // What a cluster holds has been applied already, and an operator for SOPS takes the ciphertext itself.
     if object.is_stored() || object.id.kind.starts_with("Sops") {
         return None;
@@ -13,5 +13,5 @@ pub(super) fn encrypted(object: &Object) -> Option<Finding> {
     let field = fields.find(|field| !field.as_str().starts_with("sops."))?;
     let message = "it is encrypted with SOPS, and an apply would store the ciphertext, so the object cannot be \
                    exported; convert what `sops --decrypt` prints";
-    Some(Finding::new(Code::Encrypted, Level::Inexact, Some(field), message).offering([Choice::Skip]))
+    Some(Diagnostic::new(Code::Encrypted, Level::Inexact, Some(field), message).offering([Choice::Skip]))
 }

@@ -2,7 +2,7 @@
 
 use super::attempt::{Attempt, Harm, Problem};
 use super::input::Input;
-use crate::diagnostic::{Choice, FieldDecision, Finding, Level, Reason};
+use crate::diagnostic::{Choice, Diagnostic, FieldDecision, Level, Reason, Remedy};
 use crate::object::{FieldPath, Step, is_nfc};
 use crate::provider::{Form, UpdateMethod, update_of};
 
@@ -12,14 +12,14 @@ pub(super) enum Ruling<'a> {
     PassedOver { used: Form, is_exact: bool },
 }
 
-pub(super) fn explain(input: &Input<'_>, attempt: &Attempt, outcome: Ruling<'_>) -> Vec<Finding> {
+pub(super) fn explain(input: &Input<'_>, attempt: &Attempt, outcome: Ruling<'_>) -> Vec<Diagnostic> {
     let is_files_fault = |problem: &&Problem| {
         problem.field.is_some()
             && input
                 .cleaned
                 .findings
                 .iter()
-                .any(|fault| fault.level == Level::Inexact && fault.field == problem.field)
+                .any(|fault| fault.level == Level::Inexact && fault.field() == problem.field.as_ref())
     };
     let (defaults, others): (Vec<_>, Vec<_>) = attempt
         .problems
@@ -52,7 +52,7 @@ pub(super) fn explain(input: &Input<'_>, attempt: &Attempt, outcome: Ruling<'_>)
             },
             used => used,
         };
-        findings.push(Finding {
+        findings.push(Diagnostic {
             restarts_pods,
             ..finding(input, attempt.form, first, effect, outcome)
         });
@@ -60,9 +60,9 @@ pub(super) fn explain(input: &Input<'_>, attempt: &Attempt, outcome: Ruling<'_>)
     findings
 }
 
-fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, outcome: Ruling<'_>) -> Finding {
+fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, outcome: Ruling<'_>) -> Diagnostic {
     let said = format!("{} {effect}", form.resource());
-    let new = |level, message: String| Finding::new(problem.code, level, problem.field.clone(), message);
+    let new = |level, message: String| Diagnostic::new(problem.code, level, problem.field.clone(), message);
     let adds_defaults = problem.harm == Harm::Respells;
     let edits = if adds_defaults {
         Vec::new()
@@ -78,7 +78,7 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
                 .as_ref()
                 .is_some_and(is_allocated)
                 .then_some(Choice::Field(FieldDecision::Keep));
-            Finding {
+            Diagnostic {
                 remedy: flags_for(remedies),
                 ..new(Level::Choice, said)
             }
@@ -93,7 +93,7 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
             } else {
                 ""
             };
-            Finding {
+            Diagnostic {
                 remedy: flags_for(remedies),
                 ..new(Level::Inexact, format!("{said}{fate}"))
             }
@@ -106,7 +106,7 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
         Ruling::PassedOver { used, is_exact } => {
             let offers = if adds_defaults { vec![Choice::Restart] } else { edits };
             if is_exact && form == Form::Typed && !offers.is_empty() {
-                Finding {
+                Diagnostic {
                     is_optional: true,
                     ..new(Level::Choice, format!("{said}, so {} is used", used.resource()))
                 }
@@ -119,14 +119,14 @@ fn finding(input: &Input<'_>, form: Form, problem: &Problem, effect: String, out
     }
 }
 
-fn flags_for(remedies: &[Choice]) -> Option<String> {
+fn flags_for(remedies: &[Choice]) -> Option<Remedy> {
     let flag = |remedy: &Choice| match remedy {
         Choice::Form(Form::Kubectl) => "--forms typed,manifest,kubectl".to_owned(),
         Choice::Form(form) => format!("the {form} form"),
         _ => "--allow-restart".to_owned(),
     };
     let flags: Vec<_> = remedies.iter().map(flag).collect();
-    (!flags.is_empty()).then(|| flags.join(" or with "))
+    (!flags.is_empty()).then(|| Remedy::ExactWith(flags.join(" or with ")))
 }
 
 /// The changes to a field that could get round a problem with it.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::attempt::{Attempt, Harm};
 use super::input::Input;
-use crate::diagnostic::{Code, Finding, Level, Reason};
+use crate::diagnostic::{Code, Diagnostic, Level, Reason};
 use crate::object::{FieldPath, ObjectId, items, spelling};
 
 /// Whether Kubernetes refuses to have items added, removed or moved here.
@@ -85,7 +85,7 @@ fn check_node_ports(input: &Input<'_>, attempt: &mut Attempt) {
             let message = "a port that you add ahead of this one would get its node port, so add ports after it";
             attempt
                 .notes
-                .push(Finding::new(Code::EditMoves, Level::Note, Some(field), message));
+                .push(Diagnostic::new(Code::EditMoves, Level::Note, Some(field), message));
         }
     }
 }

@@ -51,7 +51,7 @@ pub use stand_ins::{Variable, files_folder};
 pub use users_variables::UsersVariables;
 
 use crate::config::Settings;
-use crate::diagnostic::{Code, Decisions, Finding, Level, ObjectDecisions, Omission, Reason};
+use crate::diagnostic::{Code, Decisions, Diagnostic, Level, ObjectDecisions, Omission, Reason};
 use crate::hcl::{self, Node, Printed};
 use crate::object::{FieldPath, Object, ObjectId, Part};
 use crate::provider::{Form, Provider};
@@ -122,7 +122,7 @@ pub struct Conversion {
     pub hcl: Printed,
     /// Where each block lies in the text. Only an object that is held in parts has several.
     blocks: Vec<(Address, Range<usize>)>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
     pub omitted: Vec<Omission>,
     pub variables: Vec<Variable>,
     /// Files that the HCL reads, by their path from its root module.
@@ -187,7 +187,7 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     let is_form_decided = input.decided.form == Some(attempt.form) || context.style.map_only;
-    let is_taken_knowingly = |finding: &Finding| match finding.code {
+    let is_taken_knowingly = |finding: &Diagnostic| match finding.code {
         Code::Decided => true,
         Code::AlreadyExists if context.facts.is_wanted_whole(&object.id) => true,
         code => is_form_decided && code.is_about_the_form(),
@@ -251,7 +251,11 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
 
 impl LeftOut {
     /// A block that the folder has already counts as a decision to take the object.
-    fn of<'a>(is_unsafe: bool, mut findings: impl Iterator<Item = &'a Finding>, context: &Context<'_>) -> Option<Self> {
+    fn of<'a>(
+        is_unsafe: bool,
+        mut findings: impl Iterator<Item = &'a Diagnostic>,
+        context: &Context<'_>,
+    ) -> Option<Self> {
         if is_unsafe {
             return Some(Self::Unsafe);
         }

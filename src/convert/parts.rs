@@ -2,7 +2,7 @@
 
 use super::attempt::Attempt;
 use super::input::Input;
-use crate::diagnostic::{Choice, Code, Finding, Level, Omission, Reason};
+use crate::diagnostic::{Choice, Code, Diagnostic, Level, Omission, Reason};
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, Part};
 use crate::provider::Form;
@@ -28,7 +28,7 @@ pub(super) fn attempt(input: &Input<'_>, edits: &Edits) -> Attempt {
 
     for field in &edits.elsewhere {
         let message = "someone changed this in a built-in object, and a rebuilt cluster would lack the change";
-        let finding = Finding::new(Code::BuiltInEdit, Level::Choice, Some(field.clone()), message);
+        let finding = Diagnostic::new(Code::BuiltInEdit, Level::Choice, Some(field.clone()), message);
         attempt.notes.push(finding.offering([Choice::Accept]));
     }
     attempt

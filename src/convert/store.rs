@@ -5,12 +5,12 @@ use serde_json::{Map, Value};
 
 use super::admission::{admit, complete_bounds};
 use super::facts::Facts;
-use crate::diagnostic::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Diagnostic, Level};
 use crate::object::{FieldPath, Object};
 use crate::schema::{Schema, Surroundings, canonical_quantity, is_built_in_group};
 
 /// The body as stored, but for defaults and for values that the server drops.
-pub(super) fn as_stored(object: &Object, schema: Schema<'_>, facts: &Facts, faults: &mut Vec<Finding>) -> Value {
+pub(super) fn as_stored(object: &Object, schema: Schema<'_>, facts: &Facts, faults: &mut Vec<Diagnostic>) -> Value {
     let mut body = object.body.clone();
     if !object.is_stored() {
         if object.id.is("", "Pod") {
@@ -45,7 +45,7 @@ pub(super) fn is_undeclared(schema: Schema<'_>, parent: &FieldPath, key: &str) -
     schema.has_properties() && schema.property(key).is_none() && !is_common
 }
 
-fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut Vec<Finding>) {
+fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut Vec<Diagnostic>) {
     if let Some(expected) = mismatch(value, schema) {
         let advice = if expected == "text" && !value.is_object() && !value.is_array() {
             "put the value in quotes"
@@ -79,7 +79,7 @@ fn respell(value: &mut Value, schema: Schema<'_>, path: &FieldPath, faults: &mut
                         .map_or_else(|| "remove it".into(), |name| format!("did you mean {name}?"));
                     let message = format!("this kind has no such field, and a server refuses or drops it; {hint}");
                     faults.push(
-                        Finding::new(Code::UnknownField, Level::Inexact, Some(path.key(key)), message)
+                        Diagnostic::new(Code::UnknownField, Level::Inexact, Some(path.key(key)), message)
                             .offering([Choice::DROP, Choice::Skip]),
                     );
                 }
@@ -147,8 +147,8 @@ fn lacking<'a>(map: &Value, schema: Schema<'a>) -> impl Iterator<Item = &'a str>
     })
 }
 
-fn missing(path: FieldPath) -> Finding {
-    Finding::new(
+fn missing(path: FieldPath) -> Diagnostic {
+    Diagnostic::new(
         Code::InvalidValue,
         Level::Inexact,
         Some(path),
@@ -157,7 +157,7 @@ fn missing(path: FieldPath) -> Finding {
     .offering([Choice::Skip])
 }
 
-fn bad_name(object: &Object) -> Option<Finding> {
+fn bad_name(object: &Object) -> Option<Diagnostic> {
     let id = &object.id;
     let takes_dns_names = matches!(id.group.as_str(), "" | "apps" | "batch" | "autoscaling")
         || !is_built_in_group(&id.group)
@@ -168,7 +168,7 @@ fn bad_name(object: &Object) -> Option<Finding> {
             .contains(|c: char| !c.is_ascii_lowercase() && !c.is_ascii_digit() && c != '-' && c != '.');
     let message = "Kubernetes takes only lower-case letters, digits, - and . in this name; rename the object";
     is_bad.then(|| {
-        Finding::new(
+        Diagnostic::new(
             Code::InvalidValue,
             Level::Inexact,
             Some("metadata.name".into()),
@@ -178,8 +178,9 @@ fn bad_name(object: &Object) -> Option<Finding> {
     })
 }
 
-fn invalid(path: &FieldPath, message: String) -> Finding {
-    Finding::new(Code::InvalidValue, Level::Inexact, Some(path.clone()), message).offering([Choice::DROP, Choice::Skip])
+fn invalid(path: &FieldPath, message: String) -> Diagnostic {
+    Diagnostic::new(Code::InvalidValue, Level::Inexact, Some(path.clone()), message)
+        .offering([Choice::DROP, Choice::Skip])
 }
 
 /// What the schema expects, where the value is something else.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{ChartSource, Finding};
+use super::{ChartSource, Diagnostic};
 use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
 use crate::provider::Form;
 
@@ -96,8 +96,8 @@ impl Decisions {
         }
     }
 
-    pub fn answer(&mut self, object: &Object, finding: &Finding, choice: &Choice) {
-        match (choice, &finding.field) {
+    pub fn answer(&mut self, object: &Object, finding: &Diagnostic, choice: &Choice) {
+        match (choice, finding.field()) {
             (Choice::Accept, _) => self.change(&object.id, |decided| {
                 decided.accepted.extend([acceptance(object, finding)])
             }),
@@ -127,12 +127,12 @@ impl ObjectDecisions {
         self.accepted.iter().filter_map(field)
     }
 
-    pub fn accepts(&self, object: &Object, finding: &Finding) -> bool {
+    pub fn accepts(&self, object: &Object, finding: &Diagnostic) -> bool {
         !self.accepted.is_empty() && self.accepted.contains(&acceptance(object, finding))
     }
 
     /// What is accepted, and is none of these findings.
-    pub fn unmet_acceptances(&self, object: &Object, findings: &[Finding]) -> Vec<&String> {
+    pub fn unmet_acceptances(&self, object: &Object, findings: &[Diagnostic]) -> Vec<&String> {
         let is_met = |accepted: &String| findings.iter().any(|finding| acceptance(object, finding) == *accepted);
         self.accepted.iter().filter(|accepted| !is_met(accepted)).collect()
     }
@@ -148,8 +148,8 @@ impl ObjectDecisions {
     }
 }
 
-fn acceptance(object: &Object, finding: &Finding) -> String {
-    match &finding.field {
+fn acceptance(object: &Object, finding: &Diagnostic) -> String {
+    match finding.field() {
         Some(field) => format!("{} {}", finding.code, field.pattern(&object.body)),
         None => finding.code.to_string(),
     }

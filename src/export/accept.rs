@@ -4,7 +4,7 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Job;
 use crate::convert::LeftOut;
-use crate::diagnostic::{Choice, Decisions, Level};
+use crate::diagnostic::{Choice, Decisions, Diagnostic, Level};
 
 impl Job<'_> {
     /// The decisions, with what is inexact accepted for each object that a pattern covers. Also gives a warning for
@@ -13,7 +13,7 @@ impl Job<'_> {
         &self,
         patterns: &[String],
         gathered: &Gathered,
-    ) -> Result<(Decisions, Vec<String>), ExportError> {
+    ) -> Result<(Decisions, Vec<Diagnostic>), ExportError> {
         self.decide_by_pattern("--accept", patterns, gathered, |object, naming, decisions| {
             let conversion = self.convert(object, naming);
             if conversion.left_out != Some(LeftOut::Undecided) {

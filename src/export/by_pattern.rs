@@ -3,7 +3,7 @@
 use super::ExportError;
 use super::gathered::Gathered;
 use super::job::{Job, Naming};
-use crate::diagnostic::Decisions;
+use crate::diagnostic::{Code, Decisions, Diagnostic};
 use crate::object::Object;
 use crate::select::Patterns;
 
@@ -15,8 +15,8 @@ impl Job<'_> {
         flag: &str,
         patterns: &[String],
         gathered: &Gathered,
-        decide: impl Fn(&Object, &Naming, &mut Decisions) -> Option<String>,
-    ) -> Result<(Decisions, Vec<String>), ExportError> {
+        decide: impl Fn(&Object, &Naming, &mut Decisions) -> Option<Diagnostic>,
+    ) -> Result<(Decisions, Vec<Diagnostic>), ExportError> {
         let (mut decisions, mut warnings) = (self.decisions.clone(), Vec::new());
         if patterns.is_empty() {
             return Ok((decisions, warnings));
@@ -25,7 +25,7 @@ impl Job<'_> {
         for pattern in patterns {
             let covered = gathered.covered_by(&Patterns::new([pattern])?);
             if covered.is_empty() {
-                warnings.push(format!("{flag} {pattern} matches no object of this export"));
+                warnings.push(Code::Idle.says(format!("{flag} {pattern} matches no object of this export")));
             }
             for object in covered {
                 warnings.extend(decide(object, &naming, &mut decisions));

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::job::Outcome;
 use crate::convert::references;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{ObjectId, some_of};
 
 /// A sentence about them all, and one about those that a newer one has replaced.
-pub(super) fn warnings(outcome: &Outcome) -> Vec<String> {
+pub(super) fn warnings(outcome: &Outcome) -> Vec<Diagnostic> {
     let written = || outcome.written().map(|unit| &unit.object);
     let hashed: Vec<_> = written()
         .map(|it| &it.id)
@@ -30,7 +30,7 @@ pub(super) fn warnings(outcome: &Outcome) -> Vec<String> {
 
     let sentence = |(ids, words): (Vec<&ObjectId>, &str)| {
         let names = some_of(ids.iter().map(ToString::to_string).collect());
-        (!ids.is_empty()).then(|| format!("{names}: {words} [{}]", Code::HashedName))
+        (!ids.is_empty()).then(|| Code::HashedName.says(words).about(names))
     };
     let kinds = [
         (

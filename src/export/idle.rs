@@ -2,15 +2,14 @@
 
 use super::prepared::Prepared;
 use super::request::Forget;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{ObjectId, group_of};
 use crate::select::Patterns;
 use crate::source::Discovery;
 
 impl Prepared {
-    /// A sentence for each.
-    pub fn idle_choices(&self) -> Vec<String> {
+    pub(super) fn idle_choices(&self) -> Vec<Diagnostic> {
         let mut lines = self.idle_flags();
-        lines.extend(self.idle_patterns.iter().cloned());
         for id in &self.provenance.decided_and_absent {
             lines.push(format!(
                 "landfall.yaml has decisions about {id}, and there is no such object; correct or remove them"
@@ -23,7 +22,7 @@ impl Prepared {
                 format!("{id}: the decision about {what} matches nothing; correct or remove it in landfall.yaml")
             }));
         }
-        lines
+        lines.into_iter().map(|line| Code::Idle.says(line)).collect()
     }
 
     fn idle_flags(&self) -> Vec<String> {

@@ -41,7 +41,7 @@ pub use live::{Found, Live};
 pub use mask::{Visibility, secret_fields};
 pub use module::{Comparison, EnvironmentSource, Location, ModuleRequest, PreparedModule};
 pub use next_steps::{about_later_steps, saved_headline};
-pub use prepared::{Doubt, Prepared};
+pub use prepared::Prepared;
 pub use reads::{read_neighbours, read_objects};
 pub use releases::Studying;
 pub use request::{Exceptions, Forget, Request};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::folder_word;
 use crate::object::{Object, ObjectId, items, some_of, text_of};
 use crate::schema::Kind;
@@ -23,13 +24,15 @@ pub struct Mutator {
 }
 
 impl Mutator {
-    pub fn describe(&self, folder: &Path) -> String {
+    pub fn describe(&self, folder: &Path) -> Diagnostic {
         let (name, objects) = (
             &self.name,
             some_of(self.matches.iter().map(ToString::to_string).collect()),
         );
         let folder = folder_word(folder);
-        format!("{name} may rewrite {objects} on an apply; `landfall verify --server {folder}` asks the server")
+        Code::Rewrites.says(format!(
+            "{name} may rewrite {objects} on an apply; `landfall verify --server {folder}` asks the server"
+        ))
     }
 }
 

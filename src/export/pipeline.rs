@@ -15,15 +15,15 @@ use super::prepared::Prepared;
 use super::reads::read_objects;
 use super::releases::Studying;
 use super::request::{Exceptions, Forget, Provenance, Request};
-use super::shared::{Shared, share_with_states};
+use super::shared::share_with_states;
 use super::versions::keep_served_versions;
 use super::{ExportError, Progress, idle};
 use crate::convert::Facts;
-use crate::diagnostic::Decisions;
+use crate::diagnostic::{Code, Decisions, Diagnostic};
 use crate::object::ObjectId;
 use crate::ownership::Owners;
 use crate::select::{Patterns, Query, Selection};
-use crate::source::{Discovery, Files, Presence, Source, cluster_mark, on_own_thread};
+use crate::source::{Discovery, Files, InputError, Presence, Source, cluster_mark, on_own_thread};
 use crate::workspace::{Changes, ClusterAccess, ModuleCalls, Record, Update, file_order};
 
 /// A request with its objects, before any is converted.
@@ -33,8 +33,8 @@ pub(super) struct Reading {
     pub request: Request,
     pub gathered: Arc<Gathered>,
     provenance: Arc<Provenance>,
-    idle_patterns: Vec<String>,
-    shared: Shared,
+    /// What there is to say of the reading itself.
+    notices: Vec<Diagnostic>,
 }
 
 impl Reading {
@@ -73,28 +73,21 @@ impl Reading {
         mut module: ModuleCalls,
         revisions: &Revisions<'_>,
     ) -> Result<Prepared, ExportError> {
-        let is_all_done = revisions.settle(&mut outcome, &mut module)?;
+        let undone = revisions.settle(&mut outcome, &mut module)?;
         let changes = self
             .request
             .changes(&outcome, &module, &self.provenance, &self.gathered.facts)?;
         outcome.exported.extend(module.kept.into_iter().chain(module.members));
-        let Self {
-            request,
-            gathered,
-            provenance,
-            idle_patterns,
-            shared,
-        } = self.clone();
-        Ok(Prepared {
-            request,
-            gathered,
+        let mut prepared = Prepared {
+            request: self.request.clone(),
+            gathered: self.gathered.clone(),
+            provenance: self.provenance.clone(),
             outcome,
             changes,
-            provenance,
-            idle_patterns,
-            shared,
-            leaves_undone: !is_all_done,
-        })
+            notices: Vec::new(),
+        };
+        prepared.notices = [prepared.find_notices(), self.notices.clone(), undone].concat();
+        Ok(prepared)
     }
 
     fn prepare(&self) -> Result<Prepared, ExportError> {
@@ -142,14 +135,21 @@ impl Request {
         let owners = self.folder_owners();
         let mut gathered = Gathered::from_files(files.objects, &self.with_exceptions(Query::default()), &owners)?;
         gathered.faulty_inputs = files.errors.len();
-        self.settle(
-            gathered,
-            Provenance {
-                decided_and_absent,
-                owners,
-                ..Provenance::default()
-            },
-        )
+        let provenance = Provenance {
+            decided_and_absent,
+            owners,
+            ..Provenance::default()
+        };
+        let mut reading = self.settle(gathered, provenance)?;
+        // A fault's further lines quote the input.
+        let first_line = |error: &InputError| error.to_string().lines().take(1).collect::<String>();
+        let faults = files
+            .errors
+            .iter()
+            .map(|error| Code::FaultyInput.says(first_line(error)));
+        let warnings = files.warnings.into_iter().map(|said| Code::Input.says(said));
+        reading.notices.extend(faults.chain(warnings));
+        Ok(reading)
     }
 
     pub(super) async fn read_source(
@@ -297,25 +297,24 @@ impl Request {
         self.complete_sensitive_values(&mut gathered, &provenance)?;
         self.settle_releases(&mut gathered)?;
         gathered.facts.release_order = self.order_releases(&gathered);
-        let shared = share_with_states(&gathered, &provenance.owners, Arc::make_mut(&mut self.decisions));
+        let mut notices = share_with_states(&gathered, &provenance.owners, Arc::make_mut(&mut self.decisions));
         let Exceptions { restart, accept, .. } = &self.exceptions;
         let job = self.job(&gathered.facts);
-        let (restarted, mut idle_patterns) = job.accept_restarts(restart, &gathered)?;
+        let (restarted, idle_restarts) = job.accept_restarts(restart, &gathered)?;
         // What a restart makes exact needs no acceptance.
         let after_restarts = Job {
             decisions: &restarted,
             ..job
         };
         let (mut decisions, idle_acceptances) = after_restarts.accept_inexact(accept, &gathered)?;
-        idle_patterns.extend(idle_acceptances);
+        notices.extend(idle_restarts.into_iter().chain(idle_acceptances));
         job.relabel_new_imports(&gathered, &mut decisions)?;
         self.decisions = Arc::new(decisions);
         Ok(Reading {
             request: self,
             gathered: Arc::new(gathered),
             provenance: Arc::new(provenance),
-            idle_patterns,
-            shared,
+            notices,
         })
     }
 

@@ -10,6 +10,7 @@ use super::prepared::Prepared;
 use super::request::Request;
 use crate::config::Layout;
 use crate::convert::ReleaseOrder;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::helm::Study;
 use crate::object::{ObjectId, some_of};
 
@@ -61,7 +62,7 @@ impl Request {
 
 impl Prepared {
     /// Where the roots and `depends_on` cannot give the order that an empty cluster needs, a sentence each.
-    pub(super) fn rebuild_obstacles(&self) -> Vec<String> {
+    pub(super) fn rebuild_obstacles(&self) -> Vec<Diagnostic> {
         let (Some(changes), facts) = (&self.changes, &self.gathered.facts) else {
             return Vec::new();
         };
@@ -92,11 +93,11 @@ impl Prepared {
                 .map(ToString::to_string)
                 .collect();
             if !waiting.is_empty() {
-                lines.push(format!(
+                lines.push(Code::Rebuild.says(format!(
                     "{address} installs the CRDs of {}, and cannot be ordered before that; on an empty cluster, \
                      apply with -target={address} first",
                     some_of(waiting)
-                ));
+                )));
             }
         }
         lines

@@ -12,7 +12,7 @@ use super::job::Outcome;
 use super::live::Live;
 use super::request::Request;
 use crate::convert::{LeftOut, Unit, values_path};
-use crate::diagnostic::{ChartSource, Code, Finding};
+use crate::diagnostic::{ChartSource, Code, Diagnostic};
 use crate::hcl::{outline, quote};
 use crate::helm::{Chart, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource};
 use crate::object::{Object, ObjectId, Release};
@@ -234,7 +234,7 @@ impl Outcome {
         self.written()
             .chain(&self.watched)
             .filter_map(|Unit { object, conversion }| {
-                let is_drift = |finding: &&Finding| finding.code == Code::ReleaseDrift;
+                let is_drift = |finding: &&Diagnostic| finding.code == Code::ReleaseDrift;
                 Some((&object.id, conversion.findings.iter().find(is_drift)?.diff.as_deref()?))
             })
     }

@@ -59,6 +59,7 @@ impl Prepared {
             "updated": changes.into_iter().flat_map(|changes| &changes.updated).map(|(id, fields)| identified(id, json!({"fields": fields}))).collect::<Vec<_>>(),
             "drift": changes.into_iter().flat_map(|changes| &changes.drift).map(drift).collect::<Vec<_>>(),
             "release_drift": outcome.release_drift().map(|(id, diff)| identified(id, json!({"diff": diff}))).collect::<Vec<_>>(),
+            "notices": self.notices,
             "mutators": gathered.mutators,
             "files": files(changes),
         });

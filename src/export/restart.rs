@@ -4,7 +4,7 @@ use super::ExportError;
 use super::gathered::Gathered;
 use super::job::Job;
 use crate::convert::LeftOut;
-use crate::diagnostic::{Code, Decisions};
+use crate::diagnostic::{Code, Decisions, Diagnostic};
 use crate::provider::Form;
 
 impl Job<'_> {
@@ -14,7 +14,7 @@ impl Job<'_> {
         &self,
         patterns: &[String],
         gathered: &Gathered,
-    ) -> Result<(Decisions, Vec<String>), ExportError> {
+    ) -> Result<(Decisions, Vec<Diagnostic>), ExportError> {
         self.decide_by_pattern("--restart", patterns, gathered, |object, naming, decisions| {
             let as_it_is = self.convert(object, naming);
             let is_typed = as_it_is.form() == Form::Typed && as_it_is.left_out != Some(LeftOut::Unsafe);
@@ -36,10 +36,10 @@ impl Job<'_> {
                 decisions.objects.extend(trial.objects);
                 return None;
             }
-            Some(format!(
+            Some(Code::Idle.says(format!(
                 "{} would not be typed even with a restart; --report says why",
                 object.id
-            ))
+            )))
         })
     }
 }

@@ -1,22 +1,15 @@
 //! Objects that an export takes although another resource holds them too, in part or as a whole.
 
 use super::gathered::Gathered;
-use crate::diagnostic::{Decisions, FieldDecision};
+use crate::diagnostic::{Code, Decisions, Diagnostic, FieldDecision};
 use crate::object::{FieldPattern, some_of};
 use crate::ownership::Owners;
 use crate::terraform::Extent;
 
-/// A sentence for each object.
-#[derive(Clone, Default)]
-pub(super) struct Shared {
-    pub in_part: Vec<String>,
-    /// The folder had these before it knew of the other resource.
-    pub twice: Vec<String>,
-}
-
-/// Leaves to other resources the fields that they hold, unless the user has decided otherwise.
-pub(super) fn share_with_states(gathered: &Gathered, owners: &Owners, decisions: &mut Decisions) -> Shared {
-    let mut shared = Shared::default();
+/// Leaves to other resources the fields that they hold, unless the user has decided otherwise. Names each
+/// object that is shared, also one that the folder had before it knew of the other resource.
+pub(super) fn share_with_states(gathered: &Gathered, owners: &Owners, decisions: &mut Decisions) -> Vec<Diagnostic> {
+    let mut shared = Vec::new();
     for object in gathered
         .objects
         .iter()
@@ -29,10 +22,10 @@ pub(super) fn share_with_states(gathered: &Gathered, owners: &Owners, decisions:
             .map(ToString::to_string)
             .collect();
         if wholes.len() > 1 {
-            shared.twice.push(format!(
+            shared.push(Code::HeldTwice.says(format!(
                 "{id} is held twice, by {}, and either can destroy it; make one of them forget it with a removed block",
                 wholes.join(", and ")
-            ));
+            )));
         }
         for holder in holders.iter().filter(|holder| !owners.is_landfalls(id, holder)) {
             let Extent::Fields(fields) = &holder.extent else {
@@ -52,10 +45,10 @@ pub(super) fn share_with_states(gathered: &Gathered, owners: &Owners, decisions:
                 continue;
             }
             let names = some_of(undecided.iter().map(ToString::to_string).collect());
-            shared.in_part.push(format!(
+            shared.push(Code::HeldInPart.says(format!(
                 "{id}: {names} is left to {} in {}",
                 holder.address, holder.state
-            ));
+            )));
             decisions.change(id, |decided| {
                 decided
                     .fields

@@ -7,7 +7,7 @@ use super::job::Outcome;
 use super::prepared::Prepared;
 use crate::config::Layout;
 use crate::convert::LeftOut;
-use crate::diagnostic::{Code, Finding, Level};
+use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::files::folder_name;
 use crate::object::{ObjectId, counted, some_of};
 use crate::provider::Form;
@@ -108,7 +108,7 @@ fn taken(outcome: &Outcome) -> Vec<String> {
     }];
 
     let with_credentials = outcome.written().filter(|unit| {
-        let is_hidden = |finding: &Finding| finding.code == Code::Credential && finding.level == Level::Note;
+        let is_hidden = |finding: &Diagnostic| finding.code == Code::Credential && finding.level == Level::Note;
         unit.conversion.findings.iter().any(is_hidden)
     });
     for unit in outcome.written() {

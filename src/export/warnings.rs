@@ -6,7 +6,8 @@ use super::gathered::{Gathered, Skipped, Unreadable};
 use super::generated_names;
 use super::job::Outcome;
 use super::prepared::Prepared;
-use crate::diagnostic::{Code, Level};
+use crate::convert::Unit;
+use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::object::{at_most, some_of};
 use crate::secret::SensitiveValues;
 use crate::workspace::{Changes, Conflict, Departure, Drift, Fate};
@@ -15,149 +16,105 @@ const RESTART: &str = "kept as manifests, since a typed resource would add defau
 
 /// A value in a message is cut after this many characters.
 const LONGEST_VALUE: usize = 100;
-/// In lines.
-const LONGEST_DIFF: usize = 20;
 /// Enough for the built-in kinds of a namespace, since someone has to ask for the rights to each.
 const MOST_KINDS: usize = 30;
 
 impl Prepared {
-    /// What needs the user's attention, one line each. A finding may have a diff on further lines.
-    pub fn warnings(&self) -> Vec<String> {
-        let mut lines = about_objects(&self.gathered, &self.outcome);
-        lines.extend(self.notes());
-        lines.extend(self.conflict_warnings());
-        lines
-    }
-
-    pub fn conflict_warnings(&self) -> impl Iterator<Item = String> {
-        let open = self.changes.iter().flat_map(Changes::open_conflicts);
-        open.map(|open| conflict(open, self.sensitive()))
+    /// What needs the user's attention. What is wrong with the input has been said while it was read.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let is_new = |notice: &&Diagnostic| !matches!(notice.code, Code::Input | Code::FaultyInput);
+        let mut warnings = about_objects(&self.outcome);
+        warnings.extend(self.notices.iter().filter(is_new).cloned());
+        warnings
     }
 
     /// What kept a value from being written, where only values are.
-    pub fn problems_with_values(&self) -> Vec<String> {
+    pub fn problems_with_values(&self) -> Vec<Diagnostic> {
         let Some(changes) = &self.changes else {
             return Vec::new();
         };
-        let mut lines = Vec::new();
+        let mut problems = Vec::new();
         if !changes.lacking_values.is_empty() {
-            lines.extend(could_not_read(&self.gathered.unreadable));
-            lines.push(format!(
-                "the cluster gave no value for {}; supply each yourself, as with TF_VAR_NAME",
-                some_of(changes.lacking_values.clone())
-            ));
+            problems.extend(could_not_read(&self.gathered.unreadable));
+            let names = some_of(changes.lacking_values.clone());
+            let lack = Code::SensitiveValue.says(format!("the cluster gave no value for {names}"));
+            problems.push(lack.advising("supply each yourself, as with TF_VAR_NAME"));
         }
-        lines.extend(self.conflict_warnings());
-        lines
+        problems.extend(self.conflict_warnings().cloned());
+        problems
     }
 
-    /// Those of the warnings that offer no choice: about the folder, the flags and the decisions.
-    pub fn notes(&self) -> Vec<String> {
-        let mut lines = Vec::from_iter(
-            self.gathered
-                .skipped
-                .iter()
-                .filter(|it| !it.edited.is_empty())
-                .map(edit_not_carried),
-        );
-        for tool in &self.gathered.unasked_tools {
-            lines.push(format!(
+    pub fn conflict_warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.notices.iter().filter(|notice| notice.code == Code::Conflict)
+    }
+
+    pub(super) fn find_notices(&self) -> Vec<Diagnostic> {
+        let (gathered, owners) = (&self.gathered, &self.provenance.owners);
+        let mut notices = could_not_read(&gathered.unreadable);
+        for target in &gathered.not_found {
+            notices.push(Code::NotFound.says(format!("the cluster has no {target}")));
+        }
+        notices.extend(self.outcome.departures.iter().filter_map(departure));
+        let edited = gathered.skipped.iter().filter(|it| !it.edited.is_empty());
+        notices.extend(edited.map(edit_not_carried));
+        for tool in &gathered.unasked_tools {
+            notices.push(Code::ToolNotAsked.says(format!(
                 "some objects were skipped by their marks alone, since their owner is {tool}"
-            ));
+            )));
         }
-        let owners = &self.provenance.owners;
-        for error in &owners.errors {
-            lines.extend(error.to_string().lines().map(str::to_owned));
+        notices.extend(owners.unread_states().chain(owners.notes.iter().cloned()));
+        if self.adds_beside_unread_state() {
+            let risk = Code::UnreadState.says("the folder's own state may hold the new objects already");
+            notices.push(risk.advising("run init there, and export again"));
         }
-        lines.extend(
-            owners
-                .notes
-                .iter()
-                .chain(&self.shared.twice)
-                .chain(&self.shared.in_part)
-                .cloned(),
-        );
         if let Some(changes) = &self.changes {
-            lines.extend(changes.old_pins.iter().chain(&changes.notices).cloned());
-            lines.extend(changes.drift.iter().map(drift));
+            notices.extend(changes.notices.iter().cloned());
+            notices.extend(changes.drift.iter().map(drift));
         }
-        lines.extend(
-            self.gathered
-                .mutators
-                .iter()
-                .map(|mutator| mutator.describe(&self.request.workspace.folder)),
-        );
-        lines.extend(self.rebuild_obstacles());
-        lines.extend(generated_names::warnings(&self.outcome));
-        lines.extend(self.idle_choices());
-        lines
+        let folder = &self.request.workspace.folder;
+        notices.extend(gathered.mutators.iter().map(|mutator| mutator.describe(folder)));
+        notices.extend(self.rebuild_obstacles());
+        notices.extend(generated_names::warnings(&self.outcome));
+        notices.extend(self.idle_choices());
+        let conflicts = self.changes.iter().flat_map(Changes::open_conflicts);
+        notices.extend(conflicts.map(|open| conflict(open, self.sensitive())));
+        notices
     }
 }
 
-fn about_objects(gathered: &Gathered, outcome: &Outcome) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut choices: BTreeMap<(Code, &str), Vec<String>> = BTreeMap::new();
-    for exported in &outcome.exported {
-        let (object, findings) = (&exported.object, &exported.conversion.findings);
-        let subject = object
-            .place
-            .as_ref()
-            .map_or_else(|| object.id.to_string(), |place| format!("{} ({place})", object.id));
-        let mut pressing: Vec<_> = findings
-            .iter()
-            .filter(|it| it.level == Level::Inexact || it.is_open())
-            .collect();
+/// The findings that are pressing, each with its object. Some are said once for all the objects that have them.
+fn about_objects(outcome: &Outcome) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let mut shared: BTreeMap<(Code, &str), Vec<String>> = BTreeMap::new();
+    for Unit { object, conversion } in &outcome.exported {
+        let is_pressing = |finding: &&Diagnostic| finding.level == Level::Inexact || finding.is_open();
+        let mut pressing: Vec<_> = conversion.findings.iter().filter(is_pressing).collect();
         // One line will do for all the ports of a Service.
         pressing.dedup_by(|next, first| next.code == Code::EditMoves && next.message == first.message);
         for finding in pressing {
-            match finding.code {
-                Code::Restart if finding.level == Level::Choice => choices
-                    .entry((finding.code, RESTART))
-                    .or_default()
-                    .push(object.id.to_string()),
-                Code::Managed => choices
-                    .entry((finding.code, &finding.message))
-                    .or_default()
-                    .push(object.id.to_string()),
-                _ => lines.push(format!(
-                    "{subject}: {finding}{}",
-                    finding.diff.as_deref().map(indented).unwrap_or_default()
-                )),
-            }
+            let message = match finding.code {
+                Code::Restart if finding.level == Level::Choice => RESTART,
+                Code::Managed => &finding.message,
+                _ => {
+                    let place = object.place.as_ref().map(|place| format!(" ({place})"));
+                    let field = finding.field().map(|field| format!(": {field}"));
+                    let subject = [Some(object.id.to_string()), place, field];
+                    warnings.push(finding.clone().about(String::from_iter(subject.into_iter().flatten())));
+                    continue;
+                }
+            };
+            let objects = shared.entry((finding.code, message)).or_default();
+            objects.push(object.id.to_string());
         }
     }
-    lines.extend(
-        choices
-            .into_iter()
-            .map(|((code, message), objects)| format!("{}: {message} [{code}]", some_of(objects))),
-    );
-
-    lines.extend(could_not_read(&gathered.unreadable));
-    lines.extend(
-        gathered
-            .not_found
-            .iter()
-            .map(|target| format!("the cluster has no {target}")),
-    );
-    lines.extend(outcome.departures.iter().filter_map(departure));
-    lines
-}
-
-/// The start of a diff, to go below a warning.
-fn indented(diff: &str) -> String {
-    let shown: String = diff
-        .lines()
-        .take(LONGEST_DIFF)
-        .map(|line| format!("\n  {line}"))
-        .collect();
-    match diff.lines().count().saturating_sub(LONGEST_DIFF) {
-        0 => shown,
-        more => format!("{shown}\n  and {more} more lines, which --report has"),
+    for ((code, message), objects) in shared {
+        warnings.push(code.says(message).about(some_of(objects)));
     }
+    warnings
 }
 
-/// A sentence for each cause, with the kinds that it kept from being read.
-pub fn could_not_read(unreadable: &[Unreadable]) -> Vec<String> {
+/// One for each cause, with the kinds that it kept from being read.
+pub fn could_not_read(unreadable: &[Unreadable]) -> Vec<Diagnostic> {
     let mut by_cause: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for unread in unreadable {
         let why = if unread.error.is_forbidden() {
@@ -169,18 +126,18 @@ pub fn could_not_read(unreadable: &[Unreadable]) -> Vec<String> {
     }
     by_cause
         .into_iter()
-        .map(|(why, kinds)| format!("could not read {}: {why}", at_most(MOST_KINDS, kinds)))
+        .map(|(why, kinds)| Code::NotRead.says(format!("could not read {}: {why}", at_most(MOST_KINDS, kinds))))
         .collect()
 }
 
-fn conflict(conflict: &Conflict, sensitive: &SensitiveValues) -> String {
+fn conflict(conflict: &Conflict, sensitive: &SensitiveValues) -> Diagnostic {
     let (subject, field) = (&conflict.subject, &conflict.clash.field);
     let [disk, cluster] = conflict.values(sensitive).map_or_else(Default::default, |values| {
         values.map(|it| format!(" ({})", brief(it.as_deref())))
     });
-    format!(
-        "{subject}: {field} changed both on disk{disk} and in the cluster{cluster}, and your edit is kept; settle the conflict on the screen, or with --prefer disk|cluster"
-    )
+    let said = format!("{field} changed both on disk{disk} and in the cluster{cluster}, and your edit is kept");
+    let advice = "settle the conflict on the screen, or with --prefer disk|cluster";
+    Code::Conflict.says(said).about(subject).advising(advice)
 }
 
 /// The value of a field of HCL, on one short line.
@@ -195,38 +152,42 @@ fn brief(field: Option<&str>) -> String {
     if cut.len() < value.len() { cut + "…" } else { cut }
 }
 
-fn drift(Drift { id, claim, fields }: &Drift) -> String {
+fn drift(Drift { id, claim, fields }: &Drift) -> Diagnostic {
     let (fields, address) = (some_of(fields.clone()), &claim.address);
-    format!(
-        "{id}: {fields} changed in the cluster, and {address} is yours to update; --prefer disk accepts the difference"
-    )
+    let said = format!("{fields} changed in the cluster, and {address} is yours to update");
+    Code::YoursToUpdate
+        .says(said)
+        .about(id)
+        .advising("--prefer disk accepts the difference")
 }
 
 /// What a rebuilt cluster would lack.
-fn edit_not_carried(Skipped { id, edited, .. }: &Skipped) -> String {
+fn edit_not_carried(Skipped { id, edited, .. }: &Skipped) -> Diagnostic {
     let fields = some_of(edited.iter().map(ToString::to_string).collect());
-    let code = Code::BuiltInEdit;
-    format!(
-        "{id} is built in, and someone changed {fields}; a rebuilt cluster would lack that, unless you take the whole object by naming it [{code}]"
-    )
+    let said = Code::BuiltInEdit.says(format!("{id} is built in, and someone changed {fields}"));
+    said.advising("a rebuilt cluster would lack that, unless you take the whole object by naming it")
 }
 
-fn departure(left: &Departure) -> Option<String> {
+fn departure(left: &Departure) -> Option<Diagnostic> {
+    const FORGET: &str = "--forget writes a removed block instead";
     let id = &left.id;
+    let departed = |words: &str| Code::Departed.says(format!("{id}{words}"));
     Some(match left.fate() {
         Fate::Gone => return None,
         Fate::Released => {
-            format!("{id}: its block is replaced by a removed block, so Terraform lets go of it and deletes nothing")
+            departed(": its block is replaced by a removed block, so Terraform lets go of it and deletes nothing")
         }
-        Fate::Unwatched => format!("{id} is dropped from the record; its block is yours, and stays as it is"),
-        Fate::Destroyed => format!(
-            "{id}: its block was deleted, so the next apply would destroy it; --forget writes a removed block, which keeps it"
-        ),
-        Fate::Recreated => format!(
-            "{id} no longer exists, but its block stays, so the next apply would create it again; --forget writes a removed block instead"
-        ),
-        Fate::StillManaged => format!(
-            "{id} has left the selection, but its block stays, so Terraform goes on managing it; --forget writes a removed block instead"
-        ),
+        Fate::Unwatched => departed(" is dropped from the record; its block is yours, and stays as it is"),
+        Fate::Destroyed => {
+            let said = Code::Destroys.says("its block was deleted, so the next apply would destroy it");
+            said.about(id)
+                .advising("--forget writes a removed block, which keeps it")
+        }
+        Fate::Recreated => {
+            departed(" no longer exists, but its block stays, so the next apply would create it again").advising(FORGET)
+        }
+        Fate::StillManaged => {
+            departed(" has left the selection, but its block stays, so Terraform goes on managing it").advising(FORGET)
+        }
     })
 }

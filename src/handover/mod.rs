@@ -10,6 +10,7 @@ pub use patch::Holder;
 use std::collections::BTreeMap;
 
 use crate::config::Tools;
+use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::export::{ExportError, Gathered, Progress, check_cluster, gather_objects};
 use crate::object::{MANIFEST_MANAGER, Object, counted, some_of, text_of};
 use crate::provider::Form;
@@ -22,7 +23,7 @@ use patch::patch;
 
 pub struct Handover {
     pub script: String,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
     pub summary: String,
     /// What the script does, in a few words.
     pub brief: String,
@@ -65,10 +66,8 @@ pub async fn hand_over(
         .cloned();
     let gathered = gather_objects(&source, &discovery, objects.collect(), progress).await?;
     for unread in &gathered.unreadable {
-        warnings.push(format!("could not read {}: {}", unread.what, unread.error));
+        warnings.push(Code::NotRead.says(format!("could not read {}: {}", unread.what, unread.error)));
     }
-
-    let is_all_read = warnings.is_empty();
 
     let warnings_before = warnings.len();
     let mut adopted = adopted_objects(workspace, &gathered, &states, tools, &mut warnings);
@@ -83,7 +82,7 @@ pub async fn hand_over(
                 actions.push(format!("It deletes Helm's records of {name}."));
                 dissolved.push(name);
             }
-            Err(why) => warnings.push(format!("Helm's records of {name} stay, since {why}")),
+            Err(why) => warnings.push(Code::NotHandedOver.says(format!("Helm's records of {name} stay, since {why}"))),
         }
     }
     let (free, kept): (Vec<_>, Vec<_>) = adopted.iter().partition(|adopted| adopted.keeper().is_none());
@@ -93,9 +92,11 @@ pub async fn hand_over(
             actions.push(format!("It patches the field managers of {}.", object.id));
         }
     }
-    warnings.extend(about_keepers(&kept));
-    warnings.extend(about_unasked_tools(&free));
-    warnings.extend(about_unknown_sharers(&free, also));
+    warnings.extend(about_keepers(&kept).into_iter().map(|said| Code::OtherTool.says(said)));
+    let skipped = about_unasked_tools(&free)
+        .into_iter()
+        .chain(about_unknown_sharers(&free, also));
+    warnings.extend(skipped.map(|said| Code::NotHandedOver.says(said)));
 
     let has_marks = |it: &&Adopted<'_>| !marks_left_behind(it.object, tools, gathered.tool_lists()).is_empty();
     let leaves_marks = !dissolved.is_empty() || script.object_count() > 0 && free.iter().any(has_marks);
@@ -116,8 +117,8 @@ pub async fn hand_over(
         actions,
         awaits_an_apply,
         script: script.finish(),
+        is_whole: warnings.iter().all(|warning| warning.level < Level::Inexact),
         warnings,
-        is_whole: is_all_read && kept.is_empty(),
     })
 }
 
@@ -127,17 +128,17 @@ fn adopted_objects<'a>(
     gathered: &'a Gathered,
     states: &BTreeMap<String, State>,
     tools: &Tools,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Vec<Adopted<'a>> {
     let (mut adopted, mut waiting) = (Vec::new(), Vec::new());
     for object in &gathered.objects {
         let mut addresses = workspace.addresses(&object.id);
         addresses.extend(workspace.module_claim(&object.id).map(|claim| claim.address));
         if addresses.is_empty() {
-            warnings.push(format!(
+            warnings.push(Code::NotHandedOver.says(format!(
                 "skipped {}, since no resource of its module stands for it any more",
                 object.id
-            ));
+            )));
             continue;
         }
         let root = workspace.record.root_of(&object.id);
@@ -149,10 +150,10 @@ fn adopted_objects<'a>(
         }
     }
     if !waiting.is_empty() {
-        warnings.push(format!(
+        warnings.push(Code::NotHandedOver.says(format!(
             "skipped, as no apply is known to have taken them: {}; run this again after one",
             some_of(waiting)
-        ));
+        )));
     }
     adopted
 }
@@ -174,19 +175,19 @@ fn summary(object_count: usize, dissolved: Vec<String>) -> String {
 async fn read_states(
     workspace: &Workspace,
     terraform: &Terraform,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, State> {
     let mut states = BTreeMap::new();
     for root in workspace.record.root_order() {
         let folder = workspace.folder.join(&root);
         match terraform.state(&folder).await {
-            Ok(Err(NoState::BackendNotInitialised)) => warnings.push(format!(
+            Ok(Err(NoState::BackendNotInitialised)) => warnings.push(Code::UnreadState.says(format!(
                 "cannot read the state in {}; run `{} init` there",
                 folder.display(),
                 terraform.name(&folder)
-            )),
+            ))),
             Ok(state) => drop(states.insert(root, state.as_ref().map(State::of).unwrap_or_default())),
-            Err(error) => warnings.push(error.to_string()),
+            Err(error) => warnings.push(Code::UnreadState.says(error.to_string())),
         }
     }
     states

@@ -13,6 +13,7 @@ use super::template::{Comparer, Template};
 use super::texts::{Files, files_read};
 use super::variables::{Variable, Variables};
 use super::{Adjustment, Environment, Module, ModuleError, SharedResource, layout, likeness, pairing, render};
+use crate::diagnostic::{Code, described};
 use crate::files::FileChange;
 use crate::object::{ObjectId, some_of};
 use crate::workspace::module_code::{Input, ModuleCode};
@@ -35,7 +36,7 @@ impl Module {
         if had_objects && groups.iter().all(|group| group.kind == "Namespace") && !notes.is_empty() {
             return Err(ModuleError::Refused(format!(
                 "the environments share too little for a module to help ({}); export each as it is",
-                notes.join("; ")
+                described(&notes).join("; ")
             )));
         }
 
@@ -126,10 +127,10 @@ impl Module {
                     "the module has a resource for no object of {label}; export it as it is, or choose another name"
                 )));
             } else if !beside.is_empty() {
-                notes.push(format!(
+                notes.push(Code::KeptApart.says(format!(
                     "the module has no resource for these, so they stay beside the call of {label}: {}",
                     some_of(beside)
-                ));
+                )));
             }
         }
         let code = &revised.code;

@@ -9,7 +9,7 @@ use super::Environment;
 use super::flat::Flat;
 use super::pairing::{OWN_NAMESPACE, Pairing};
 use crate::convert::{Conversion, Draft, names_a_kind};
-use crate::diagnostic::{Code, Level};
+use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::hcl::is_identifier;
 use crate::object::{Object, first_free, snake};
 use crate::provider::Form;
@@ -41,7 +41,7 @@ pub(super) fn draft_all(
     pairings: Vec<Pairing>,
     environments: &[Environment],
     drafter: &Drafter<'_>,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Diagnostic>,
 ) -> Vec<Group> {
     let mut stems = HashSet::new();
     let with_stem = |pairing: Pairing| {
@@ -73,10 +73,10 @@ pub(super) fn draft_all(
             }
             if is_divided {
                 label = format!("{label}_{}", snake(&environments[first].label));
-                notes.push(format!(
+                notes.push(Code::KeptApart.says(format!(
                     "no one form is exact for {} and all its counterparts, so they have more than one resource",
                     object.id
-                ));
+                )));
             }
             let label = first_free(&label, |label| addresses.contains(&Address::new(resource_type, label)));
             let address = Address::new(resource_type, &label);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::Environment;
 use super::align::name_of;
 use super::forms::Group;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::hcl::Node;
 use crate::object::{counted, some_of};
 
@@ -14,16 +15,16 @@ const FEW_FIELDS: usize = 20;
 const FEW_OBJECTS: usize = 3;
 
 /// Takes such groups out, and says so.
-pub(super) fn keep_alike(groups: &mut Vec<Group>, environments: &[Environment], notes: &mut Vec<String>) {
+pub(super) fn keep_alike(groups: &mut Vec<Group>, environments: &[Environment], notes: &mut Vec<Diagnostic>) {
     let unlike: Vec<_> = groups
         .extract_if(.., |group| differs_too_much(group))
         .map(|it| it.title())
         .collect();
     if !unlike.is_empty() {
-        notes.push(format!(
+        notes.push(Code::KeptApart.says(format!(
             "the environments share less than half the fields of these, so they stay beside the calls: {}",
             some_of(unlike)
-        ));
+        )));
     }
     for (position, Environment { label, .. }) in environments.iter().enumerate() {
         let is_its_alone = |group: &Group| group.members[position].is_some() && group.present().count() == 1;
@@ -31,11 +32,11 @@ pub(super) fn keep_alike(groups: &mut Vec<Group>, environments: &[Environment], 
         let alone = groups.iter().filter(|group| is_its_alone(group)).count();
         if alone > FEW_OBJECTS && alone * 3 > groups.iter().filter(is_shared).count() {
             let titles = groups.extract_if(.., |group| is_its_alone(group)).map(|it| it.title());
-            notes.push(format!(
+            notes.push(Code::KeptApart.says(format!(
                 "{label} has {} that no other environment has, so they stay beside its call: {}",
                 counted(alone, "object"),
                 some_of(titles.collect())
-            ));
+            )));
         }
     }
 }

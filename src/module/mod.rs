@@ -34,6 +34,7 @@ pub use revision::{Revised, Revision, Writing};
 pub use variables::{ABSENT, Variable, VariableKey};
 
 use crate::convert::Unit;
+use crate::diagnostic::Diagnostic;
 use crate::files::FileChange;
 use crate::object::{Object, ObjectId};
 use crate::terraform::Address;
@@ -71,7 +72,7 @@ pub struct Module {
     pub variables: Vec<Variable>,
     pub resources: Vec<SharedResource>,
     /// What was kept apart and why, a sentence each.
-    pub notes: Vec<String>,
+    pub notes: Vec<Diagnostic>,
     /// By their paths from the module's folder.
     pub files: Vec<FileChange>,
     /// For each environment, the files that its call reads, by their paths from its root.

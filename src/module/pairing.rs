@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::names::{Spelling, common_names};
 use super::{Adjustment, Environment, Member, ModuleError};
 use crate::convert::references;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, ObjectId, some_of};
 use crate::workspace::file_order;
 
@@ -23,7 +24,7 @@ pub(super) fn pair(
     environments: &[Environment],
     spellings: &[Spelling],
     adjustments: &[Adjustment],
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Pairing>, ModuleError> {
     let mut by_common_id: BTreeMap<ObjectId, Vec<Vec<&Arc<Object>>>> = BTreeMap::new();
     for (environment, object, common_id) in common_ids(environments, spellings) {
@@ -42,9 +43,9 @@ pub(super) fn pair(
             if !rivals.is_empty() {
                 let names = some_of(rivals.iter().map(|object| object.id.to_string()).collect());
                 let (label, ObjectId { kind, name, .. }) = (&environments[environment].label, &common_id);
-                notes.push(format!(
+                notes.push(Code::KeptApart.says(format!(
                     "more than one object of {label} could be the {kind} {name}, so these are kept apart: {names}"
-                ));
+                )));
             }
             let alone = |object| Pairing::alone(object, environment, environments.len());
             pairings.extend(rivals.into_iter().map(alone));
@@ -153,17 +154,17 @@ fn adjust(pairings: &mut Vec<Pairing>, adjustment: &Adjustment) -> Result<(), Mo
 }
 
 /// Where the only two of a kind that some environment lacks would fill each other's gaps.
-fn possible_pairs(sorted: &[Pairing]) -> Vec<String> {
+fn possible_pairs(sorted: &[Pairing]) -> Vec<Diagnostic> {
     let partial: Vec<_> = sorted
         .iter()
         .filter(|it| it.members.iter().any(Option::is_none))
         .collect();
     let note = |of_kind: &[&Pairing]| match of_kind {
-        [one, other] if one.can_join(other) => Some(format!(
+        [one, other] if one.can_join(other) => Some(Code::KeptApart.says(format!(
             "{} and {} are kept apart, since their names differ; if they are the same, pair them on the screen",
             one.first()?,
             other.first()?
-        )),
+        ))),
         _ => None,
     };
     partial

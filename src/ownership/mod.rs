@@ -15,6 +15,7 @@ pub use location::OwnState;
 pub use states::{StateError, StateSource};
 
 use crate::config::Tools;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, ObjectId, counted, text_of};
 use crate::select::{Skip, ToolLists, is_built_in, terraform_skip};
 use crate::source::{Discovery, Source, cluster_mark};
@@ -39,7 +40,7 @@ pub struct Owners {
     pub uninitialised_roots: BTreeSet<String>,
     pub errors: Vec<StateError>,
     /// What could not be told, a sentence each.
-    pub notes: Vec<String>,
+    pub notes: Vec<Diagnostic>,
     /// The paths from the output folder to the states that were named.
     pub to_record: BTreeSet<PathBuf>,
 }
@@ -53,6 +54,12 @@ struct StateEntry {
 }
 
 impl Owners {
+    pub fn unread_states(&self) -> impl Iterator<Item = Diagnostic> {
+        self.errors
+            .iter()
+            .map(|error| Code::UnreadState.says(error.to_string()))
+    }
+
     /// Knows of no state.
     pub fn of_folder(workspace: Arc<Workspace>, tools: Tools) -> Self {
         Self {
@@ -76,9 +83,9 @@ impl Owners {
         } = States::read(&self.workspace, sources).await;
         for root in &uninitialised {
             let root = name_of(&self.workspace.folder.join(root));
-            self.notes.push(format!(
+            self.notes.push(Code::UnsureState.says(format!(
                 "the state of {root} is not read, since its backend needs an init"
-            ));
+            )));
         }
         (self.errors, self.uninitialised_roots, self.to_record) = (errors, uninitialised, to_record);
         for (root, file) in own {
@@ -278,7 +285,7 @@ impl Owners {
 }
 
 /// What of a state is not taken to be in this cluster, or cannot be judged in full.
-fn doubts(located: &Located) -> Vec<String> {
+fn doubts(located: &Located) -> Vec<Diagnostic> {
     let (name, instances) = (&located.state.name, &located.state.holdings.instances);
     let mut doubts = Vec::new();
     for (provider, location) in &located.locations {
@@ -289,17 +296,19 @@ fn doubts(located: &Located) -> Vec<String> {
         let subject = format!("the state {name} has {count} of provider {}", provider_name(provider));
         match location {
             Location::Here => {}
-            Location::Elsewhere => doubts.push(format!("{subject} in another cluster, as their UIDs show")),
-            Location::Unknown => doubts.push(format!(
+            Location::Elsewhere => {
+                doubts.push(Code::UnsureState.says(format!("{subject} in another cluster, as their UIDs show")))
+            }
+            Location::Unknown => doubts.push(Code::UnsureState.says(format!(
                 "{subject} that may be in another cluster; they are matched by name, and none is called missing"
-            )),
+            ))),
         }
     }
     let is_unread = |it: &&Holding| it.held.extent == Extent::Release && !located.releases.contains_key(&it.held.id);
     for Holding { address, .. } in instances.iter().filter(is_unread) {
-        doubts.push(format!(
+        doubts.push(Code::UnsureState.says(format!(
             "Helm's record of {address} in {name} cannot be read, so none of its objects is called missing"
-        ));
+        )));
     }
     doubts
 }

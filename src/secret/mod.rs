@@ -2,9 +2,11 @@
 
 mod credentials;
 mod release_secrets;
+mod safe_text;
 mod search;
 mod sensitive;
 mod words;
 
 pub use credentials::{CredentialSearch, Suspect, is_sops_ciphertext, names_a_credential};
+pub use safe_text::SafeText;
 pub use sensitive::{MASK, SensitiveValues};

@@ -18,6 +18,7 @@ pub use cluster::{
     Cluster, ClusterError, Connection, Depth, Discovery, DryRunAnswer, DryRunClient, ListEvent, Target, Write,
 };
 pub use files::Files;
+pub use input_error::InputError;
 pub use kustomize::read_inputs;
 pub use mark::{ClusterMark, cluster_mark};
 pub use memory::Memory;

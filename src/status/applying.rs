@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::{Checklist, Seen, StatusCheck, Step, StepKind, StepState};
 use crate::adopt::CarryOver;
+use crate::diagnostic::{Code, described};
 use crate::export::{ExportError, Progress};
 use crate::handover::hand_over;
 use crate::object::counted;
 use crate::terraform::describe_state;
-use crate::verify::{TroubleCode, Verdict, Verification, Verified};
+use crate::verify::{Verdict, Verification, Verified};
 
 /// Of each root, in their order.
 type Plans = Vec<Result<Verification, ExportError>>;
@@ -75,12 +76,12 @@ impl StatusCheck<'_> {
     }
 
     fn adopt_step(&self, plans: &Plans) -> Step {
-        let with = |code: TroubleCode| -> Vec<&Verified> {
+        let with = |code: Code| -> Vec<&Verified> {
             let all = plans.iter().flatten().flat_map(|plan| &plan.resources);
             all.filter(|it| it.troubles.iter().any(|trouble| trouble.code == code))
                 .collect()
         };
-        let (due, impossible) = (with(TroubleCode::NotAdopted), with(TroubleCode::NotAdoptable));
+        let (due, impossible) = (with(Code::NotAdopted), with(Code::NotAdoptable));
         if !due.is_empty() {
             let mut roots: Vec<_> = due.iter().map(|it| it.root.as_str()).collect();
             roots.dedup();
@@ -143,7 +144,7 @@ impl StatusCheck<'_> {
             }
             None if !obstacles.is_empty() || !plan.gaps.is_empty() => {
                 let mut details: Vec<_> = obstacles.iter().map(|it| it.describe()).collect();
-                details.extend(plan.gaps.iter().cloned());
+                details.extend(described(&plan.gaps));
                 details.push(format!("To apply all the same, run `{command}`."));
                 Step::stuck(kind, "the plan needs a look first", details)
             }
@@ -180,9 +181,13 @@ impl StatusCheck<'_> {
         match (handover.actions.is_empty(), due_apply.or(open_apply)) {
             (true, Some(apply)) if handover.awaits_an_apply => Step::after(Handover, apply),
             (true, _) if handover.is_whole && !handover.awaits_an_apply => {
-                Step::done(Handover, "Terraform is the only owner").with_details(handover.warnings)
+                Step::done(Handover, "Terraform is the only owner").with_details(described(&handover.warnings))
             }
-            (true, _) => Step::stuck(Handover, "some objects cannot be handed over", handover.warnings),
+            (true, _) => Step::stuck(
+                Handover,
+                "some objects cannot be handed over",
+                described(&handover.warnings),
+            ),
             // An apply that waits for a person may be waiting for just this.
             (false, Some(apply)) if !apply.needs_a_person => Step::after(Handover, apply),
             (false, _) if let Some(program) = lacking => {
@@ -191,7 +196,7 @@ impl StatusCheck<'_> {
             }
             (false, _) => {
                 let purpose = "This ends the claims of kubectl and Helm, so that a field you delete from the HCL leaves the object. No pod restarts.";
-                let details = [vec![purpose.into()], handover.actions, handover.warnings].concat();
+                let details = [vec![purpose.into()], handover.actions, described(&handover.warnings)].concat();
                 Step::due(Handover, handover.brief, self.commands.hand_over()).with_details(details)
             }
         }
@@ -202,7 +207,7 @@ const NOTHING_TO_ADOPT: &str = "no release or Secret needs it";
 
 /// Whether the apply would not do what its plan says, or would undo someone's change.
 fn stands_in_the_way(verified: &Verified) -> bool {
-    use TroubleCode::*;
+    use Code::*;
     // Other tools have a step of their own, and Helm lets go only in the hand-over.
     let mut troubles = verified.troubles.iter();
     troubles.any(|it| it.is_fault() && !matches!(it.code, Upgrades | Restarts | OtherTool))

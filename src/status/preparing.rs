@@ -3,6 +3,7 @@
 use super::commands::Commands;
 use super::{Seen, StatusCheck, Step, StepKind};
 use crate::config::SecretMode;
+use crate::diagnostic::described;
 use crate::export::{ExportError, could_not_read};
 use crate::object::{counted, some_of};
 use crate::terraform::{InitNeed, init_need};
@@ -21,7 +22,7 @@ impl StatusCheck<'_> {
                 export: Some(export), ..
             }) if !export.gathered.unreadable.is_empty() => {
                 summary = "some kinds cannot be read";
-                problems.extend(could_not_read(&export.gathered.unreadable));
+                problems.extend(described(&could_not_read(&export.gathered.unreadable)));
             }
             Ok(_) => {}
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Checklist, Seen, StatusCheck, Step, StepKind};
 use crate::convert::Unit;
+use crate::diagnostic::{Diagnostic, described};
 use crate::export::{DriftVerdict, Prepared};
 use crate::object::{counted, some_of};
 use crate::select::Proof;
@@ -65,8 +66,12 @@ impl StatusCheck<'_> {
             .noteworthy()
             .map(|it| format!("{} {}", it.subject(), it.outcome()))
             .collect();
-        details.extend(report.gaps.iter().cloned());
-        let conflicts = seen.export.iter().flat_map(Prepared::conflict_warnings);
+        details.extend(described(&report.gaps));
+        let conflicts = seen
+            .export
+            .iter()
+            .flat_map(Prepared::conflict_warnings)
+            .map(Diagnostic::describe);
         details.extend(conflicts);
         let moved = report.noteworthy().filter(|it| it.verdict != DriftVerdict::NotCompared);
         let moved = format!("{} changed in the cluster", counted(moved.count(), "object"));
@@ -114,7 +119,9 @@ impl StatusCheck<'_> {
             _ if written.iter().any(was_deleted) => Step::stuck(kind, summary, details),
             (false, _) => Step::due(kind, summary, self.commands.export()).with_details(details),
             (true, false) => Step::stuck(kind, summary, details),
-            (true, true) if !export.is_whole() => Step::stuck(kind, "not all could be read", export.warnings()),
+            (true, true) if !export.is_whole() => {
+                Step::stuck(kind, "not all could be read", described(&export.warnings()))
+            }
             (true, true) => Step::done(kind, "every object in the selection has a block"),
         }
     }

@@ -45,7 +45,7 @@ pub use backend::{
 pub use backend_block::Backend;
 pub use backend_config::{BackendConfig, NewBackend};
 pub use backend_kinds::{BACKEND_KINDS, BackendKind};
-pub use code::{Code, CodeError, CodeFile, Module, ROOT, code_files, is_local_source};
+pub use code::{CodeError, CodeFile, CodeTree, Module, ROOT, code_files, is_local_source};
 pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};

@@ -4,6 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::jobs::Answer;
 use super::text::{fit, wrap};
+use crate::tui::state::State;
 
 /// Columns to the left of each line, for the pointer.
 const POINTER_WIDTH: u16 = 3;
@@ -17,7 +18,7 @@ pub struct ChoiceLine {
 }
 
 /// Each effect stands beside its label where it fits, and otherwise below it.
-pub fn choice_lines(answers: &[Answer], width: u16) -> Vec<ChoiceLine> {
+pub fn choice_lines(state: &State, answers: &[Answer], width: u16) -> Vec<ChoiceLine> {
     let width = width.saturating_sub(POINTER_WIDTH);
     let widest_label = answers.iter().map(|it| it.label.width()).max().unwrap_or(0);
     let widest_effect = answers.iter().map(|it| it.effect.width()).max().unwrap_or(0);
@@ -30,10 +31,10 @@ pub fn choice_lines(answers: &[Answer], width: u16) -> Vec<ChoiceLine> {
             lines.push(line(fit(label, column.max(label.width())) + GAP, effect.clone()));
             continue;
         }
-        for part in wrap(label, width) {
+        for part in state.wrap(label, width) {
             lines.push(line(part, String::new()));
         }
-        for part in wrap(&format!("{GAP}{effect}"), width) {
+        for part in state.wrap(&format!("{GAP}{effect}"), width) {
             lines.push(line(String::new(), part));
         }
     }

@@ -82,7 +82,7 @@ impl Areas {
         }
         match (state.page.question(), state.page.review()) {
             _ if state.page.view == View::Browse => areas.browse(state),
-            (Some(question), _) => areas.resolve(question),
+            (Some(question), _) => areas.resolve(state, question),
             (_, Some(review)) => areas.review(state, review),
             _ if state.page.view == View::Checklist => areas.checklist(state),
             _ if state.page.view == View::Overview => areas.choices = table_body(body),
@@ -142,9 +142,9 @@ impl Areas {
         self.code = Layout::horizontal(halves).areas(code);
     }
 
-    fn resolve(&mut self, question: &Question) {
-        let words = wrap(&question.wording, self.body.width.saturating_sub(4)).len() as u16;
-        let answers = choice_lines(&question.answers, inside(self.body).width).len() as u16;
+    fn resolve(&mut self, state: &State, question: &Question) {
+        let words = state.wrap(&question.wording, self.body.width.saturating_sub(4)).len() as u16;
+        let answers = choice_lines(state, &question.answers, inside(self.body).width).len() as u16;
         [self.lead, self.diff] = Layout::vertical([Length(words + answers + 3), Fill(1)]).areas(self.body);
         self.choices = Layout::vertical([Fill(1), Length(answers)]).areas::<2>(inside(self.lead))[1];
     }

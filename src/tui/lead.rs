@@ -18,7 +18,7 @@ pub fn news(state: &State, width: u16) -> Vec<(Role, String)> {
         }
         (None, None) => {}
     }
-    wrapped(paragraphs, width)
+    wrapped(state, paragraphs, width)
 }
 
 /// What stands above the list: the question of a step that is due, the doubts, and the summary of a report.
@@ -39,10 +39,10 @@ pub fn lead_lines(state: &State, review: &Review, width: u16) -> Vec<(Role, Stri
             .iter()
             .map(|it| (Role::Warning, format!("! {}", sentence(it)))),
     );
-    wrapped(paragraphs, width)
+    wrapped(state, paragraphs, width)
 }
 
-fn wrapped(paragraphs: Vec<(Role, String)>, width: u16) -> Vec<(Role, String)> {
-    let lines = |(role, text): (Role, String)| wrap(&text, width).into_iter().map(move |line| (role, line));
+fn wrapped(state: &State, paragraphs: Vec<(Role, String)>, width: u16) -> Vec<(Role, String)> {
+    let lines = |(role, text): (Role, String)| state.wrap(&text, width).into_iter().map(move |line| (role, line));
     paragraphs.into_iter().flat_map(lines).collect()
 }

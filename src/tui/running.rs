@@ -62,7 +62,7 @@ fn relay(errors: impl Read, sensitive: &SensitiveValues) -> String {
     let (mut lines, colour) = (Vec::new(), Regex::new("\x1b\\[[0-9;]*m").ok());
     for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
-        eprintln!("{}", sensitive.mask(&line));
+        eprintln!("{}", &*sensitive.make_safe(&line));
         let plain = colour.as_ref().map_or(line.clone(), |it| it.replace_all(&line, ""));
         lines.push(plain.trim_start_matches(['╷', '│', '╵']).trim().to_owned());
     }

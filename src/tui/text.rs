@@ -7,6 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use crate::object::printable;
+use crate::secret::SafeText;
 
 /// Every piece of text on the screen is made by this, so that no control character reaches the terminal.
 pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
@@ -48,7 +49,7 @@ pub fn abridge(name: &str, width: usize) -> String {
 }
 
 /// Breaks at spaces where it can, and at each line end. An indented line, such as a command, goes on further in.
-pub fn wrap(text: &str, width: u16) -> Vec<String> {
+pub fn wrap(text: &SafeText, width: u16) -> Vec<String> {
     let options = Options::new(usize::from(width).max(4)).word_splitter(WordSplitter::NoHyphenation);
     let broken = |line: &str| {
         let indent = if line.starts_with("  ") && width > 20 {
@@ -84,6 +85,11 @@ pub fn sentence(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::secret::SensitiveValues;
+
+    fn wrap(text: &str, width: u16) -> Vec<String> {
+        super::wrap(&SensitiveValues::default().make_safe(text), width)
+    }
 
     #[test]
     fn wide_combining_and_control_characters_keep_the_width() {

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::remote::fetched_modules;
 use crate::hcl::{Selector, Shape, ignored_paths};
 use crate::object::FieldPath;
-use crate::terraform::{Address, Code, CodeError, Module, ROOT};
+use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT};
 
 /// What the code says of one resource.
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Definition {
 type Resources = HashMap<(String, String), Definition>;
 
 pub struct Definitions {
-    code: Code,
+    code: CodeTree,
     /// By the position of their module.
     local: Vec<Resources>,
     /// By the names of the calls that lead to their module, joined by dots.
@@ -34,7 +34,7 @@ pub struct Definitions {
 
 impl Definitions {
     pub fn read(root: &Path) -> Result<Self, CodeError> {
-        let code = Code::read(root)?;
+        let code = CodeTree::read(root)?;
         let local = code.modules.iter().map(resources_in).collect();
         let fetched = fetched_modules(&code).map(|(key, module)| (key, resources_in(&module)));
         Ok(Self {
@@ -83,7 +83,7 @@ fn resources_in(module: &Module) -> Resources {
     resources
 }
 
-fn ignored_keys(code: &Code) -> Vec<(&'static str, Regex)> {
+fn ignored_keys(code: &CodeTree) -> Vec<(&'static str, Regex)> {
     let blocks = code
         .modules
         .iter()

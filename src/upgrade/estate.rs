@@ -19,12 +19,12 @@ use crate::provider::{HELM_RELEASE, Provider};
 use crate::schema::Kind;
 use crate::secret::SensitiveValues;
 use crate::source::Connection;
-use crate::terraform::{Code, CodeFile, Instance, LOCK_FILE, NoState, Terraform, typed_object};
+use crate::terraform::{CodeFile, CodeTree, Instance, LOCK_FILE, NoState, Terraform, typed_object};
 
 const REQUESTS_AT_ONCE: usize = 16;
 
 pub struct Estate {
-    pub code: Code,
+    pub code: CodeTree,
     pub sensitive: SensitiveValues,
     /// The instances of the two providers' resources, or why there is no state at hand.
     pub(super) state: Result<Vec<Instance>, NoState>,
@@ -44,7 +44,7 @@ impl Estate {
         for above in folder.canonicalize().unwrap_or_default().ancestors() {
             recover(above)?;
         }
-        let code = Code::read(folder)?;
+        let code = CodeTree::read(folder)?;
         let is_ours = |resource_type: &str| resource_type.starts_with("kubernetes_") || resource_type == HELM_RELEASE;
         let terraform = Terraform::default();
         let state = terraform.state(folder).await?.map(|state| state.instances(is_ours));

@@ -3,10 +3,10 @@
 use super::constraints::{self, SECOND_VERSION};
 use crate::hcl::{Entry, Shape};
 use crate::provider::Provider;
-use crate::terraform::{Code, CodeFile};
+use crate::terraform::{CodeFile, CodeTree};
 
 /// A phrase that says where the code shows it.
-pub(super) fn sign_of(code: &Code, lock: &CodeFile, provider: Provider) -> Option<String> {
+pub(super) fn sign_of(code: &CodeTree, lock: &CodeFile, provider: Provider) -> Option<String> {
     let in_lock = constraints::locked(lock, provider).filter_map(|block| block.child("version"));
     let files = code.modules.iter().flat_map(|module| &module.files);
     let in_code = files.flat_map(|file| constraints::of_provider(file, provider).map(move |entry| (&**file, entry)));

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::moves::Moves;
 use super::subjects::Subjects;
-use crate::terraform::{Code, Transition};
+use crate::terraform::{CodeTree, Transition};
 
 const COMMENT: &str =
     "# The blocks below stop the plan of a state that still has the old types, which would destroy their objects.
@@ -16,7 +16,7 @@ const COMMENT: &str =
 ";
 
 /// By path, the guards that each file lacks.
-pub(super) fn by_file(code: &Code, subjects: &Subjects<'_>, moves: &Moves) -> BTreeMap<String, String> {
+pub(super) fn by_file(code: &CodeTree, subjects: &Subjects<'_>, moves: &Moves) -> BTreeMap<String, String> {
     let mut guards = BTreeMap::<_, String>::new();
     for (place, subject) in subjects {
         let (module, old) = place;

@@ -14,7 +14,7 @@ use super::uses::Follower;
 use crate::hcl::{self, Edit, Entry, Selector};
 use crate::object::{items, text_of};
 use crate::provider::{HELM_RELEASE, Provider};
-use crate::terraform::{Code, CodeFile, Instance, ROOT};
+use crate::terraform::{CodeFile, CodeTree, Instance, ROOT};
 
 /// How many variables and locals a chart's version is followed through.
 const MOST_STEPS: usize = 8;
@@ -151,7 +151,7 @@ fn why_no_exact_version(estate: &Estate, module: usize, file: &CodeFile, block: 
 }
 
 /// The strings that an entry may stand for, as far as the code tells, each with its place.
-fn literals(code: &Code, module: usize, file: &CodeFile, entry: &Entry, steps: usize) -> Vec<(String, String)> {
+fn literals(code: &CodeTree, module: usize, file: &CodeFile, entry: &Entry, steps: usize) -> Vec<(String, String)> {
     let (place, text) = (file.file_and_line(entry.span.start), &file.text[entry.value.clone()]);
     if let hcl::Shape::Text(literal) = &entry.shape {
         return vec![(place, literal.clone())];

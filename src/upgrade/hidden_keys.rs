@@ -4,7 +4,7 @@ use regex::Regex;
 
 use crate::hcl::{Entry, Shape};
 use crate::provider::is_hidden_key;
-use crate::terraform::Code;
+use crate::terraform::CodeTree;
 
 pub(super) const MAPS: [&str; 2] = ["labels", "annotations"];
 
@@ -13,7 +13,7 @@ pub(super) const MAPS: [&str; 2] = ["labels", "annotations"];
 pub(super) struct HiddenKeys(Vec<(&'static str, Option<Regex>)>);
 
 impl HiddenKeys {
-    pub fn in_code(code: &Code) -> Self {
+    pub fn in_code(code: &CodeTree) -> Self {
         let pattern = |item: &Entry| match &item.shape {
             Shape::Text(text) => Regex::new(text).ok(),
             _ => None,

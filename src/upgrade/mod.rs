@@ -47,7 +47,7 @@ use crate::files::FileError;
 use crate::terraform::{CodeError, TerraformError};
 use crate::workspace::WorkspaceError;
 
-/// A block's module, by its position in the `Code`, and its name there.
+/// A block's module, by its position in the `CodeTree`, and its name there.
 pub type Place = (usize, Name);
 
 #[derive(Debug, Clone, Default)]
@@ -69,7 +69,7 @@ pub enum UpgradeError {
     #[error(transparent)]
     Terraform(#[from] TerraformError),
     #[error(transparent)]
-    Code(#[from] CodeError),
+    CodeTree(#[from] CodeError),
     #[error("the state of {root} {problem}")]
     State { root: PathBuf, problem: String },
     #[error("{0}")]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::types::{is_old, successors};
 use super::{Place, UpgradeError};
 use crate::hcl::{Entry, Selector, selectors_of};
-use crate::terraform::{Address, Code, CodeFile, Instance, ROOT};
+use crate::terraform::{Address, CodeFile, CodeTree, Instance, ROOT};
 
 /// The selectors of an attribute that names an address, such as `from`.
 pub(super) fn endpoint(block: &Entry, name: &str, file: &CodeFile) -> Option<Vec<Selector>> {
@@ -13,7 +13,7 @@ pub(super) fn endpoint(block: &Entry, name: &str, file: &CodeFile) -> Option<Vec
 }
 
 /// The resource that such an attribute names, with the module that it leads into.
-pub(super) fn place_of(code: &Code, module: usize, selectors: &[Selector]) -> Option<Place> {
+pub(super) fn place_of(code: &CodeTree, module: usize, selectors: &[Selector]) -> Option<Place> {
     let (address, _) = Address::at_start_of(selectors)?;
     code.place_of(module, &address)
 }
@@ -50,7 +50,7 @@ pub(super) struct Moves {
 }
 
 impl Moves {
-    pub fn in_code(code: &Code) -> Self {
+    pub fn in_code(code: &CodeTree) -> Self {
         let mut moves = Self::default();
         for (module, file, block) in code.blocks() {
             moves.learn(code, module, file, block);
@@ -64,7 +64,7 @@ impl Moves {
         moves
     }
 
-    fn learn(&mut self, code: &Code, module: usize, file: &CodeFile, block: &Entry) -> Option<()> {
+    fn learn(&mut self, code: &CodeTree, module: usize, file: &CodeFile, block: &Entry) -> Option<()> {
         let place = |name| place_of(code, module, &endpoint(block, name, file)?);
         let address = |name| Some(Address::at_start_of(&endpoint(block, name, file)?)?.0);
         match block.name.as_str() {
@@ -115,7 +115,7 @@ fn chain<'a>(steps: &'a HashMap<Place, Place>, start: &'a Place) -> impl Iterato
 }
 
 /// The state's addresses are the code's only once every move is applied.
-pub(super) fn refuse_pending(code: &Code, instances: &[Instance]) -> Result<(), UpgradeError> {
+pub(super) fn refuse_pending(code: &CodeTree, instances: &[Instance]) -> Result<(), UpgradeError> {
     // By module, and by the first two selectors of `from`.
     let mut moves = HashMap::<_, Vec<_>>::new();
     for (module, file, block) in code.blocks().filter(|(.., block)| block.name == "moved") {

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-
 use super::Place;
 use crate::hcl::{Entry, Selector};
-use crate::terraform::{Address, Code, CodeFile, Module};
+use crate::terraform::{Address, CodeFile, CodeTree, Module};
 
 /// It holds the blocks that are for one state only.
 pub(super) const TEMPORARY_FILE: &str = "landfall-upgrade.tf";
@@ -75,7 +74,7 @@ impl fmt::Display for Name {
     }
 }
 
-impl Code {
+impl CodeTree {
     /// The block that an address names, as seen from a module.
     pub(super) fn place_of(&self, from: usize, address: &Address) -> Option<Place> {
         Some((self.module_of(from, address)?, Name::of_address(address)))

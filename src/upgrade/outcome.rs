@@ -7,6 +7,7 @@ use super::Place;
 use super::estate::Estate;
 use super::names::TEMPORARY_FILE;
 use super::subjects::Way;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{FileChange, FileError, normalised, save_without_trace};
 use crate::hcl::{Entry, outline};
 use crate::object::counted;
@@ -18,7 +19,7 @@ pub struct Upgrade {
     /// What needs a person comes first.
     pub items: Vec<Item>,
     /// A sentence each.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
     /// Whether something besides the items was not read, or stays old. A warning says what.
     pub(super) has_gaps: bool,
 }
@@ -121,13 +122,13 @@ impl Upgrade {
 
 impl Item {
     /// Its name, what becomes of it and why, where that is not the usual.
-    pub fn finding(&self) -> Option<String> {
+    pub fn finding(&self) -> Option<Diagnostic> {
         let fate = match self.way {
             Way::Stuck => "cannot be upgraded",
             Way::Kept => "keeps its old type",
             Way::InState => "needs `landfall adopt`",
             Way::Imported | Way::CodeOnly => return None,
         };
-        Some(format!("{} {fate}: {}", self.title, self.reason.as_ref()?))
+        Some(Code::NotUpgraded.says(format!("{} {fate}: {}", self.title, self.reason.as_ref()?)))
     }
 }

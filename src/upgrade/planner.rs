@@ -13,6 +13,7 @@ use super::reactions::Reactions;
 use super::subjects::{Subject, Subjects, Way, decide, may_change};
 use super::types::{is_gone, is_old};
 use super::{Options, Place, UpgradeError, first_version, helm};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::FileChange;
 use crate::object::counted;
 use crate::provider::{HELM_RELEASE, Provider};
@@ -50,10 +51,10 @@ impl Upgrade {
         let (mut gaps, mut raised) = (planner.gaps(), Vec::new());
         for provider in std::iter::once(Provider::Kubernetes).chain(options.helm.then_some(Provider::Helm)) {
             match planner.why_not_raised(provider) {
-                Some(why) => gaps.push(format!(
+                Some(why) => gaps.push(Code::NotUpgraded.says(format!(
                     "the {} provider stays at its version, because {why}",
                     provider.name()
-                )),
+                ))),
                 None => raised.push(provider),
             }
         }
@@ -220,17 +221,16 @@ impl Planner<'_> {
     }
 
     /// What to know of other states, although the upgrade is complete.
-    fn notes(&self, changes: &[FileChange]) -> Vec<String> {
+    fn notes(&self, changes: &[FileChange]) -> Vec<Diagnostic> {
         let (estate, mut notes) = (self.estate, Vec::new());
         let is_renamed = |((_, name), subject): (&Place, &Subject<'_>)| subject.way.upgrades() && !name.is_data;
         if matches!(estate.state, Err(NoState::NothingApplied | NoState::NewWorkspace(_)))
             && self.subjects.iter().any(is_renamed)
         {
-            notes.push(
+            notes.push(Code::OtherUsers.says(
                 "there is no state at hand, since nothing has been applied here. The plans of any state that has the \
-                 old types fail until `landfall upgrade` has run where that state is"
-                    .into(),
-            );
+                 old types fail until `landfall upgrade` has run where that state is",
+            ));
         }
         // By phrase, whether any of its modules renames a resource.
         let mut shared = BTreeMap::<_, bool>::new();
@@ -246,20 +246,19 @@ impl Planner<'_> {
                 true => "its plans fail until `landfall adopt` has run in it",
                 false => "run `landfall upgrade` there with the same flags, so that it takes the new providers",
             };
-            notes.push(format!("{phrase}. Every user must be upgraded: {step}"));
+            notes.push(Code::OtherUsers.says(format!("{phrase}. Every user must be upgraded: {step}")));
         }
         notes
     }
 
     /// What was not read, and what stays old without being an item.
-    fn gaps(&self) -> Vec<String> {
+    fn gaps(&self) -> Vec<Diagnostic> {
         let (estate, mut gaps) = (self.estate, Vec::new());
         if matches!(estate.state, Err(NoState::BackendNotInitialised)) {
-            gaps.push(
+            gaps.push(Code::NotUpgraded.says(
                 "the state was not read, since its backend is not initialised. Its plans fail while it has a type that \
-                 is renamed here; run init, and then `landfall upgrade` again"
-                    .into(),
-            );
+                 is renamed here; run init, and then `landfall upgrade` again",
+            ));
         }
         for remote in &estate.remote {
             let blocks = remote
@@ -272,34 +271,34 @@ impl Planner<'_> {
                 0 => continue,
                 count => format!("has {} of an old type", counted(count, "block")),
             };
-            gaps.push(format!(
+            gaps.push(Code::NotUpgraded.says(format!(
                 "{} {has}, and is not changed, since it comes from {}",
                 remote.name, remote.source
-            ));
+            )));
         }
         for file in self.modules().flat_map(|(_, module)| &module.json_files) {
             if file.raw.split('"').any(is_old) {
-                gaps.push(format!(
+                gaps.push(Code::NotUpgraded.says(format!(
                     "{} has old types, and is not changed, since it is JSON",
                     file.path
-                ));
+                )));
             }
         }
         let has_guards = self.subjects.values().any(|subject| subject.way.upgrades());
         let lock = &estate.lock;
         if lock.is_link && !constraints::old_lock_removals(lock, Provider::Kubernetes).is_empty() {
-            gaps.push(format!(
+            gaps.push(Code::NotUpgraded.says(format!(
                 "{} is a link, and is not changed; run init with -upgrade",
                 lock.path
-            ));
+            )));
         }
         let files = self.modules().flat_map(|(_, module)| &module.files);
         for file in files.filter(|file| file.is_link && has_guards) {
             if constraints::of_terraform(file).any(|entry| TO_MOVE.is_ruled_out_by(entry)) {
-                gaps.push(format!(
+                gaps.push(Code::NotUpgraded.says(format!(
                     "{} is a link, and is not changed; allow Terraform {} in its required_version",
                     file.path, TO_MOVE.written
-                ));
+                )));
             }
         }
         gaps

@@ -8,7 +8,7 @@ use super::remote::RemoteModule;
 use super::waiting::Waiting;
 use crate::hcl::{Entry, Reference, Selector};
 use crate::provider::HELM_RELEASE;
-use crate::terraform::Code;
+use crate::terraform::CodeTree;
 
 pub(super) struct Reactions {
     of_resources: HashMap<Place, Vec<Reaction>>,
@@ -23,7 +23,7 @@ struct Reaction {
 }
 
 impl Reactions {
-    pub fn in_code(code: &Code, remote: &[RemoteModule]) -> Self {
+    pub fn in_code(code: &CodeTree, remote: &[RemoteModule]) -> Self {
         let mut reactions = Self {
             of_resources: HashMap::new(),
             waiting: Waiting::in_code(code, remote),

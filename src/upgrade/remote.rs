@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::files::read;
-use crate::terraform::{Code, CodeFile, Module, ROOT, code_files, data_folder};
+use crate::terraform::{CodeFile, CodeTree, Module, ROOT, code_files, data_folder};
 
 pub(super) struct RemoteModule {
     pub name: String,
@@ -28,7 +28,7 @@ struct Fetched {
     dir: String,
 }
 
-fn manifest_of(code: &Code) -> Manifest {
+fn manifest_of(code: &CodeTree) -> Manifest {
     let text = read(&data_folder(&code.folder).join("modules/modules.json"))
         .ok()
         .flatten();
@@ -37,13 +37,13 @@ fn manifest_of(code: &Code) -> Manifest {
 }
 
 /// Each module that is not local, by the names of the calls that lead to it, joined by dots.
-pub(super) fn fetched_modules(code: &Code) -> impl Iterator<Item = (String, Module)> {
+pub(super) fn fetched_modules(code: &CodeTree) -> impl Iterator<Item = (String, Module)> {
     let fetched = manifest_of(code).modules.into_iter();
     let remote = fetched.filter(|it| !it.key.is_empty() && first_remote_call(code, &it.key).is_some());
     remote.map(|it| (it.key.clone(), module_of(code, &it)))
 }
 
-pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
+pub(super) fn remote_modules(code: &CodeTree) -> Vec<RemoteModule> {
     let manifest = manifest_of(code);
     let mut remote = Vec::new();
     for (position, module) in code.modules.iter().enumerate() {
@@ -64,7 +64,7 @@ pub(super) fn remote_modules(code: &Code) -> Vec<RemoteModule> {
 }
 
 /// The local module that the calls leave at, and the name of that call.
-fn first_remote_call<'a>(code: &Code, key: &'a str) -> Option<(usize, &'a str)> {
+fn first_remote_call<'a>(code: &CodeTree, key: &'a str) -> Option<(usize, &'a str)> {
     let mut position = ROOT;
     for name in key.split('.') {
         match code.modules[position].calls.get(name) {
@@ -76,7 +76,7 @@ fn first_remote_call<'a>(code: &Code, key: &'a str) -> Option<(usize, &'a str)> 
 }
 
 /// With those of its files that can be read.
-fn module_of(code: &Code, fetched: &Fetched) -> Module {
+fn module_of(code: &CodeTree, fetched: &Fetched) -> Module {
     let path = format!("{}/", fetched.dir);
     let names = code_files(&code.folder.join(&path)).unwrap_or_default();
     let files = names

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::UpgradeError;
 use super::moves::{Moves, refuse_pending};
 use super::types::{is_old, new_schema_version};
-use crate::terraform::{Address, Code, ROOT, StateFile};
+use crate::terraform::{Address, CodeTree, ROOT, StateFile};
 
 /// One resource that a state has under its old type, and the code under the new one.
 pub struct Rename {
@@ -14,7 +14,7 @@ pub struct Rename {
     pub new_type: String,
 }
 
-pub fn pending_renames(code: &Code, state: &StateFile) -> Result<Vec<Rename>, UpgradeError> {
+pub fn pending_renames(code: &CodeTree, state: &StateFile) -> Result<Vec<Rename>, UpgradeError> {
     let moves = Moves::in_code(code);
     if moves.guarded.is_empty() {
         return Ok(Vec::new());

@@ -8,10 +8,10 @@ use super::subjects::{Subject, Subjects};
 use super::types::INGRESS;
 use super::{Place, helm, ingress};
 use crate::hcl::{Edit, Entry, ParseError, Reference, Selector, Shape, outline_with_references, selectors_of, splice};
-use crate::terraform::{Code, CodeFile};
+use crate::terraform::{CodeFile, CodeTree};
 
 pub(super) struct Rewriter<'a> {
-    pub code: &'a Code,
+    pub code: &'a CodeTree,
     pub subjects: &'a Subjects<'a>,
     /// `None` where the Helm provider is not raised.
     pub helm: Option<&'a Translation>,

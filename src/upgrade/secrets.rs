@@ -3,9 +3,9 @@
 use crate::hcl::{Entry, Shape};
 use crate::object::{entries, items, text_of};
 use crate::secret::{SensitiveValues, names_a_credential};
-use crate::terraform::{Code, Instance};
+use crate::terraform::{CodeTree, Instance};
 
-pub(super) fn sensitive_values(code: &Code, instances: &[Instance]) -> SensitiveValues {
+pub(super) fn sensitive_values(code: &CodeTree, instances: &[Instance]) -> SensitiveValues {
     let mut sensitive = SensitiveValues::default();
     for Instance {
         address, attributes, ..

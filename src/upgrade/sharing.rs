@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::files::{read, stem_of};
 use crate::object::some_of;
-use crate::terraform::{Code, CodeFile, ROOT, data_folder};
+use crate::terraform::{CodeFile, CodeTree, ROOT, data_folder};
 
 /// The search for other callers ends after this many files and folders.
 const MOST_ENTRIES: usize = 100_000;
@@ -40,7 +40,7 @@ static LOCAL_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// For each module that is shared, a phrase that says with whom.
-pub(super) fn sharers(code: &Code, workspaces: &[String]) -> BTreeMap<usize, String> {
+pub(super) fn sharers(code: &CodeTree, workspaces: &[String]) -> BTreeMap<usize, String> {
     let mut direct = BTreeMap::new();
     for (position, module) in code.modules.iter().enumerate() {
         if module.is_outside_the_root() {
@@ -71,7 +71,7 @@ pub(super) fn sharers(code: &Code, workspaces: &[String]) -> BTreeMap<usize, Str
 }
 
 /// The setting that names the state, if `init` was given it and the code does not have it.
-fn state_name_from_outside(code: &Code) -> Option<&'static str> {
+fn state_name_from_outside(code: &CodeTree) -> Option<&'static str> {
     let initialised = read(&data_folder(&code.folder).join("terraform.tfstate")).ok()??;
     let initialised: Value = serde_json::from_str(&initialised).ok()?;
     let root = &code.modules[ROOT];
@@ -89,7 +89,7 @@ fn state_name_from_outside(code: &Code) -> Option<&'static str> {
 }
 
 /// By module, the files that link to one of its own, or that call it and are not part of the root's tree.
-fn other_users(code: &Code) -> BTreeMap<usize, BTreeSet<String>> {
+fn other_users(code: &CodeTree) -> BTreeMap<usize, BTreeSet<String>> {
     let root = &code.modules[ROOT].folder;
     let walk = match root.ancestors().find(|folder| folder.join(".git").exists()) {
         Some(repository) => WalkDir::new(repository),

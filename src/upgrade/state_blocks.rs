@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::moves::{Moves, aside};
 use super::subjects::{Subjects, Way};
 use crate::hcl::{Entry, Selector, quote};
-use crate::terraform::{Address, Code, ROOT, Transition};
+use crate::terraform::{Address, CodeTree, ROOT, Transition};
 
 pub(super) const HEADER: &str =
     "# Carries one state over to the current resource types. Delete this file once that state is applied.\n";
@@ -50,7 +50,7 @@ impl Imports {
     ///
     /// Another state of the same root gets these imports too. If its objects have other names, it would import this
     /// state's objects and then replace them.
-    pub fn conditions(&self, code: &Code, moves: &Moves) -> BTreeMap<usize, Vec<String>> {
+    pub fn conditions(&self, code: &CodeTree, moves: &Moves) -> BTreeMap<usize, Vec<String>> {
         let mut targets = BTreeMap::<_, Vec<_>>::new();
         for (address, id) in moves.imported_ids.iter().chain(&self.ids) {
             let in_module = Address {

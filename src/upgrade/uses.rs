@@ -9,7 +9,7 @@ use super::Place;
 use super::evaluate::{Evaluator, Manner, Use};
 use super::shape::Shape;
 use crate::hcl::syntax_tree;
-use crate::terraform::{Code, CodeFile, ROOT};
+use crate::terraform::{CodeFile, CodeTree, ROOT};
 
 /// Each pass takes values one local, input or output further. A module whose output feeds its own input may never settle.
 const MOST_PASSES: usize = 64;
@@ -18,14 +18,14 @@ const MOST_PASSES: usize = 64;
 type Shapes = HashMap<(usize, String), Shape>;
 
 pub(super) struct Follower<'a> {
-    code: &'a Code,
+    code: &'a CodeTree,
     /// The modules whose outputs others read.
     shared: &'a BTreeMap<usize, String>,
     files: Vec<(usize, &'a CodeFile, Body)>,
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(code: &'a Code, shared: &'a BTreeMap<usize, String>) -> Self {
+    pub fn new(code: &'a CodeTree, shared: &'a BTreeMap<usize, String>) -> Self {
         let mut files = Vec::new();
         for (position, module) in code.modules.iter().enumerate() {
             // Each file has been parsed before, so none fails here.

@@ -10,7 +10,7 @@ use super::Place;
 use super::names::{Name, with_scoped_blocks};
 use super::remote::RemoteModule;
 use crate::hcl::{Entry, Selector, Shape, selectors_of};
-use crate::terraform::{Code, CodeFile, ROOT};
+use crate::terraform::{CodeFile, CodeTree, ROOT};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Node {
@@ -28,7 +28,7 @@ enum Node {
 pub(super) struct Waiting(HashMap<Node, String>);
 
 impl Waiting {
-    pub fn in_code(code: &Code, remote: &[RemoteModule]) -> Self {
+    pub fn in_code(code: &CodeTree, remote: &[RemoteModule]) -> Self {
         let mut graph = Graph {
             code,
             remote,
@@ -71,7 +71,7 @@ impl Waiting {
 }
 
 struct Graph<'a> {
-    code: &'a Code,
+    code: &'a CodeTree,
     remote: &'a [RemoteModule],
     needs: HashMap<Node, Vec<Node>>,
     /// What is waited for directly, and by which block.

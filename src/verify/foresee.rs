@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::dropped::dropped_between;
 use super::judge::Judge;
 use super::planned::Planned;
-use super::trouble::{Trouble, TroubleCode};
 use super::unwritten::{self, Position};
 use crate::convert::{fields_of_block, fields_of_plan};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::folder_word;
 use crate::handover::Holder;
 use crate::object::{FieldPath, Manager};
@@ -24,7 +24,7 @@ pub struct Subject<'a> {
 }
 
 /// `changes_object` tells whether the plan shows a change of the object.
-pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Trouble> {
+pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
     let (change, id) = (subject.planned.change, &subject.live.object.id);
     let is_edited = || subject.judge.workspace.is_edited(id, &change.address);
     let Some(after) = subject
@@ -56,7 +56,7 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Trouble> {
     }
     let troubles = check.found.into_iter();
     troubles
-        .map(|((code, remedy), fields)| Trouble { code, fields, remedy })
+        .filter_map(|((code, advice), fields)| Diagnostic::trouble_about(code, fields, advice))
         .collect()
 }
 
@@ -65,7 +65,7 @@ struct Check<'a> {
     after: &'a Description,
     holder: Holder,
     /// The fields of each trouble, by its code and its remedy.
-    found: BTreeMap<(TroubleCode, String), Vec<FieldPath>>,
+    found: BTreeMap<(Code, String), Vec<FieldPath>>,
     /// Fields of the object whose fate is known.
     judged: HashSet<FieldPath>,
 }
@@ -95,7 +95,7 @@ impl Check<'_> {
             self.judged.insert(field.clone());
             if self.stays(&field) && self.subject.live.reason_unasked(&field).is_none() {
                 let remedy = self.remedy_for_claims(&field);
-                self.note(TroubleCode::DeletionIgnored, field, remedy);
+                self.note(Code::DeletionIgnored, field, remedy);
             }
         }
     }
@@ -122,7 +122,7 @@ impl Check<'_> {
                     None => format!("to keep it, {export}; to remove it, {}", self.remedy_for_claims(&field)),
                 };
                 self.judged.insert(field.clone());
-                self.note(TroubleCode::ApplyFails, field, remedy);
+                self.note(Code::ApplyFails, field, remedy);
             }
         }
     }
@@ -151,7 +151,7 @@ impl Check<'_> {
         );
         for field in found.inherited {
             self.note(
-                TroubleCode::Inherited,
+                Code::Inherited,
                 field,
                 "write the item's own value, or move the item to the end".into(),
             );
@@ -163,7 +163,7 @@ impl Check<'_> {
             .collect::<Vec<_>>()
         {
             self.note(
-                TroubleCode::UnplannedDefault,
+                Code::UnplannedDefault,
                 field,
                 "write that value too, or apply twice".into(),
             );
@@ -179,7 +179,7 @@ impl Check<'_> {
         for field in self.dropped(&generated.unwrap_or_default(), written) {
             if live.reason_unasked(&field).is_none() && !is_bookkeeping(&field) && !self.judged.contains(&field) {
                 self.note(
-                    TroubleCode::LeftBehind,
+                    Code::LeftBehind,
                     field,
                     "no apply will remove it, so do that with `kubectl edit`".into(),
                 );
@@ -220,7 +220,7 @@ impl Check<'_> {
         }
     }
 
-    fn note(&mut self, code: TroubleCode, field: FieldPath, remedy: String) {
+    fn note(&mut self, code: Code, field: FieldPath, remedy: String) {
         self.found.entry((code, remedy)).or_default().push(field);
     }
 }

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::planned::Planned;
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::{ChangedObject, Verdict, Verified};
 use crate::convert::Facts;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::export::{Found, Live};
 use crate::object::{FieldPath, ObjectId, Step};
 use crate::provider::{HELM_RELEASE, WriteOnly};
@@ -53,7 +53,7 @@ impl<'a> Judge<'a> {
             _ if change.action == Action::Forget => {}
             (Mapped::Untold(why), _) | (_, Mapped::Untold(why)) if change.action != Action::Keep => {
                 verified.fields = attributes_that_change(change);
-                verified.troubles.push(Trouble::new(TroubleCode::NotCompared, *why));
+                verified.troubles.push(Diagnostic::trouble(Code::NotCompared, *why));
             }
             _ if planned.id.is_none() => verified.fields = attributes_that_change(change),
             _ if change.address.resource_type == HELM_RELEASE => self.judge_release(planned, &mut verified),
@@ -86,9 +86,6 @@ impl<'a> Judge<'a> {
         } else {
             self.workspace.record.exists()
         };
-        for trouble in &mut verified.troubles {
-            trouble.remedy = self.sensitive.mask(&trouble.remedy).into_owned();
-        }
         verified
     }
 

@@ -10,7 +10,6 @@ mod release;
 mod rendering;
 mod sent;
 mod server;
-mod trouble;
 mod unwritten;
 mod verdict;
 mod write_only;
@@ -21,10 +20,10 @@ use std::path::{Path, PathBuf};
 use futures::{FutureExt, StreamExt, stream};
 
 pub use release::{Seeding, seeding};
-pub use trouble::TroubleCode;
 pub use verdict::{Verdict, Verification, Verified, count_verdicts};
 pub use write_only::awaits_seed;
 
+use crate::diagnostic::Code;
 use crate::export::{ExportError, Live, Progress, check_cluster};
 use crate::files::expand_home;
 use crate::object::ObjectId;
@@ -166,7 +165,7 @@ impl Verifier<'_> {
         let incomplete = plan
             .incompleteness
             .iter()
-            .map(|why| format!("the plan of {} {why}", path.display()));
+            .map(|why| Code::IncompletePlan.says(format!("the plan of {} {why}", path.display())));
         Ok(Verification {
             resources,
             outputs: plan

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::foresee::{Subject, foresee};
 use super::judge::{Judge, attributes_that_change, outermost};
 use super::planned::Planned;
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::Verified;
 use crate::compare::{Comparison, Difference, UNKNOWN};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::export::Found;
 use crate::files::folder_word;
 use crate::object::{FieldPath, Object, text_of};
@@ -38,8 +38,8 @@ impl Judge<'_> {
                 .changes
                 .push(self.changed(change, id, [&Value::Null, &described.as_created()], Vec::new()));
             if change.before_refresh.is_some() && !described.is_fleeting() {
-                verified.troubles.push(Trouble::new(
-                    TroubleCode::Undoes,
+                verified.troubles.push(Diagnostic::trouble(
+                    Code::Undoes,
                     "someone has deleted it, so remove its block if that was meant",
                 ));
             }
@@ -51,10 +51,10 @@ impl Judge<'_> {
             Err(why) if change.action == Action::Keep => {
                 return verified
                     .troubles
-                    .extend(planned.is_recorded.then(|| Trouble::new(TroubleCode::Unchecked, why)));
+                    .extend(planned.is_recorded.then(|| Diagnostic::trouble(Code::Unchecked, why)));
             }
             Err(why) => {
-                verified.troubles.push(Trouble::new(TroubleCode::Unchecked, why));
+                verified.troubles.push(Diagnostic::trouble(Code::Unchecked, why));
                 let Some(object) = planned.before.description().and_then(Description::as_object) else {
                     return verified.fields = attributes_that_change(change);
                 };
@@ -99,8 +99,8 @@ impl Judge<'_> {
             fields.extend(unmapped_attributes(planned, object));
             let mut lost = keys_lost_by_update(&change.before, &change.after, object);
             lost.retain(|field| !planned.is_recorded || live.reason_unasked(field).is_none());
-            verified.troubles.extend(Trouble::about(
-                TroubleCode::DeletesHidden,
+            verified.troubles.extend(Diagnostic::trouble_about(
+                Code::DeletesHidden,
                 lost,
                 "add them to the block",
             ));
@@ -122,8 +122,7 @@ impl Judge<'_> {
             };
             let troubles = foresee(&subject, !fields.is_empty());
             // The plan shows these as changes, although they would not take.
-            let is_planned =
-                |trouble: &&Trouble| matches!(trouble.code, TroubleCode::DeletionIgnored | TroubleCode::ApplyFails);
+            let is_planned = |trouble: &&Diagnostic| matches!(trouble.code, Code::DeletionIgnored | Code::ApplyFails);
             fields.extend(
                 troubles
                     .iter()
@@ -215,7 +214,7 @@ impl Judge<'_> {
     }
 
     /// One trouble for the fields of each author.
-    pub fn undoing(&self, planned: &Planned<'_>, mut undone: Vec<(FieldPath, Option<Author>)>) -> Vec<Trouble> {
+    pub fn undoing(&self, planned: &Planned<'_>, mut undone: Vec<(FieldPath, Option<Author>)>) -> Vec<Diagnostic> {
         let way_to_keep = match planned.is_recorded {
             true => format!(
                 "to keep it, run `landfall export -o {}`",
@@ -227,8 +226,8 @@ impl Judge<'_> {
         let of_author = |group: &[(FieldPath, Option<Author>)]| {
             let author = group[0].1.as_ref().map_or("someone".into(), ToString::to_string);
             let fields = group.iter().map(|(field, _)| field.clone()).collect();
-            Trouble::about(
-                TroubleCode::Undoes,
+            Diagnostic::trouble_about(
+                Code::Undoes,
                 fields,
                 format!("that was done by {author}; {way_to_keep}"),
             )

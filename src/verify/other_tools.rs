@@ -2,8 +2,8 @@
 
 use super::judge::Judge;
 use super::planned::Planned;
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::Verified;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::ownership::{Holder, ObjectClaims, ToolClaim};
 use crate::select::Proof;
 use crate::sides::Method;
@@ -26,13 +26,12 @@ impl Judge<'_> {
     }
 }
 
-fn kept_by(claim: &ToolClaim) -> Trouble {
+fn kept_by(claim: &ToolClaim) -> Diagnostic {
     let ToolClaim { name, leaving, .. } = claim;
     match &claim.proof {
-        Proof::Unreadable(why) => Trouble::new(
-            TroubleCode::ToolNotAsked,
-            format!("it has the mark of {name}, and {why}"),
-        ),
-        _ => Trouble::new(TroubleCode::OtherTool, format!("{name} still lists it. {leaving}")),
+        Proof::Unreadable(why) => {
+            Diagnostic::trouble(Code::ToolNotAsked, format!("it has the mark of {name}, and {why}"))
+        }
+        _ => Diagnostic::trouble(Code::OtherTool, format!("{name} still lists it. {leaving}")),
     }
 }

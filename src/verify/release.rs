@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::judge::{Judge, attributes_that_change};
 use super::planned::{Planned, Rendering};
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::Verified;
 use crate::compare::{UNKNOWN, same_values};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::export::{Found, Live};
 use crate::files::folder_word;
 use crate::helm::{PlannedRelease, values_of_resource};
@@ -94,7 +94,7 @@ impl Judge<'_> {
         if let Found::NotRead(why) = &found
             && (planned.is_recorded || change.action != Action::Keep)
         {
-            verified.troubles.push(Trouble::new(TroubleCode::Unchecked, why));
+            verified.troubles.push(Diagnostic::trouble(Code::Unchecked, why));
         }
         let mut moved = found
             .object()
@@ -117,7 +117,7 @@ impl Judge<'_> {
         verified.troubles.extend(self.undoing(planned, moved));
     }
 
-    fn trouble_of_upgrade(&self, planned: &Planned<'_>, installed: Option<&Object>) -> Option<Trouble> {
+    fn trouble_of_upgrade(&self, planned: &Planned<'_>, installed: Option<&Object>) -> Option<Diagnostic> {
         let change = planned.change;
         let adopt = || {
             format!(
@@ -129,23 +129,23 @@ impl Judge<'_> {
             .filter(|_| planned.is_recorded)
             .map(|object| seeding(self.workspace, change, object))
         {
-            Some(Seeding::Due) => Some(Trouble::new(TroubleCode::NotAdopted, adopt())),
-            Some(Seeding::Impossible(why)) => Some(Trouble::new(TroubleCode::NotAdoptable, why)),
-            _ if change.only_respells_a_release() => Some(Trouble::new(TroubleCode::NotAdopted, adopt())),
+            Some(Seeding::Due) => Some(Diagnostic::trouble(Code::NotAdopted, adopt())),
+            Some(Seeding::Impossible(why)) => Some(Diagnostic::trouble(Code::NotAdoptable, why)),
+            _ if change.only_respells_a_release() => Some(Diagnostic::trouble(Code::NotAdopted, adopt())),
             _ if change.action == Action::Update && !edited_attributes(change).is_empty() => {
-                Some(Trouble::new(TroubleCode::Upgrades, "it runs the chart's hooks"))
+                Some(Diagnostic::trouble(Code::Upgrades, "it runs the chart's hooks"))
             }
             _ => None,
         }
     }
 
-    fn trouble_of_chart(&self, planned: &Planned<'_>) -> Option<Trouble> {
+    fn trouble_of_chart(&self, planned: &Planned<'_>) -> Option<Diagnostic> {
         let (after, root) = (&planned.change.after, self.root_path());
         let (chart, repository) = (text_of(&after["chart"]), text_of(&after["repository"]));
         let is_in_index = repository.contains("://") && !repository.starts_with("oci://");
         match &planned.rendering {
-            _ if is_in_index && root.join(chart).exists() => Some(Trouble::new(
-                TroubleCode::ChartHidden,
+            _ if is_in_index && root.join(chart).exists() => Some(Diagnostic::trouble(
+                Code::ChartHidden,
                 format!("rename {}", root.join(chart).display()),
             )),
             Rendering::EditedChart(places) if PlannedRelease::local_chart(&root, after).is_some() => {
@@ -158,9 +158,9 @@ impl Judge<'_> {
                     "{} renders {places} otherwise, so raise the version in its Chart.yaml and in the block",
                     folder.display()
                 );
-                Some(Trouble::new(TroubleCode::ChartEdited, remedy))
+                Some(Diagnostic::trouble(Code::ChartEdited, remedy))
             }
-            Rendering::Failed(why) => Some(Trouble::new(TroubleCode::NotCompared, why)),
+            Rendering::Failed(why) => Some(Diagnostic::trouble(Code::NotCompared, why)),
             _ => None,
         }
     }
@@ -184,8 +184,8 @@ impl Judge<'_> {
             let (id, old) = (&member.id, last.iter().find(|old| old.id == member.id));
             let (sides, fields) = match live.get(id, &member.api_version) {
                 Found::NotRead(why) => {
-                    verified.troubles.push(Trouble::new(
-                        TroubleCode::NotCompared,
+                    verified.troubles.push(Diagnostic::trouble(
+                        Code::NotCompared,
                         format!("{id} could not be read: {why}"),
                     ));
                     continue;

@@ -7,10 +7,9 @@ use super::dropped::dropped_between;
 use super::judge::Judge;
 use super::planned::Planned;
 use super::sent::{Sent, sent_for};
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::Verified;
 use crate::compare::Difference;
-use crate::diagnostic::Reason;
+use crate::diagnostic::{Code, Diagnostic, Reason};
 use crate::export::Live;
 use crate::object::{FieldPath, Object, has_values, is_zero};
 use crate::schema::{Kind, Schema};
@@ -36,16 +35,16 @@ impl Judge<'_> {
         }
     }
 
-    async fn try_out(&self, client: &DryRunClient, live: &Live, planned: &Planned<'_>) -> Vec<Trouble> {
+    async fn try_out(&self, client: &DryRunClient, live: &Live, planned: &Planned<'_>) -> Vec<Diagnostic> {
         let action = planned.change.action;
         let (Some(id), Some(after), Action::Update | Action::Create) =
             (&planned.id, planned.after.description(), action)
         else {
             return Vec::new();
         };
-        let alone = |code, remedy: &str| vec![Trouble::new(code, remedy)];
+        let alone = |code, remedy: &str| vec![Diagnostic::trouble(code, remedy)];
         let Some(kind) = live.discovery.kind_of(id) else {
-            return alone(TroubleCode::NotYet, "its CRD has to be applied first");
+            return alone(Code::NotYet, "its CRD has to be applied first");
         };
         // The resource need not speak the version that the server prefers.
         let version = after.api_version.rsplit('/').next().unwrap_or_default().to_owned();
@@ -54,7 +53,7 @@ impl Judge<'_> {
             ..kind.clone()
         };
         let object = match self.object_of(planned) {
-            Err(why) if action == Action::Update => return alone(TroubleCode::NotAsked, &why),
+            Err(why) if action == Action::Update => return alone(Code::NotAsked, &why),
             object => object
                 .ok()
                 .filter(|_| action == Action::Update || after.method == Method::Part),
@@ -70,42 +69,40 @@ impl Judge<'_> {
             schema,
         );
         let Some(sent) = sent else {
-            return alone(TroubleCode::NotYet, "only the apply will know all of its values");
+            return alone(Code::NotYet, "only the apply will know all of its values");
         };
         match client.try_out(&kind, id, &sent.write).await {
             Ok(DryRunAnswer::WouldStore(body)) => match Object::new(body) {
                 Ok(answer) => compare(&sent, &LiveObject::new(&answer, &live.facts), object.as_deref()),
                 Err(_) => alone(
-                    TroubleCode::NotAsked,
+                    Code::NotAsked,
                     "its answer is no object, so check what the kubeconfig names",
                 ),
             },
             Ok(DryRunAnswer::Refused(message)) => {
                 let message = self.sensitive.mask(&message);
                 let words: Vec<_> = message.split_whitespace().collect();
-                alone(TroubleCode::Refused, &format!("it says: {}", words.join(" ")))
+                alone(Code::Refused, &format!("it says: {}", words.join(" ")))
             }
-            Ok(DryRunAnswer::NotFound) => {
-                alone(TroubleCode::NotYet, "its namespace or its CRD has to be applied first")
-            }
+            Ok(DryRunAnswer::NotFound) => alone(Code::NotYet, "its namespace or its CRD has to be applied first"),
             Ok(DryRunAnswer::NotAllowed) => {
                 let remedy = format!(
                     "a dry run needs the rights of an apply, so use an account that may patch and create {}",
                     kind.resource()
                 );
-                alone(TroubleCode::NotAsked, &remedy)
+                alone(Code::NotAsked, &remedy)
             }
             Ok(DryRunAnswer::NotSent) => alone(
-                TroubleCode::NotAsked,
+                Code::NotAsked,
                 "another server may stand behind its API, and may store a dry run, so review this change yourself",
             ),
-            Err(error) => alone(TroubleCode::NotAsked, &error.to_string()),
+            Err(error) => alone(Code::NotAsked, &error.to_string()),
         }
     }
 }
 
 /// `object` is `None` for one that the apply creates.
-fn compare(sent: &Sent, answer: &LiveObject<'_>, object: Option<&Object>) -> Vec<Trouble> {
+fn compare(sent: &Sent, answer: &LiveObject<'_>, object: Option<&Object>) -> Vec<Diagnostic> {
     let (stored, would_store) = (object.map_or(&Value::Null, |it| &it.body), &answer.object.body);
     let comparison = answer.comparison();
     let new_in_answer = comparison.differences(stored, would_store);
@@ -142,14 +139,14 @@ fn compare(sent: &Sent, answer: &LiveObject<'_>, object: Option<&Object>) -> Vec
     let rolls = object.is_some() && answer.object.id.restart_annotations().is_some();
     let restarts = rolls && template.get(stored) != template.get(would_store);
     let troubles = [
-        Trouble::about(
-            TroubleCode::Rewritten,
+        Diagnostic::trouble_about(
+            Code::Rewritten,
             rewritten,
             "write that into the HCL, or exempt the object from that admission",
         ),
-        Trouble::about(TroubleCode::DeletionIgnored, stay, "remove it with `kubectl edit`"),
-        Trouble::about(
-            TroubleCode::Restarts,
+        Diagnostic::trouble_about(Code::DeletionIgnored, stay, "remove it with `kubectl edit`"),
+        Diagnostic::trouble_about(
+            Code::Restarts,
             Vec::from_iter(restarts.then_some(template)),
             "apply it when that is safe",
         ),

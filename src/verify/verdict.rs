@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::trouble::{Trouble, TroubleCode};
+use crate::diagnostic::{Code, Diagnostic, described};
 use crate::object::{FieldPath, ObjectId, at_most, identified, some_of};
 use crate::sides::YamlDiff;
 use crate::terraform::{Action, Address, ResourceChange};
@@ -20,7 +20,7 @@ pub struct Verification {
     /// The outputs whose values would change.
     pub outputs: Vec<String>,
     /// Why a plan does not tell all that an apply would do, a sentence each.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -35,7 +35,7 @@ pub struct Verified {
     /// Its object, or those of a release, as the apply would leave them.
     pub changes: Vec<ChangedObject>,
     /// What the apply would do otherwise than the plan says.
-    pub troubles: Vec<Trouble>,
+    pub troubles: Vec<Diagnostic>,
     /// What people have changed in the cluster, and the apply leaves.
     pub drift_left: Vec<FieldPath>,
     is_recorded: bool,
@@ -120,7 +120,7 @@ impl Verification {
     /// What it finds beyond the resources, a sentence each.
     pub fn remarks(&self) -> Vec<String> {
         let outputs = self.outputs.iter().map(|output| format!("{output} would change"));
-        outputs.chain(self.gaps.iter().cloned()).collect()
+        outputs.chain(described(&self.gaps)).collect()
     }
 
     pub fn to_json(&self, expects_changes: bool) -> Value {
@@ -130,7 +130,7 @@ impl Verification {
             .map(|entry| entry.to_json(expects_changes))
             .collect();
         let ok = self.passes(expects_changes);
-        json!({"version": 1, "ok": ok, "objects": objects, "outputs": self.outputs, "incomplete": self.gaps})
+        json!({"version": 1, "ok": ok, "objects": objects, "outputs": self.outputs, "incomplete": described(&self.gaps)})
     }
 }
 
@@ -181,8 +181,8 @@ impl Verified {
             _ => false,
         };
         // Those two only say more of a change in place.
-        let is_expected = |trouble: &Trouble| {
-            let describes_change = matches!(trouble.code, TroubleCode::Upgrades | TroubleCode::Restarts);
+        let is_expected = |trouble: &Diagnostic| {
+            let describes_change = matches!(trouble.code, Code::Upgrades | Code::Restarts);
             expects_changes && describes_change && self.verdict == Verdict::Changes
         };
         is_unwanted
@@ -193,9 +193,9 @@ impl Verified {
     }
 
     /// Adds the troubles that are not known already.
-    pub(super) fn add_troubles(&mut self, troubles: Vec<Trouble>) {
+    pub(super) fn add_troubles(&mut self, troubles: Vec<Diagnostic>) {
         for trouble in troubles {
-            let is_foreseen = |known: &Trouble| known.code == trouble.code && known.fields == trouble.fields;
+            let is_foreseen = |known: &Diagnostic| known.code == trouble.code && known.fields == trouble.fields;
             if !self.troubles.iter().any(is_foreseen) {
                 self.troubles.push(trouble);
             }
@@ -204,7 +204,7 @@ impl Verified {
 
     /// Whether all that is wrong is that `landfall adopt` has not run.
     pub fn awaits_adoption(&self) -> bool {
-        matches!(&self.troubles[..], [only] if only.code == TroubleCode::NotAdopted)
+        matches!(&self.troubles[..], [only] if only.code == Code::NotAdopted)
     }
 
     /// Whether a reader has to see it.
@@ -232,10 +232,7 @@ impl Verified {
         let rolling: Vec<_> = self.rolling().map(ToString::to_string).collect();
         match &rolling[..] {
             [] => {}
-            _ if self
-                .troubles
-                .iter()
-                .any(|trouble| trouble.code == TroubleCode::Restarts) => {}
+            _ if self.troubles.iter().any(|trouble| trouble.code == Code::Restarts) => {}
             _ if self.object.as_ref().is_some_and(ObjectId::is_release) => {
                 words += &format!(". The pods of {} would roll", some_of(rolling))
             }

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::judge::Judge;
 use super::planned::Planned;
-use super::trouble::{Trouble, TroubleCode};
 use super::verdict::Verified;
 use crate::compare::UNKNOWN;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::folder_word;
 use crate::object::{FieldPath, Manager, Object, Writer, entries};
 use crate::provider::WriteOnly;
@@ -56,30 +56,35 @@ impl Judge<'_> {
         let folder = folder_word(&self.workspace.folder);
         if planned.is_recorded && object.is_some() && awaits_seed(change) {
             let remedy = format!("run `landfall adopt {folder}` before you apply");
-            let trouble = Trouble::about(TroubleCode::NotAdopted, vec!["data".into()], remedy);
+            let trouble = Diagnostic::trouble_about(Code::NotAdopted, vec!["data".into()], remedy);
             return verified.troubles.extend(trouble);
         }
         self.judge_object(planned, verified);
         let trouble = if !WriteOnly::is_used(&change.after) {
             let remedy =
                 "put the revision back, or switch with `landfall export --secrets file`, which imports it anew";
-            (change.action == Action::Update).then(|| Trouble::new(TroubleCode::Empties, remedy))
+            (change.action == Action::Update).then(|| Diagnostic::trouble(Code::Empties, remedy))
         } else if WriteOnly::are_values_in(&change.before) {
             let remedy = "an import reads them, so take it out of the state and have `landfall adopt` put it back";
             change
                 .importing
-                .then(|| Trouble::new(TroubleCode::StoresValues, remedy))
+                .then(|| Diagnostic::trouble(Code::StoresValues, remedy))
         } else {
             self.trouble_with_values(change, object.as_deref(), &folder)
         };
         verified.troubles.extend(trouble);
     }
 
-    fn trouble_with_values(&self, change: &ResourceChange, object: Option<&Object>, folder: &str) -> Option<Trouble> {
+    fn trouble_with_values(
+        &self,
+        change: &ResourceChange,
+        object: Option<&Object>,
+        folder: &str,
+    ) -> Option<Diagnostic> {
         match (self.supplied(change), sends_values(change)) {
             (Supplied::Lacks(variable), true) => {
                 let remedy = format!("give {variable} all of the Secret's keys, as with TF_VAR_NAME");
-                Some(Trouble::new(TroubleCode::NoValues, remedy))
+                Some(Diagnostic::trouble(Code::NoValues, remedy))
             }
             (Supplied::Values(values), true) => {
                 let is_raised = |it: &WriteOnly| {
@@ -90,7 +95,7 @@ impl Judge<'_> {
                 let is_rotation = change.action == Action::Update && WriteOnly::ALL.iter().any(is_raised);
                 let remedy = "supply the new values, or put the revision back";
                 (is_rotation && differing_keys(&values, object?).is_empty())
-                    .then(|| Trouble::new(TroubleCode::SameValues, remedy))
+                    .then(|| Diagnostic::trouble(Code::SameValues, remedy))
             }
             (Supplied::Values(values), false) => {
                 let mut keys = differing_keys(&values, object?);
@@ -100,12 +105,12 @@ impl Judge<'_> {
                 let remedy = format!(
                     "raise the revision to send yours, or take the cluster's with `landfall export -o {folder} --values-only`"
                 );
-                Trouble::about(TroubleCode::NotSent, keys, remedy)
+                Diagnostic::trouble_about(Code::NotSent, keys, remedy)
             }
             (Supplied::Lacks(variable), false) if is_first_update_lost(change, object?) => {
                 let remedy =
                     format!("its revision was raised, and no update arrived; supply {variable}, and raise it again");
-                Trouble::about(TroubleCode::NotSent, vec!["data".into()], remedy)
+                Diagnostic::trouble_about(Code::NotSent, vec!["data".into()], remedy)
             }
             _ => None,
         }

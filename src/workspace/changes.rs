@@ -9,6 +9,7 @@ use super::record::PARTS_FOLDER;
 use super::scaffold::GIT_ATTRIBUTES;
 use super::uploads::UPLOAD_RULES;
 use super::{Claim, Record, WorkspaceError};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{FileChange, RECORD, SECRETS_FILE, save};
 use crate::hcl::{Clash, Side, WHOLE};
 use crate::object::ObjectId;
@@ -23,8 +24,6 @@ pub struct Changes {
     pub conflicts: Vec<Conflict>,
     /// What has changed in the objects of blocks that people have made their own.
     pub drift: Vec<Drift>,
-    /// Where the folder asks for a provider that the HCL is not exact with, a sentence each.
-    pub old_pins: Vec<String>,
     /// The objects whose change would not show without a state, each with the reason.
     pub uncompared: BTreeMap<ObjectId, &'static str>,
     /// The objects of earlier exports that this one changes, each with the fields, files or variables that change.
@@ -32,7 +31,7 @@ pub struct Changes {
     /// The objects and files whose drift the user's own code stands against.
     pub overruled: BTreeSet<String>,
     /// What else the user should know of the result, a sentence each.
-    pub notices: Vec<String>,
+    pub notices: Vec<Diagnostic>,
     /// The roots that get a backend, and have a local state that `init` has to move there.
     pub states_to_move: Vec<String>,
     /// The variables that the cluster gave no value for, where only values are written.
@@ -96,9 +95,9 @@ impl Changes {
             }
             if let Some((offset, _)) = found.first() {
                 let line = line_at(*offset);
-                notices.push(format!(
+                notices.push(Code::SensitiveValue.says(format!(
                     "{path}:{line} holds a sensitive value; use a variable there before you commit it"
-                ));
+                )));
             }
         }
         self.notices.extend(notices);

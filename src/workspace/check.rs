@@ -11,7 +11,7 @@ use super::root::Root;
 use super::{Changes, Workspace, WorkspaceError};
 use crate::compare::{Comparison, Difference, UNKNOWN};
 use crate::convert::fields_of_block;
-use crate::diagnostic::FieldDecision;
+use crate::diagnostic::{Code, Diagnostic, FieldDecision};
 use crate::files::declares_blocks;
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::provider::{Form, fields_that_force_replacement};
@@ -25,7 +25,7 @@ impl Workspace {
         changes: &Changes,
         base: Base,
         written: &[&Object],
-    ) -> Result<Vec<String>, WorkspaceError> {
+    ) -> Result<Vec<Diagnostic>, WorkspaceError> {
         let after = self.after(changes, base)?;
         let mut faults = after.repeated_names();
         let lacks_block = |object: &&Object| {
@@ -48,7 +48,7 @@ impl Workspace {
                 // Terraform created the objects of a folder without imports, and a new Job is how one changes a Job.
                 match changes.record.imports {
                     true => faults.push(format!("{fault}; if that is what you want, make the change in the HCL")),
-                    false => notices.push(fault),
+                    false => notices.push(Code::Replaces.says(fault)),
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::WorkspaceError;
 use super::root::Root;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{FileError, read};
 use crate::hcl::{Entry, ParseError, Shape, outline};
 use crate::provider::{Constraint, Provider, Version, is_too_old};
@@ -13,7 +14,7 @@ use crate::terraform::LOCK_FILE;
 const FIRST_SOUND_HELM: Version = [3, 0, 2];
 
 /// A sentence for each pin.
-pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result<Vec<String>, WorkspaceError> {
+pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result<Vec<Diagnostic>, WorkspaceError> {
     let (name, wanted) = (provider.name(), provider.constraint());
     let harm = match provider {
         Provider::Helm => "below 3.0 it cannot read the HCL of a release",
@@ -47,17 +48,17 @@ pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result
                 continue;
             }
             let place = format!("{}{file}", root.path);
-            pins.push(format!(
+            pins.push(Code::OldProvider.says(format!(
                 "{place} pins the {name} provider to {constraint}, and {harm}; `{command}` raises it to {wanted}"
-            ));
+            )));
         }
     }
     let locked = locked_version(&folder.join(&root.path), provider)?;
     if let Some(version) = locked.filter(|version| is_too_old(version) == Some(true)) {
         let place = format!("{}{LOCK_FILE}", root.path);
-        pins.push(format!(
+        pins.push(Code::OldProvider.says(format!(
             "{place} locks the {name} provider at {version}, and {harm}; run init -upgrade"
-        ));
+        )));
     }
     Ok(pins)
 }

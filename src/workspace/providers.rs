@@ -6,6 +6,7 @@ use super::block_key::BlockKey;
 use super::edits::PendingEdits;
 use super::kubeconfig::ClusterAccess;
 use super::root::Root;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::hcl::{Expr, Node, outline, print, quote};
 use crate::provider::{Provider, ProviderName};
 use crate::terraform::SEPARATOR;
@@ -25,7 +26,7 @@ pub(super) struct ProviderNeeds<'a> {
 /// What completing a root's providers came to.
 pub(super) struct Completed {
     /// What the root's owners should know, a sentence each.
-    pub notices: Vec<String>,
+    pub notices: Vec<Diagnostic>,
     pub has_added: bool,
 }
 
@@ -59,13 +60,15 @@ impl ProviderNeeds<'_> {
                     format!("of {}{file}", root.path)
                 });
                 notices.extend(self.is_first_export.then(|| {
-                    format!("the new resources use your provider {wanted} {place}; check that it leads to this cluster")
+                    Code::Provider.says(format!(
+                        "the new resources use your provider {wanted} {place}; check that it leads to this cluster"
+                    ))
                 }));
             } else {
                 edits.append_shared(root, "providers.tf", &self.block(*provider, &wanted));
                 has_added = true;
                 let is_someones = !root.files.is_empty() && self.is_first_export || named.is_some();
-                notices.extend(is_someones.then(|| addition(root, &wanted)));
+                notices.extend(is_someones.then(|| Code::Provider.says(addition(root, &wanted))));
             }
         }
         Completed { notices, has_added }
@@ -124,14 +127,14 @@ fn key_of(ProviderName { name, alias }: &ProviderName) -> BlockKey {
 }
 
 /// For a kubectl provider that is given a list of kubeconfigs, and would not use it.
-pub(super) fn ignored_kubeconfigs(root: &Root) -> Option<String> {
+pub(super) fn ignored_kubeconfigs(root: &Root) -> Option<Diagnostic> {
     let key = key_of(&Provider::Kubectl.configuration());
     let block = outline(root.block(&key)?).ok()?.into_iter().next()?;
     let file = root.file_holding(&key)?;
     (block.child("config_paths").is_some() && block.child("config_path").is_none()).then(|| {
-        format!(
+        Code::Provider.says(format!(
             "{}{file}: the kubectl provider ignores config_paths and may reach another cluster; add config_path = \"\"",
             root.path
-        )
+        ))
     })
 }

@@ -14,17 +14,22 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use crate::support::{assert_page_ends_with, convert, project_file};
 
 #[test]
-fn the_table_of_findings_is_current() {
-    let rows = Code::EXPLAINED
-        .iter()
-        .map(|(code, meaning, remedy)| format!("| `{code}` | {meaning} | {remedy} |\n"));
-    assert_page_ends_with(
-        "docs/findings.md",
-        &format!(
-            "| Code | Meaning | Choices |\n|---|---|---|\n{}",
-            rows.collect::<String>()
-        ),
-    );
+fn the_tables_of_codes_are_current() {
+    let mut page = String::from("| Finding | Meaning | Choices |\n|---|---|---|\n");
+    for (code, meaning, choices) in Code::FINDINGS {
+        page += &format!("| `{code}` | {meaning} | {choices} |\n");
+    }
+    page += "\n| Notice | Level | Meaning |\n|---|---|---|\n";
+    for (code, meaning) in Code::NOTICES {
+        let level = format!("{:?}", code.usual_level()).to_lowercase();
+        page += &format!("| `{code}` | {level} | {meaning} |\n");
+    }
+    assert_page_ends_with("docs/findings.md", &page);
+
+    let troubles = std::fs::read_to_string(project_file("docs/troubles.md")).unwrap();
+    for code in Code::TROUBLES {
+        assert!(troubles.contains(&format!("`{code}`")), "docs/troubles.md lacks {code}");
+    }
 }
 
 #[test]

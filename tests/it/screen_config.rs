@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use landfall::internals::diagnostic::described;
 use landfall::internals::config::{BINDINGS, Binding, Config, Role, Settings};
 use ratatui::style::{Color, Style};
 use tempfile::TempDir;
@@ -15,7 +16,8 @@ fn read(config: &str, theme: &str) -> (Config, Vec<String>) {
     fs::create_dir(home.path().join("themes")).expect("a writable folder");
     fs::write(home.path().join("themes/own.yaml"), theme).expect("a writable folder");
     fs::write(home.path().join("config.yaml"), config).expect("a writable folder");
-    Config::read(&home.path().join("config.yaml"))
+    let (config, warnings) = Config::read(&home.path().join("config.yaml"));
+    (config, described(&warnings))
 }
 
 #[test]

@@ -5,23 +5,41 @@ pub(super) mod markdown;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Failure;
 use crate::object::printable;
-use crate::secret::SensitiveValues;
+use crate::secret::{SafeText, SensitiveValues};
 
-/// What no message may show, from the moment that it is known.
-static SENSITIVE: OnceLock<SensitiveValues> = OnceLock::new();
+/// What no output may show, from the moment that it is known.
+static SENSITIVE: LazyLock<RwLock<SensitiveValues>> = LazyLock::new(RwLock::default);
 
 pub(super) fn hide(sensitive: &SensitiveValues) {
-    SENSITIVE.get_or_init(|| sensitive.clone());
+    let mut known = SENSITIVE.write().unwrap_or_else(PoisonError::into_inner);
+    known.extend(sensitive);
+}
+
+pub(super) fn known_values() -> RwLockReadGuard<'static, SensitiveValues> {
+    SENSITIVE.read().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn result(text: &str) -> Result<(), Failure> {
+    to_stdout(&known_values().make_safe(text))
+}
+
+pub(super) fn json(value: serde_json::Value) -> Result<(), Failure> {
+    to_stdout(&known_values().safe_json(value))
+}
+
+/// HCL or a script.
+pub(super) fn code(code: &str) -> Result<(), Failure> {
+    to_stdout(&SafeText::of_code(code))
+}
+
+pub(super) fn to_stdout(text: &SafeText) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write {
@@ -33,25 +51,24 @@ pub(super) fn result(text: &str) -> Result<(), Failure> {
     }
 }
 
-pub(super) fn json(value: &serde_json::Value) -> String {
-    format!("{value:#}\n")
-}
-
 pub(super) fn say(line: impl Display) {
-    let line = line.to_string();
-    let line = SENSITIVE
-        .get()
-        .map_or(Cow::from(&line), |sensitive| sensitive.mask(&line));
+    let line = known_values().make_safe(&line.to_string());
     // Nothing can be done about a closed stderr.
     let _ = io::stderr().write_all(format!("{}\n", printable(&line)).as_bytes());
 }
 
 pub(super) fn warning(message: impl Display) {
-    format!("warning: {message}").lines().for_each(say);
+    say_lines(&format!("warning: {message}"));
 }
 
 pub(super) fn error(message: impl Display) {
-    format!("error: {message}").lines().for_each(say);
+    say_lines(&format!("error: {message}"));
+}
+
+/// A value may span lines, so the whole is masked first.
+fn say_lines(text: &str) {
+    let text = known_values().make_safe(text);
+    text.lines().for_each(say);
 }
 
 /// A bar on a terminal, and nothing in a pipe. It vanishes when dropped.
@@ -74,6 +91,7 @@ impl Bar {
         }
         self.0.set_length(total as u64);
         self.0.set_position(done as u64);
-        self.0.set_message(printable(doing).into_owned());
+        self.0
+            .set_message(printable(&known_values().make_safe(doing)).into_owned());
     }
 }

@@ -8,7 +8,7 @@ use super::values::Values;
 use super::{CHART_FIELD, value_at};
 use crate::config::Meaning;
 use crate::convert::Context;
-use crate::diagnostic::{Choice, Code, Finding, Level};
+use crate::diagnostic::{Choice, Code, Diagnostic, Level, Remedy};
 use crate::helm::{Chart, Difference, Drift, Proof, Study, as_diff, places_of};
 use crate::object::{Hook, Object, ObjectId, Release, counted, some_of, spelling};
 use crate::secret::SensitiveValues;
@@ -20,7 +20,7 @@ static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{[^}]*\b(rand[A-Z]|gen(CA|Private|SelfSigned|Signed)|uuidv4|htpasswd|bcrypt|now\b)").unwrap()
 });
 
-pub(super) fn of(object: &Object, context: &Context<'_>, values: &Values) -> Vec<Finding> {
+pub(super) fn of(object: &Object, context: &Context<'_>, values: &Values) -> Vec<Diagnostic> {
     let study = context.facts.study(&object.id);
     let (release, study) = match fit_to_adopt(object, study) {
         Ok(fit) => fit,
@@ -76,8 +76,8 @@ fn fit_to_adopt<'a>(object: &'a Object, study: Option<&'a Study>) -> Result<(&'a
     Ok((release, study))
 }
 
-fn leaving_out(code: Code, why: &str) -> Finding {
-    Finding::new(
+fn leaving_out(code: Code, why: &str) -> Diagnostic {
+    Diagnostic::new(
         code,
         Level::Inexact,
         None,
@@ -85,18 +85,18 @@ fn leaving_out(code: Code, why: &str) -> Finding {
     )
 }
 
-fn to_accept(code: Code, message: impl Into<String>) -> Finding {
-    Finding::new(code, Level::Choice, None, message).offering([Choice::Accept, Choice::Skip])
+fn to_accept(code: Code, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(code, Level::Choice, None, message).offering([Choice::Accept, Choice::Skip])
 }
 
-fn with_diff(finding: Finding, differences: &[Difference], sensitive: &SensitiveValues) -> Finding {
-    Finding {
+fn with_diff(finding: Diagnostic, differences: &[Difference], sensitive: &SensitiveValues) -> Diagnostic {
+    Diagnostic {
         diff: Some(as_diff(differences, &|value| sensitive.mask_value(value))),
         ..finding
     }
 }
 
-fn other_owner(object: &Object, context: &Context<'_>) -> Option<Finding> {
+fn other_owner(object: &Object, context: &Context<'_>) -> Option<Diagnostic> {
     let facts = context.facts;
     // After an upgrade, the folder's own provider has left its mark.
     let other_state = || owner_of(object, &facts.tools, Meaning::Terraform).filter(|_| context.earlier.is_none());
@@ -106,19 +106,19 @@ fn other_owner(object: &Object, context: &Context<'_>) -> Option<Finding> {
         owner.because(),
         owner.handover()
     );
-    Some(Finding::new(Code::Managed, Level::Choice, None, message).offering([Choice::Skip, Choice::Accept]))
+    Some(Diagnostic::new(Code::Managed, Level::Choice, None, message).offering([Choice::Skip, Choice::Accept]))
 }
 
-fn no_chart(release: &Release, why: &str) -> Finding {
+fn no_chart(release: &Release, why: &str) -> Diagnostic {
     let (chart, ObjectId { namespace, name, .. }) = (&release.chart, &release.id);
     let why = format!("its chart, {} {}, cannot be had: {why}", chart.name(), chart.version());
-    Finding {
-        remedy: Some(format!("--chart {namespace}/{name}=SOURCE")),
+    Diagnostic {
+        remedy: Some(Remedy::ExactWith(format!("--chart {namespace}/{name}=SOURCE"))),
         ..leaving_out(Code::ChartMissing, &why).offering([Choice::NameChart, Choice::Skip])
     }
 }
 
-fn no_login(chart: &Chart, said: &str) -> Finding {
+fn no_login(chart: &Chart, said: &str) -> Diagnostic {
     let source = chart.source.to_string();
     let host = source.split('/').nth(2).unwrap_or_default();
     let command = match source.starts_with("oci://") {
@@ -127,14 +127,14 @@ fn no_login(chart: &Chart, said: &str) -> Finding {
     };
     let message =
         format!("{host} asks for a login, and Helm has none that it takes ({said}); run `{command}`, and export again");
-    Finding::new(Code::ChartLogin, Level::Inexact, None, message).offering([
+    Diagnostic::new(Code::ChartLogin, Level::Inexact, None, message).offering([
         Choice::NameChart,
         Choice::Skip,
         Choice::Accept,
     ])
 }
 
-fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, context: &Context<'_>) -> Option<Finding> {
+fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, context: &Context<'_>) -> Option<Diagnostic> {
     let (sensitive, is_new) = (&context.facts.sensitive, context.earlier.is_none());
     if let Some((name, _)) = chart.files.iter().find(|(_, text)| sensitive.is_in(text)) {
         return Some(no_chart(
@@ -166,15 +166,15 @@ fn about_the_chart(release: &Release, chart: &Chart, proof: &Proof, context: &Co
             "its chart is taken from {}, since Helm's cache shows it there",
             chart.source
         );
-        let inferred = Finding::new(Code::ChartInferred, Level::Note, Some(CHART_FIELD.into()), message);
+        let inferred = Diagnostic::new(Code::ChartInferred, Level::Note, Some(CHART_FIELD.into()), message);
         return Some(inferred.offering([Choice::NameChart]));
     }
     let message = "no source of its chart is known, so the folder gets a copy from Helm's record";
-    let rebuilt = Finding::new(Code::ChartRebuilt, Level::Choice, None, message);
+    let rebuilt = Diagnostic::new(Code::ChartRebuilt, Level::Choice, None, message);
     (!chart.files.is_empty()).then(|| rebuilt.offering([Choice::Accept, Choice::NameChart]))
 }
 
-fn about_the_proof(release: &Release, proof: &Proof, sensitive: &SensitiveValues) -> Vec<Finding> {
+fn about_the_proof(release: &Release, proof: &Proof, sensitive: &SensitiveValues) -> Vec<Diagnostic> {
     let why = match proof {
         Proof::NotTried(why) => why.to_string(),
         Proof::NoChart(said) | Proof::NoLogin(said) | Proof::Failed(said) => format!("Helm's dry run failed ({said})"),
@@ -199,18 +199,18 @@ fn about_the_proof(release: &Release, proof: &Proof, sensitive: &SensitiveValues
         .collect()
 }
 
-fn unproven(why: &str) -> Finding {
+fn unproven(why: &str) -> Diagnostic {
     let message = format!("it is unproven that chart and values give what is installed, since {why}");
     to_accept(Code::Unproven, message)
 }
 
-fn other_rendering(differences: &[Difference], sensitive: &SensitiveValues) -> Option<Finding> {
+fn other_rendering(differences: &[Difference], sensitive: &SensitiveValues) -> Option<Diagnostic> {
     let message = format!(
         "chart and values do not give what is installed, so the first upgrade would change {}{}",
         places_of(differences),
         rolled_pods(differences)
     );
-    let finding = Finding::new(Code::RendersOtherwise, Level::Inexact, None, message).offering([
+    let finding = Diagnostic::new(Code::RendersOtherwise, Level::Inexact, None, message).offering([
         Choice::NameChart,
         Choice::Skip,
         Choice::Accept,
@@ -218,7 +218,11 @@ fn other_rendering(differences: &[Difference], sensitive: &SensitiveValues) -> O
     (!differences.is_empty()).then(|| with_diff(finding, differences, sensitive))
 }
 
-fn generated_values(regenerated: &[Difference], looked_up: &[Difference], checksums: &[Difference]) -> Option<Finding> {
+fn generated_values(
+    regenerated: &[Difference],
+    looked_up: &[Difference],
+    checksums: &[Difference],
+) -> Option<Diagnostic> {
     let occasions = [
         ("every upgrade generates anew", regenerated),
         ("an install on an empty cluster generates anew", looked_up),
@@ -247,7 +251,7 @@ fn rolled_pods(differences: &[Difference]) -> String {
 }
 
 /// Without a dry run there is only this hint, which misses what a subchart does.
-fn unsteady_templates(release: &Release) -> Option<Finding> {
+fn unsteady_templates(release: &Release) -> Option<Diagnostic> {
     let mut names = Vec::new();
     for template in release.chart.templates.iter().flatten() {
         if UNSTEADY.is_match(&template.text().unwrap_or_default()) && !template.name.contains("tests/") {
@@ -258,7 +262,7 @@ fn unsteady_templates(release: &Release) -> Option<Finding> {
     (!names.is_empty()).then(|| to_accept(Code::UpgradeRegenerates, message))
 }
 
-fn hooks(release: &Release) -> Option<Finding> {
+fn hooks(release: &Release) -> Option<Diagnostic> {
     let on_upgrade = |hook: &&Hook| hook.events.iter().any(|event| event.ends_with("-upgrade"));
     let hooks = release.hooks.iter().filter(on_upgrade).map(|hook| &hook.object.id);
     let (running, others): (Vec<_>, Vec<_>) = hooks.partition(|id| id.is("batch", "Job") || id.is("", "Pod"));
@@ -275,7 +279,7 @@ fn hooks(release: &Release) -> Option<Finding> {
     ))
 }
 
-fn about_drift(Drift { undone, kept, unread }: &Drift, sensitive: &SensitiveValues) -> Vec<Finding> {
+fn about_drift(Drift { undone, kept, unread }: &Drift, sensitive: &SensitiveValues) -> Vec<Diagnostic> {
     let mut sentences = Vec::new();
     sentences.extend((!undone.is_empty()).then(|| format!("the next upgrade puts back {}", places_of(undone))));
     sentences.extend(
@@ -298,7 +302,7 @@ fn about_drift(Drift { undone, kept, unread }: &Drift, sensitive: &SensitiveValu
     findings
 }
 
-fn printed_credentials(release: &Release, values: &Values, sensitive: &SensitiveValues) -> Option<Finding> {
+fn printed_credentials(release: &Release, values: &Values, sensitive: &SensitiveValues) -> Option<Diagnostic> {
     let mut printed: Vec<_> = values.printed.iter().map(ToString::to_string).collect();
     // A short value may be in any text by chance.
     let is_in_notes = |field| {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::template_path;
 use crate::convert::Context;
 use crate::convert::credentials::{Treatment, finding};
-use crate::diagnostic::{FieldDecision, Finding, ObjectDecisions};
+use crate::diagnostic::{Diagnostic, FieldDecision, ObjectDecisions};
 use crate::hcl::{outline, quote, variables_in};
 use crate::helm::{set_name, values_of_resource};
 use crate::object::{FieldPath, Object, Release, Step, scalars_in, snake, text_of};
@@ -69,7 +69,7 @@ impl SortedValues {
         sorted
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
+    pub fn findings(&self) -> Vec<Diagnostic> {
         let in_folder = self.in_folder.iter();
         in_folder
             .map(|field| finding(&field.among_values(), "this value", Treatment::InFolder))

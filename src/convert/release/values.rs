@@ -10,7 +10,7 @@ use super::integers::set_integers;
 use super::sensitive::{SortedValues, take_out, variable_name};
 use super::{in_module, template_path, value_at, values_path};
 use crate::convert::{Context, Variable};
-use crate::diagnostic::{FieldDecision, Finding, ObjectDecisions};
+use crate::diagnostic::{Diagnostic, FieldDecision, ObjectDecisions};
 use crate::hcl::{Expr, Node, escape_template, is_identifier};
 use crate::helm::{ESCAPED_IN_VALUES, merge_values, set_name};
 use crate::object::{
@@ -30,7 +30,7 @@ pub(super) struct Values {
     pub credentials: BTreeSet<FieldPath>,
     /// The credentials that the provider fails to hide in a plan.
     pub printed: Vec<FieldPath>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
     pub idle_decisions: Vec<String>,
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{At, Mapper};
 use crate::convert::attempt::Harm;
-use crate::diagnostic::{Code, Finding, Level};
+use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::hcl::{Expr, Node, quote};
 use crate::object::RESTARTED_AT;
 use crate::provider::{FieldType, Pair, Quirk};
@@ -24,7 +24,7 @@ impl Mapper<'_> {
                 }
                 Quirk::Caveat(applies, effect) if applies(value) => {
                     let message = format!("in the typed resource, editing this {effect}");
-                    self.attempt.notes.push(Finding::new(
+                    self.attempt.notes.push(Diagnostic::new(
                         Code::EditReplaces,
                         Level::Note,
                         Some(at.field.clone()),

@@ -2,7 +2,7 @@
 
 use crate::convert::attempt::Attempt;
 use crate::convert::input::Input;
-use crate::diagnostic::{Code, Finding, Level, Reason};
+use crate::diagnostic::{Code, Diagnostic, Level, Reason};
 use crate::hcl::quote;
 use crate::object::{FieldPath, entries, items};
 use crate::provider::{UpdateMethod, is_hidden_key, update_of};
@@ -48,7 +48,7 @@ pub(super) fn check(input: &Input<'_>, attempt: &mut Attempt) {
             );
             attempt
                 .notes
-                .push(Finding::new(Code::HiddenKeys, Level::Note, Some(unseen), message));
+                .push(Diagnostic::new(Code::HiddenKeys, Level::Note, Some(unseen), message));
         }
     }
 }

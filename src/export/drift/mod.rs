@@ -14,6 +14,7 @@ pub use verdict::{Compared, DriftReport, DriftVerdict};
 use super::live::{Found, Live};
 use super::{ExportError, Progress, Request};
 use crate::config::Tools;
+use crate::diagnostic::Code;
 use crate::object::{FieldPath, Object, ObjectId, Release};
 use crate::ownership::{OwnState, Owners};
 use crate::sides::{Description, Mapped};
@@ -59,13 +60,13 @@ impl DriftCheck<'_> {
             let compared = resources.par_iter().flat_map_iter(|resource| judge.compare(resource));
             report.objects.par_extend(compared);
         }
-        report.gaps.extend(self.owners.errors.iter().map(ToString::to_string));
+        report.gaps.extend(self.owners.unread_states());
         for root in &self.owners.uninitialised_roots {
             let root = self.workspace.folder.join(root);
-            report.gaps.push(format!(
+            report.gaps.push(Code::UnreadState.says(format!(
                 "the state of {} is not read, since its backend needs an init",
                 root.display()
-            ));
+            )));
         }
         report
     }
@@ -166,10 +167,10 @@ impl DriftReport {
         };
         let mut report = check.run(&mut live).await;
         if report.objects.is_empty() && report.gaps.is_empty() {
-            report.gaps.push(format!(
+            report.gaps.push(Code::UnreadState.says(format!(
                 "the state of {} holds no Kubernetes object, so nothing was compared; apply first, or select another workspace",
                 workspace.folder.display()
-            ));
+            )));
         }
         Ok(report)
     }

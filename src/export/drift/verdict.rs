@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::diagnostic::Diagnostic;
 use crate::object::{Object, ObjectId, at_most, identified};
 use crate::sides::{DriftedField, YamlDiff};
 use crate::terraform::Address;
@@ -17,7 +18,7 @@ const MOST_FIELDS: usize = 8;
 pub struct DriftReport {
     pub objects: Vec<Compared>,
     /// Why a state could not be held against the cluster, a sentence each.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Diagnostic>,
 }
 
 /// One object that a resource holds.

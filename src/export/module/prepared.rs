@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::Comparison;
 use super::reading::{refused, roots_inside};
 use super::update::{Revisions, under_call};
+use crate::diagnostic::{Code, Diagnostic, described};
 use crate::export::pipeline::Reading;
-use crate::export::{Doubt, ExportError, Prepared, report};
+use crate::export::{ExportError, Prepared, report};
 use crate::files::{FileChange, save_without_trace};
 use crate::module::Module;
 use crate::object::counted;
@@ -55,9 +56,9 @@ impl Comparison {
                 .objects
                 .iter()
                 .filter_map(|it| Some((&it.id, request.workspace.override_of(&it.id)?)));
-            changes.notices.extend(
-                overridden.map(|(id, file)| format!("{id} stays beside the calls, since {file} overrides its block")),
-            );
+            changes.notices.extend(overridden.map(|(id, file)| {
+                Code::KeptApart.says(format!("{id} stays beside the calls, since {file} overrides its block"))
+            }));
         }
         let labels: Vec<_> = self.environments.iter().map(|it| it.label.as_str()).collect();
         let variables: Vec<_> = module.variables.iter().map(|variable| &variable.name).collect();
@@ -73,7 +74,7 @@ impl Comparison {
                 },
                 labels.join(", ")
             ),
-            account: json!({"name": name, "environments": labels, "variables": variables, "notes": module.notes}),
+            account: json!({"name": name, "environments": labels, "variables": variables, "notes": described(&module.notes)}),
             has_one_root: self.has_one_root,
             roots,
             changes,
@@ -154,10 +155,8 @@ impl Comparison {
         };
         let revisions = Revisions::new(&reading.request, &reading.gathered);
         let prepared = reading.lay_over_folder(outcome, calls, &revisions)?;
-        for doubt in prepared.doubts() {
-            if let Doubt::OtherCluster { recorded, current } = doubt {
-                return Err(ExportError::WrongCluster { recorded, current });
-            }
+        if let Some((recorded, current)) = prepared.other_cluster() {
+            return Err(ExportError::WrongCluster { recorded, current });
         }
         Ok(prepared)
     }
@@ -172,7 +171,7 @@ impl PreparedModule {
         }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Diagnostic> {
         let of_roots = self.roots.iter().flat_map(Prepared::warnings);
         of_roots.chain(self.changes.notices.iter().cloned()).collect()
     }
@@ -195,6 +194,9 @@ impl PreparedModule {
         }
         whole["exact"] = self.roots.iter().all(Prepared::is_whole_and_exact).into();
         whole["files"] = report::files(is_saved.then_some(&self.changes));
+        if let Some(notices) = whole["notices"].as_array_mut() {
+            notices.extend(self.changes.notices.iter().map(|notice| json!(notice)));
+        }
         whole["module"] = self.account.clone();
         whole
     }

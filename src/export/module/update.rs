@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::step::{Action, Step};
 use crate::config::SecretMode;
 use crate::convert::Unit;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::export::gathered::Gathered;
 use crate::export::job::{Job, Outcome};
 use crate::export::{ExportError, Request};
@@ -78,13 +79,13 @@ impl<'a> Revisions<'a> {
     }
 
     /// Moves the objects of modules from the outcome to `calls`. Gives whether all that is asked of them is done.
-    pub fn settle(&self, outcome: &mut Outcome, calls: &mut ModuleCalls) -> Result<bool, ExportError> {
+    pub fn settle(&self, outcome: &mut Outcome, calls: &mut ModuleCalls) -> Result<Vec<Diagnostic>, ExportError> {
         let (job, workspace) = (self.job(), &*self.request.workspace);
         let is_member = |unit: &mut Unit| workspace.member(&unit.object.id).is_some() && unit.conversion.is_written();
         let units: Vec<_> = outcome.exported.extract_if(.., is_member).collect();
         if self.request.values_only {
             calls.kept = units;
-            return Ok(true);
+            return Ok(Vec::new());
         }
         let has_idle_restart = self.has_idle_restart(&units)?;
         let mut undone = Vec::from_iter(self.secrets_in_state(&units));
@@ -115,9 +116,8 @@ impl<'a> Revisions<'a> {
             undone.extend(self.unextracted(module, &revised));
             record(module, revised, calls);
         }
-        let is_all_done = undone.is_empty() && !has_idle_restart;
-        calls.notices.extend(undone);
-        Ok(is_all_done)
+        undone.extend(has_idle_restart.then(|| "--restart cannot make that workload of a module typed".into()));
+        Ok(undone.into_iter().map(|said| Code::LeftUndone.says(said)).collect())
     }
 
     /// Whether `--restart` covers a workload that stays a manifest, as a warning says.
@@ -214,10 +214,10 @@ fn record(module: &LocalModule, revised: Revised, calls: &mut ModuleCalls) {
         .counted
         .extend(names.flat_map(|call| under_call(&call, &revised.counted)));
     if module.path.starts_with("../") && !revised.counted.is_empty() {
-        calls.notices.push(format!(
+        calls.notices.push(Code::OtherUsers.says(format!(
             "a resource in {} has got a count; export the other roots that call it too, which corrects their imports",
             module.path
-        ));
+        )));
     }
     calls
         .files

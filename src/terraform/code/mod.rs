@@ -18,7 +18,7 @@ use crate::hcl::Entry;
 /// The position of the root among the modules.
 pub const ROOT: usize = 0;
 
-pub struct Code {
+pub struct CodeTree {
     /// As the user named it.
     pub folder: PathBuf,
     pub modules: Vec<Module>,
@@ -59,7 +59,7 @@ struct Call {
     place: String,
 }
 
-impl Code {
+impl CodeTree {
     /// All of it, or the first fault.
     pub fn read(folder: &Path) -> Result<Self, CodeError> {
         let root = Module::read(folder, String::new())?;
@@ -247,7 +247,7 @@ mod tests {
             ),
             (".#main.tf", "an editor's lock"),
         ]);
-        let code = Code::read(folder.path()).expect("code");
+        let code = CodeTree::read(folder.path()).expect("code");
         let [root, app] = &code.modules[..] else {
             panic!("{} modules", code.modules.len());
         };
@@ -261,9 +261,9 @@ mod tests {
     #[test]
     fn a_module_that_cannot_be_read_is_a_fault_or_a_gap_in_the_tree() {
         let folder = folder_with(&[("main.tf", "\nmodule \"app\" {\n  source = \"./gone\"\n}\n")]);
-        let fault = Code::read(folder.path()).err().expect("a fault").to_string();
+        let fault = CodeTree::read(folder.path()).err().expect("a fault").to_string();
         assert!(fault.starts_with("main.tf:2 calls the module ./gone"), "{fault}");
         let root = Module::read(folder.path(), String::new()).expect("a module");
-        assert!(Code::around(folder.path(), root).modules[ROOT].calls.is_empty());
+        assert!(CodeTree::around(folder.path(), root).modules[ROOT].calls.is_empty());
     }
 }

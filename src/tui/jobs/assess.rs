@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::store::Fetched;
 use super::{JobContext, Row};
-use crate::convert::{Conversion, LeftOut, Style};
-use crate::diagnostic::{Code, Decisions, Finding};
+use crate::convert::{Conversion, Facts, LeftOut, Style};
+use crate::diagnostic::{Code, Decisions, Diagnostic};
 use crate::export::{Job, Naming};
 use crate::object::{FieldPath, Object, ObjectId};
 use crate::provider::Form;
@@ -44,8 +44,9 @@ pub type Assessments = HashMap<Arc<ObjectId>, Result<Assessment, String>>;
 
 /// The marked objects, taken together.
 pub struct Survey {
+    pub facts: Arc<Facts>,
     pub naming: Arc<Naming>,
-    pub open: Vec<(Arc<Object>, Finding)>,
+    pub open: Vec<(Arc<Object>, Diagnostic)>,
     /// How many of those need a person.
     pub to_decide: usize,
     pub gone: BTreeSet<Arc<ObjectId>>,
@@ -69,7 +70,7 @@ impl Assessment {
             0 => Fitness::Exact,
             count => Fitness::ToDecide(count),
         };
-        let is_worth_a_remark = |finding: &&Finding| {
+        let is_worth_a_remark = |finding: &&Diagnostic| {
             // Most workloads have such a finding, and a list of them would repeat it on every row.
             let is_avoided = finding.is_optional || (finding.code == Code::Restart && !conversion.restarts);
             !conversion.is_exact() || !(finding.accepted || is_avoided)
@@ -86,10 +87,9 @@ impl Assessment {
 }
 
 /// With only the end of its field's path, since a row has little room.
-fn remark(finding: &Finding) -> String {
+fn remark(finding: &Diagnostic) -> String {
     match finding
-        .field
-        .as_ref()
+        .field()
         .filter(|_| finding.code != Code::Restart)
         .and_then(FieldPath::last_key)
     {
@@ -167,6 +167,7 @@ pub async fn survey(job_context: JobContext) -> Survey {
             .flat_map(|unit| open_findings(unit.object, unit.conversion))
             .collect();
         Survey {
+            facts,
             naming,
             to_decide: open.iter().filter(|(_, finding)| finding.needs_a_person()).count(),
             open,
@@ -178,11 +179,11 @@ pub async fn survey(job_context: JobContext) -> Survey {
     .await
 }
 
-pub fn open_findings(object: Arc<Object>, conversion: Conversion) -> impl Iterator<Item = (Arc<Object>, Finding)> {
+pub fn open_findings(object: Arc<Object>, conversion: Conversion) -> impl Iterator<Item = (Arc<Object>, Diagnostic)> {
     conversion
         .findings
         .into_iter()
-        .filter(Finding::is_open)
+        .filter(Diagnostic::is_open)
         .map(move |finding| (object.clone(), finding))
 }
 

@@ -159,7 +159,7 @@ fn flag_findings(lines: &mut [CodeLine], conversion: &Conversion) {
     let places = conversion
         .findings
         .iter()
-        .filter_map(|it| Some((*first.get(it.field.as_ref()?.as_str())?, it)));
+        .filter_map(|it| Some((*first.get(it.field()?.as_str())?, it)));
     for (index, finding) in places.rev().collect::<Vec<_>>() {
         let is_calm = !finding.needs_a_person() && finding.level == Level::Choice;
         lines[index].finding = Some((

@@ -3,7 +3,8 @@
 use super::{Assessment, Diff, Fitness};
 use crate::config::Role;
 use crate::convert::Unit;
-use crate::diagnostic::Level;
+use crate::diagnostic::Code;
+use crate::diagnostic::{Diagnostic, Level};
 use crate::export::{Job, Prepared, Visibility};
 use crate::files::{FileChange, normalised};
 use crate::hcl::Side;
@@ -143,7 +144,9 @@ pub fn entries(prepared: &Prepared) -> Vec<Arc<ReviewEntry>> {
             "It was marked, but no longer exists, so it is not saved.",
         )
     }));
-    entries.extend(prepared.notes().iter().map(|text| warning(text)));
+    // These have entries of their own, with keys.
+    let has_entry = |notice: &&Diagnostic| matches!(notice.code, Code::Conflict | Code::Departed | Code::Destroys);
+    entries.extend(prepared.notices.iter().filter(|it| !has_entry(it)).map(warning));
     entries.extend(outcome.exported.iter().flat_map(|exported| object(job, exported)));
     entries.extend(outcome.passed_over.iter().map(|(id, why)| {
         ReviewEntry::new(
@@ -169,21 +172,16 @@ pub fn entries(prepared: &Prepared) -> Vec<Arc<ReviewEntry>> {
 
 /// For a module or an upgrade, whose objects have a page of their own.
 pub fn entries_of_files<'a>(
-    warnings: &[String],
+    warnings: &[Diagnostic],
     files: impl Iterator<Item = &'a FileChange>,
     summary: &[String],
     sensitive: &SensitiveValues,
 ) -> Vec<Arc<ReviewEntry>> {
-    arranged(
-        warnings.iter().map(|text| warning(text)).collect(),
-        files,
-        summary,
-        sensitive,
-    )
+    arranged(warnings.iter().map(warning).collect(), files, summary, sensitive)
 }
 
-fn warning(text: &str) -> ReviewEntry {
-    ReviewEntry::new(Section::Attention, ("note", Role::Warning), text, text)
+fn warning(notice: &Diagnostic) -> ReviewEntry {
+    ReviewEntry::of_words(("note", Role::Warning), &notice.describe())
 }
 
 /// Adds the files and the summary, and puts each entry under its heading.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::convert::{CHART_FIELD, Conversion, Facts, is_required};
-use crate::diagnostic::{Choice, Code, FieldDecision, Finding, Level};
+use crate::diagnostic::{Choice, Code, Diagnostic, FieldDecision, Level};
 use crate::export::secret_fields;
 use crate::object::{FieldPath, Object, VALUES};
 
@@ -13,15 +13,15 @@ pub fn about_field(
     facts: &Facts,
     conversion: &Conversion,
     field: FieldPath,
-) -> Result<Finding, String> {
+) -> Result<Diagnostic, String> {
     let mut own = conversion
         .findings
         .iter()
-        .filter(|it| it.field.as_ref() == Some(&field) && !it.choices.is_empty());
+        .filter(|it| it.field() == Some(&field) && !it.choices.is_empty());
     if let Some(finding) = own.next() {
         return Ok(finding.clone());
     }
-    let offer = |field, message: String| Finding::new(Code::Decided, Level::Note, Some(field), message);
+    let offer = |field, message: String| Diagnostic::new(Code::Decided, Level::Note, Some(field), message);
     if let Some(omission) = conversion.omission(&field) {
         let why = format!("not written: {}", omission.reason.describe());
         return match omission.reason.can_be_put_back() {

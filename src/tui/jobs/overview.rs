@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::JobContext;
 use super::marking::whole;
+use crate::diagnostic::described;
 use crate::export::{Counts, Coverage};
 use crate::object::counted;
 use crate::ownership::Custody;
@@ -85,6 +86,6 @@ pub async fn overview(job_context: JobContext, namespace: Option<String>) -> Res
     Ok(Overview {
         parts: parts.into_iter().collect(),
         total,
-        doubts: unread.into_iter().chain(owners.notes).collect(),
+        doubts: unread.into_iter().chain(described(&owners.notes)).collect(),
     })
 }

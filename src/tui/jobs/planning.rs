@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Folder;
 use crate::adopt::Adoption;
+use crate::diagnostic::described;
 use crate::export::Progress;
 use crate::source::{Cluster, Connection};
 use crate::status::{Checklist, StatusCheck};
@@ -68,7 +69,7 @@ pub async fn adopt_all(workspace: &Workspace, connection: &Connection) -> Result
     let adoption = prepare_adoption(workspace, connection, progress).await?;
     match (adoption.steps().is_empty(), adoption.refusals.is_empty()) {
         (true, true) => Ok("There was nothing to adopt.".into()),
-        (true, false) => Err(adoption.refusals.join("\n")),
+        (true, false) => Err(described(&adoption.refusals).join("\n")),
         (false, _) => adopt(&adoption, progress).await,
     }
 }

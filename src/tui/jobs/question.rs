@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Diff;
-use crate::diagnostic::{Choice, Decisions, Finding};
+use crate::diagnostic::{Choice, Decisions, Diagnostic};
 use crate::object::{FieldPath, Object, ObjectId};
 
 #[derive(Clone, Default, PartialEq)]
@@ -20,12 +20,12 @@ pub struct Topic {
 }
 
 /// A finding with its object.
-pub type Case = (Arc<Object>, Finding);
+pub type Case = (Arc<Object>, Diagnostic);
 
 pub struct Question {
     /// The first one, where it is asked for several objects at once.
     pub object: Arc<Object>,
-    pub finding: Finding,
+    pub finding: Diagnostic,
     /// What it is about, for the title.
     pub subject: String,
     /// The field that the wording opens with, on a line of its own.

@@ -42,7 +42,7 @@ impl Review {
         let gaps = report
             .gaps
             .iter()
-            .map(|gap| ReviewEntry::of_words(("unread", Role::Failure), gap));
+            .map(|gap| ReviewEntry::of_words(("unread", Role::Failure), &gap.describe()));
         let mut entries: Vec<_> = gaps.collect();
         let mut objects: Vec<_> = report.objects.iter().collect();
         objects.sort_by_key(|compared| compared.verdict == DriftVerdict::InSync);

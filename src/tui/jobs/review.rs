@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::entries::{ReviewEntry, entries};
 use super::{JobContext, Proposal, Receipt};
+use crate::diagnostic::Diagnostic;
 use crate::export::{Prepared, Request};
 use crate::object::{FieldPath, ObjectId};
 use crate::select::Selection;
 use crate::source::{Connection, on_own_thread};
 use crate::status::Step;
+use crate::tui::text::sentence;
 use crate::verify::Verification;
 
 #[derive(Default)]
@@ -88,7 +90,7 @@ impl Review {
             plan: None,
             entries: entries(&prepared),
             summary: prepared.summary(),
-            doubts: prepared.doubts().iter().map(ToString::to_string).collect(),
+            doubts: prepared.doubts().into_iter().map(as_asked).collect(),
             vanished: prepared.vanished().cloned().collect(),
             warnings: Vec::new(),
             proposal: prepared.changes.map(|changes| Proposal::Export(Box::new(changes))),
@@ -107,4 +109,9 @@ pub async fn save(review: Arc<Review>, connection: &Connection) -> Result<Receip
         .map(|id| format!("{id} was marked, but no longer exists."))
         .collect();
     Ok(proposal.receipt(&review.summary, remarks, connection).await)
+}
+
+/// Without its remedy, which is a flag. The review has a key for it.
+fn as_asked(doubt: Diagnostic) -> String {
+    sentence(&Diagnostic { remedy: None, ..doubt }.describe())
 }

@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use super::Diff;
 use super::question::{Answer, Case, Question};
-use crate::diagnostic::{Choice, Code, Decisions, Finding, Level};
+use crate::diagnostic::{Choice, Code, Decisions, Diagnostic, Level};
 use crate::provider::Form;
 
 const USE_KUBECTL: Choice = Choice::Form(Form::Kubectl);
 
 /// Whether one question is asked for both findings.
-pub fn is_shared(one: &Finding, other: &Finding) -> bool {
+pub fn is_shared(one: &Diagnostic, other: &Diagnostic) -> bool {
     let offers_typed = one.is_optional && one.code == Code::Restart;
     needs_kubectl(one) && needs_kubectl(other) || offers_typed && one.is_like(other)
 }
 
 /// Whether the kubectl form is the safest way to make its object exact.
-fn needs_kubectl(finding: &Finding) -> bool {
+fn needs_kubectl(finding: &Diagnostic) -> bool {
     finding.level == Level::Inexact && finding.choices.first() == Some(&USE_KUBECTL)
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::question::{Alike, Answer, Case, Question};
 use super::{Diff, JobContext};
 use crate::convert::{Conversion, Facts, LeftOut};
-use crate::diagnostic::{Choice, Decisions, FieldDecision, Finding};
+use crate::diagnostic::{Choice, Decisions, Diagnostic, FieldDecision};
 use crate::export::{Job, Visibility};
 use crate::object::some_of;
 use crate::provider::Form;
@@ -30,12 +30,12 @@ impl Asker<'_> {
             true => object.id.to_string(),
             false => format!("{} (not marked)", object.id),
         };
-        let field_line = finding.field.as_ref().map(|field| format!("{field}\n"));
+        let field_line = finding.field().map(|field| format!("{field}\n"));
         Question {
             object: object.clone(),
             finding: finding.clone(),
             subject,
-            field: finding.field.clone(),
+            field: finding.field().cloned(),
             // The finding's remedy names flags, for which the choices stand here.
             wording: field_line.unwrap_or_default() + &sentence(&finding.message),
             place: None,
@@ -84,7 +84,7 @@ impl Asker<'_> {
         }
     }
 
-    fn alike(&self, finding: &Finding, offer: &Choice, choice: &Choice, mut decisions: Decisions) -> Option<Alike> {
+    fn alike(&self, finding: &Diagnostic, offer: &Choice, choice: &Choice, mut decisions: Decisions) -> Option<Alike> {
         let mut names = Vec::new();
         for (object, other) in self.open {
             if other.is_like(finding) && other.choices.contains(offer) {
@@ -99,7 +99,7 @@ impl Asker<'_> {
         })
     }
 
-    fn preview(&self, finding: &Finding, choice: &Choice, before: &Conversion, after: &Conversion) -> Diff {
+    fn preview(&self, finding: &Diagnostic, choice: &Choice, before: &Conversion, after: &Conversion) -> Diff {
         let masked = Visibility::Masked(&self.facts.sensitive);
         let (old, new) = (&before.hcl.text, &after.hcl.text);
         match &finding.diff {
@@ -113,8 +113,8 @@ impl Asker<'_> {
 }
 
 /// The first line of the HCL that holds the finding's field.
-fn line_of(finding: &Finding, conversion: &Conversion) -> Option<usize> {
-    let field = finding.field.as_ref()?;
+fn line_of(finding: &Diagnostic, conversion: &Conversion) -> Option<usize> {
+    let field = finding.field()?;
     let mut lines = conversion.hcl.fields.iter();
     lines.position(|line| line.as_ref().is_some_and(|it| field.covers(it)))
 }

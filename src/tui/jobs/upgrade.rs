@@ -35,7 +35,7 @@ impl UpgradeDraft {
             warnings: upgrade
                 .warnings
                 .iter()
-                .map(|it| sensitive.mask(it).into_owned())
+                .map(|it| sensitive.mask(&it.describe()).into_owned())
                 .collect(),
             ..Review::default()
         };
@@ -95,5 +95,5 @@ fn explanation(item: &Item) -> String {
         _ => "The state has nothing of it, so only the code changes.".into(),
     };
     item.finding()
-        .map_or(usual, |finding| format!("It{}.", &finding[item.title.len()..]))
+        .map_or(usual, |finding| format!("It{}.", &finding.message[item.title.len()..]))
 }

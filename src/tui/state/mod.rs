@@ -31,9 +31,11 @@ use crate::config::{Action, Config, KeyScope, Overrides, Role};
 use crate::object::ObjectId;
 use crate::ownership::{Owners, StateSource};
 use crate::schema::Kind;
+use crate::secret::SensitiveValues;
 use crate::source::{ClusterError, Connection, Source};
 use crate::status::{Checklist, Step, StepKind};
 use crate::terraform::NewBackend;
+use crate::tui::text::wrap;
 use crate::upgrade::Upgrade;
 
 #[derive(Default)]
@@ -278,6 +280,17 @@ impl Page {
 }
 
 impl State {
+    /// Prose as lines of this width. Every message passes here, so none shows a value that the screen knows of.
+    pub fn wrap(&self, text: &str, width: u16) -> Vec<String> {
+        let of_folder = self.output.folder.iter().map(|folder| &folder.workspace.sensitive);
+        let of_marks = self.survey.iter().map(|survey| &survey.facts.sensitive);
+        let unmasked = SensitiveValues::default().make_safe(text);
+        let safe = of_folder
+            .chain(of_marks)
+            .fold(unmasked, |text, known| known.make_safe(&text));
+        wrap(&safe, width)
+    }
+
     /// The place under any modal.
     pub fn ground(&self) -> KeyScope {
         match (self.page.view, self.focus) {

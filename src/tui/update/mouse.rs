@@ -73,7 +73,7 @@ pub fn handle(state: &mut State, event: MouseEvent) {
 /// A choice may take several lines.
 fn point_at_choice(state: &mut State, area: Rect, pointer: Position) {
     let Some(question) = state.page.question() else { return };
-    let lines = choice_lines(&question.answers, area.width);
+    let lines = choice_lines(state, &question.answers, area.width);
     let shown = in_sight(&lines, state.page.cursor.index, area.height);
     if let Some(line) = shown.get(usize::from(pointer.y - area.y)) {
         (state.page.cursor.index, state.page.scroll) = (line.answer, 0);

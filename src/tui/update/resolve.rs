@@ -54,8 +54,7 @@ pub fn act(state: &mut State, action: Action) {
         (Action::Choose | Action::MarkAll, _) if choice == Some(&Choice::SET) => {
             let present = question
                 .finding
-                .field
-                .as_ref()
+                .field()
                 .and_then(|field| field.get(&question.object.body))
                 .cloned()
                 .unwrap_or_default();

@@ -17,7 +17,7 @@ pub fn scroll(state: &mut State, action: Action) {
     let areas = Areas::of(state);
     let height = room(areas.diff).saturating_sub(explanation(state, areas.diff).len());
     let length = match state.page.review().filter(|review| !review.text.is_empty()) {
-        Some(review) => text_length(review, areas.diff),
+        Some(review) => text_length(state, review, areas.diff),
         None => areas.diff_length(state),
     };
     let (length, height) = code_extent(state, areas.diff).unwrap_or((length, height));

@@ -107,7 +107,12 @@ impl Canvas<'_> {
         scroll: usize,
     ) {
         let area = padded(inside(pane));
-        let wrapped = |(role, text): (Role, String)| wrap(&text, area.width).into_iter().map(move |line| (role, line));
+        let wrapped = |(role, text): (Role, String)| {
+            self.state
+                .wrap(&text, area.width)
+                .into_iter()
+                .map(move |line| (role, line))
+        };
         let lines: Vec<_> = paragraphs.into_iter().flat_map(wrapped).collect();
         let most_scroll = lines.len().saturating_sub(area.height.into());
         let footnote = match most_scroll.saturating_sub(scroll) {
@@ -124,7 +129,7 @@ impl Canvas<'_> {
         let words = if explanation.is_empty() {
             Vec::new()
         } else {
-            wrap(&sentence(explanation), area.width)
+            self.state.wrap(&sentence(explanation), area.width)
         };
         let gap = (usize::from(area.height) > words.len() + 1).then(|| (role, String::new()));
         self.lines(

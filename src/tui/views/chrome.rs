@@ -106,7 +106,11 @@ pub fn remark(canvas: &Canvas<'_>, status: Rect) -> Vec<(Role, String)> {
         _ => None,
     };
     let Some((role, text)) = remark else { return Vec::new() };
-    let lines = wrap(&text, padded(status).width).into_iter().take(MOST_STATUS_LINES);
+    let lines = canvas
+        .state
+        .wrap(&text, padded(status).width)
+        .into_iter()
+        .take(MOST_STATUS_LINES);
     lines.map(|line| (role, line)).collect()
 }
 
@@ -134,7 +138,7 @@ pub fn status(canvas: &mut Canvas<'_>, areas: &Areas, remark: Vec<(Role, String)
             ),
         });
     if let Some((role, text)) = waiting.or(state.flash.clone()) {
-        let lines = wrap(
+        let lines = canvas.state.wrap(
             &if role == Role::Failure {
                 format!("✗ {text}")
             } else {

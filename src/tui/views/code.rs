@@ -73,8 +73,8 @@ pub fn draw(canvas: &mut Canvas<'_>, panes: [Rect; 2]) {
 
 fn flag(line: &CodeLine) -> (Role, &'static str) {
     match (&line.finding, line.omitted) {
-        (Some((Level::Inexact, _)), _) => (Role::Failure, "✗"),
-        (Some((Level::Choice, _)), _) => (Role::Warning, "!"),
+        (Some((Level::Inexact | Level::Incomplete, _)), _) => (Role::Failure, "✗"),
+        (Some((Level::Choice | Level::Warning, _)), _) => (Role::Warning, "!"),
         (Some((Level::Note, _)), _) => (Role::Muted, "i"),
         (None, Some(_)) if line.is_fold() => (Role::Muted, "+"),
         (None, Some(_)) => (Role::Muted, "-"),

@@ -134,7 +134,8 @@ fn values_above(state: &State, area: Rect) -> Option<Vec<String>> {
     let labels = found.comparison.environments.iter().map(|it| &it.label);
     let values = labels.zip(cells(found, page, row).into_iter().skip(1));
     let wrapped = |(label, value)| {
-        wrap(&format!("{label}: {value}"), area.width)
+        state
+            .wrap(&format!("{label}: {value}"), area.width)
             .into_iter()
             .take(MOST_LINES)
     };

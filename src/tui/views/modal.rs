@@ -30,7 +30,7 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas) -> Option<Position> {
 fn draw_question(canvas: &mut Canvas<'_>, body: Rect, question: &str) {
     let width = WIDTH.min(body.width);
     let [yes, no] = [Action::Yes, Action::No].map(|action| canvas.key(action));
-    let lines = wrap(
+    let lines = canvas.state.wrap(
         &format!("\n{question}\n\n{yes} yes    {no} no"),
         width.saturating_sub(4),
     );

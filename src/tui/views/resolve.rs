@@ -49,18 +49,18 @@ fn draw_wording(canvas: &mut Canvas<'_>, pane: Rect, question: &Question) {
         format!("Question {} of {total}", position + 1)
     });
     let footnote = match finding.level {
-        Level::Inexact => format!("✗ not exact as it is [{}]", finding.code),
+        Level::Inexact | Level::Incomplete => format!("✗ not exact as it is [{}]", finding.code),
         Level::Choice if finding.is_optional => format!("exact as it is, and needs no answer [{}]", finding.code),
         Level::Choice => format!("exact as it is; the safest choice is first [{}]", finding.code),
-        Level::Note => String::new(),
+        Level::Note | Level::Warning => String::new(),
     };
     canvas.pane(pane, &format!("{place}: {}", question.subject), &footnote, true);
     let area = padded(inside(pane));
     let field_lines = question
         .field
         .as_ref()
-        .map_or(0, |field| wrap(field.as_str(), area.width).len());
-    let words = wrap(&question.wording, area.width).into_iter().enumerate();
+        .map_or(0, |field| canvas.state.wrap(field.as_str(), area.width).len());
+    let words = canvas.state.wrap(&question.wording, area.width).into_iter().enumerate();
     canvas.lines(
         area,
         words.map(|(index, line)| (if index < field_lines { Role::Key } else { Role::Plain }, line)),
@@ -69,7 +69,7 @@ fn draw_wording(canvas: &mut Canvas<'_>, pane: Rect, question: &Question) {
 
 fn draw_choices(canvas: &mut Canvas<'_>, area: Rect, question: &Question) {
     let current = canvas.state.page.cursor.index;
-    let lines = choice_lines(&question.answers, area.width);
+    let lines = choice_lines(canvas.state, &question.answers, area.width);
     let mut pointer = Some(" ▸ ");
     for (row, line) in area.rows().zip(in_sight(&lines, current, area.height)) {
         let is_current = line.answer == current;

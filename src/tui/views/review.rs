@@ -79,9 +79,13 @@ pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, review: &Review) {
     diff::draw(canvas, areas, below);
 }
 
-pub fn text_length(review: &Review, pane: Rect) -> usize {
+pub fn text_length(state: &State, review: &Review, pane: Rect) -> usize {
     let width = padded(inside(pane)).width;
-    review.text.iter().map(|paragraph| wrap(paragraph, width).len()).sum()
+    review
+        .text
+        .iter()
+        .map(|paragraph| state.wrap(paragraph, width).len())
+        .sum()
 }
 
 /// The lines above an entry's diff, which leave room for some of it.
@@ -90,7 +94,7 @@ pub fn explanation(state: &State, pane: Rect) -> Vec<String> {
     let mut lines = state
         .page
         .entry()
-        .map(|entry| wrap(&entry.explanation, area.width))
+        .map(|entry| state.wrap(&entry.explanation, area.width))
         .unwrap_or_default();
     lines.truncate(usize::from(area.height).saturating_sub(2));
     lines

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::identity::{Identity, Names};
 use super::{Described, Inventory};
 use crate::hcl::{Entry, Selector};
-use crate::terraform::{Address, Code, CodeFile, Module, ROOT};
+use crate::terraform::{Address, CodeFile, CodeTree, Module, ROOT};
 use crate::workspace::block_key::BlockKey;
 use crate::workspace::root::Root;
 
@@ -28,7 +28,7 @@ struct Calls {
 }
 
 pub(super) fn add_root(inventory: &mut Inventory, folder: &Path, root: &Root) {
-    let code = Code::around(&folder.join(&root.path), root.as_module());
+    let code = CodeTree::around(&folder.join(&root.path), root.as_module());
     let names = add_module(inventory, &root.path, &code, ROOT, &Calls::default());
     inventory.names.insert(root.path.clone(), names);
     for (_, block, source) in root.entries() {
@@ -41,7 +41,7 @@ pub(super) fn add_root(inventory: &mut Inventory, folder: &Path, root: &Root) {
 }
 
 /// Gives the literal names of the module's resources.
-fn add_module(inventory: &mut Inventory, root: &str, code: &Code, position: usize, calls: &Calls) -> Names {
+fn add_module(inventory: &mut Inventory, root: &str, code: &CodeTree, position: usize, calls: &Calls) -> Names {
     let module = &code.modules[position];
     let resources: Vec<_> = declared(module, "resource")
         .filter_map(|(file, block)| Some((Address::new(block.labels.first()?, block.labels.get(1)?), block, file)))

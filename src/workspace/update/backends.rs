@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Updater;
+use crate::diagnostic::Code;
 use crate::object::{first_free, some_of};
 use crate::terraform::{Backend, NewBackend, TERRAGRUNTS_BACKEND, committed_backend, has_local_state, is_terragrunt};
 use crate::workspace::WorkspaceError;
@@ -63,10 +64,10 @@ impl Updater<'_> {
     /// `None` where no neighbour has a backend, or Landfall cannot tell that backend's states apart.
     fn follow_neighbour(&mut self, path: &Path, name: &str) -> Option<Backend> {
         if is_terragrunt(&self.workspace.folder) {
-            self.changes.notices.push(format!(
+            self.changes.notices.push(Code::Backend.says(format!(
                 "{} is a new root; give it a terragrunt.hcl, with a state of its own, before the first apply",
                 path.display()
-            ));
+            )));
             return None;
         }
         let neighbours = self.neighbours();
@@ -74,10 +75,10 @@ impl Updater<'_> {
         let (root, kind) = (path.display(), &neighbour.backend.kind);
         let Some(row) = neighbour.backend.row() else {
             self.changes.notices.extend(neighbour.is_in_folder.then(|| {
-                format!(
+                Code::Backend.says(format!(
                     "{root} is a new root, and does not share the {kind} backend of the others; give it a backend with \
                      a state of its own before the first apply"
-                )
+                ))
             }));
             return None;
         };
@@ -89,12 +90,15 @@ impl Updater<'_> {
         }
         let backend = self.with_own_place(backend, name, &neighbours);
         self.changes.notices.push(match backend.place() {
-            Some(_) => format!("{root} is a new root, and keeps its state in {}", backend.describe()),
-            None => format!(
+            Some(_) => Code::Backend.says(format!(
+                "{root} is a new root, and keeps its state in {}",
+                backend.describe()
+            )),
+            None => Code::Backend.says(format!(
                 "{root} is a new root, and like its neighbour leaves the {kind} backend's {} to `init`; give it one \
                  that no other root has",
                 row.place
-            ),
+            )),
         });
         self.note_credentials(&backend, &Vec::from_iter(credentials.into_keys()));
         Some(backend)
@@ -165,6 +169,7 @@ impl Updater<'_> {
              --backend-config for {}",
             some_of(names.iter().map(with_variable).collect())
         );
+        let notice = Code::Backend.says(notice);
         if !self.changes.notices.contains(&notice) {
             self.changes.notices.push(notice);
         }

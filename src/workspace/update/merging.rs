@@ -2,6 +2,7 @@
 
 use super::Updater;
 use crate::convert::Unit;
+use crate::diagnostic::Code;
 use crate::files::FileError;
 use crate::hcl::{Clash, ParseError, Side, WHOLE, changes_not_on_disk, references};
 use crate::terraform::Address;
@@ -58,9 +59,9 @@ impl Updater<'_> {
 
     pub(super) fn note_overruled(&mut self, subject: &str, field: &str) {
         self.changes.overruled.insert(subject.into());
-        self.changes.notices.push(format!(
+        self.changes.notices.push(Code::YoursToUpdate.says(format!(
             "{subject}: {field} has drifted, and your own code for it is kept, so the next apply undoes the drift; --prefer cluster takes it"
-        ));
+        )));
     }
 
     /// Reports how an object has changed since its block became the user's. Picking the disk's side accepts that.
@@ -71,9 +72,9 @@ impl Updater<'_> {
         };
         if claim.evidence == Evidence::Possible {
             let reason = claim.describe();
-            self.changes.notices.push(format!(
+            self.changes.notices.push(Code::CheckYourCode.says(format!(
                 "{id}: {reason}; if it does not, restore the block, or a plan destroys the object"
-            ));
+            )));
         }
         // The state says more than the last export does.
         if let Some(None) = self.update.applied.get(id) {
@@ -92,10 +93,10 @@ impl Updater<'_> {
                 claim.address.resource_type == address.resource_type && claim.evidence != Evidence::Possible;
             let theirs = workspace.on_disk(id, &claim.address.block()).filter(|_| is_comparable);
             let Some(base) = workspace.generated(id, address).or(theirs) else {
-                self.changes.notices.push(format!(
+                self.changes.notices.push(Code::YoursToUpdate.says(format!(
                     "{id} cannot be compared with {}, so a change of it would not show",
                     claim.address
-                ));
+                )));
                 let why = "its block is yours, and no state has it yet";
                 self.changes.uncompared.insert(id.clone(), why);
                 continue;

@@ -25,6 +25,7 @@ use super::{
 };
 use crate::config::SecretMode;
 use crate::convert::Unit;
+use crate::diagnostic::Code;
 use crate::files::{FileChange, carriage_return_in_heredoc, read};
 use crate::object::{ObjectId, some_of};
 use crate::provider::{Form, Provider, WriteOnly};
@@ -277,7 +278,7 @@ impl Updater<'_> {
         let (path, notices) = (&root.path, &mut self.changes.notices);
         for (name, file) in root.files.iter().filter(|(_, file)| file.raw.contains('\r')) {
             notices.extend(carriage_return_in_heredoc(&file.raw).map(|line| {
-                format!("{path}{name}:{line}: a heredoc has Windows line ends, which an apply sends to the cluster; save it with Unix ones")
+                Code::CheckYourCode.says(format!("{path}{name}:{line}: a heredoc has Windows line ends, which an apply sends to the cluster; save it with Unix ones"))
             }));
         }
         notices.extend(ignored_kubeconfigs(root));
@@ -286,9 +287,7 @@ impl Updater<'_> {
             .into_iter()
             .flatten()
         {
-            self.changes
-                .old_pins
-                .extend(pins::old_pins(&self.workspace.folder, root, provider)?);
+            notices.extend(pins::old_pins(&self.workspace.folder, root, provider)?);
         }
         Ok(())
     }
@@ -315,11 +314,11 @@ impl Updater<'_> {
             let beside = same_root::folder_beside(&root);
             return Err(WorkspaceError::ClusterInSameRoot { root, maker, beside });
         }
-        self.changes.notices.push(format!(
+        self.changes.notices.push(Code::Rebuild.says(format!(
             "the provider in {} is configured from {maker}, so its manifests cannot be planned while that cluster does \
              not exist; export them to a root beside it",
             root.display()
-        ));
+        )));
         Ok(())
     }
 
@@ -341,10 +340,10 @@ impl Updater<'_> {
         let (last, next) = (&self.workspace.record, &self.changes.record);
         let stored = self.secrets_left_in_the_state();
         self.changes.notices.extend((!stored.is_empty()).then(|| {
-            format!(
+            Code::SensitiveValue.says(format!(
                 "the state still holds the values of {}, since no export has made them write-only",
                 some_of(stored)
-            )
+            ))
         }));
         let has_one = |record: &Record| record.to_seed().any(ObjectId::is_secret);
         if has_one(last) || !has_one(next) {
@@ -352,15 +351,15 @@ impl Updater<'_> {
         }
         let had_secrets = last.resources.keys().any(ObjectId::is_secret);
         let notices = &mut self.changes.notices;
-        notices.push(
+        notices.push(Code::SensitiveValue.says(
             "write-only Secrets need Terraform or OpenTofu 1.11; the state still holds a release's credentials, and \
-             each copy of a value in another resource or in a Secret's metadata"
-                .into(),
-        );
+             each copy of a value in another resource or in a Secret's metadata",
+        ));
         notices.extend(had_secrets.then(|| {
-            "`landfall adopt` takes the values out of the state, but its old versions and backups still hold them; \
-             delete those, or rotate the values"
-                .into()
+            Code::SensitiveValue.says(
+                "`landfall adopt` takes the values out of the state, but its old versions and backups still hold them; \
+             delete those, or rotate the values",
+            )
         }));
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Updater;
 use crate::convert::Unit;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::FileChange;
 use crate::hcl::added_comments;
 use crate::object::{ObjectId, first_free, printable};
@@ -37,7 +38,7 @@ pub struct ModuleCalls {
     /// Each field that changes, and each whose drift the user's own code stands against.
     pub updated: Vec<(ObjectId, String)>,
     pub overruled: Vec<(ObjectId, String)>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Diagnostic>,
 }
 
 impl Updater<'_> {
@@ -168,9 +169,9 @@ impl Updater<'_> {
         edits.remove(root, &BlockKey::Moved(conversion.address.clone()));
         let changes_form = self.workspace.member(id).is_some();
         if changes_form && !self.changes.record.imports {
-            self.changes.notices.push(format!(
+            self.changes.notices.push(Code::Reimported.says(format!(
                 "{id} changes form, so it is imported anew; if it was never applied, delete that import block"
-            ));
+            )));
         }
         // Beside a move the import does nothing, unless the flat block was never applied.
         let exists = self.changes.record.imports || changes_form || self.needs_new_import(unit);

@@ -2,6 +2,7 @@
 
 use super::Updater;
 use crate::convert::{Conversion, Unit};
+use crate::diagnostic::Code;
 use crate::files::FileChange;
 use crate::hcl::{Clash, Side, WHOLE, added_comments, changes_not_on_disk};
 use crate::object::ObjectId;
@@ -90,9 +91,9 @@ impl Updater<'_> {
         let address_changes = AddressChanges::new(address_changes);
         for FileChange { path, after, .. } in files {
             for (line, address) in address_changes.dangling(after.as_deref().unwrap_or_default()) {
-                self.changes.notices.push(format!(
+                self.changes.notices.push(Code::CheckYourCode.says(format!(
                     "{path}:{line} reads {address}, which is no longer there; correct that line before you plan"
-                ));
+                )));
             }
         }
     }
@@ -214,10 +215,10 @@ impl Updater<'_> {
         };
         let (key, is_anew) = (BlockKey::import(address), self.needs_new_import(unit));
         if is_anew && !self.changes.record.imports {
-            self.changes.notices.push(format!(
+            self.changes.notices.push(Code::Reimported.says(format!(
                 "{} changes form or API version, so it is imported anew; if it was never applied, delete that import block",
                 unit.object.id
-            ));
+            )));
         }
         self.note_unserved_version(root, unit);
         let is_wanted = self.changes.record.imports || is_anew;
@@ -271,10 +272,10 @@ impl Updater<'_> {
             return;
         };
         let place = if root.path.is_empty() { "the folder" } else { &root.path };
-        self.changes.notices.push(format!(
+        self.changes.notices.push(Code::Reimported.says(format!(
             "{id} is imported anew, as {}; if {old_version} is no longer served, no plan works until you run `terraform state rm {old_address}` in {place}",
             object.api_version()
-        ));
+        )));
     }
 
     /// Merges one block with the disk, or adds it.
@@ -301,9 +302,9 @@ impl Updater<'_> {
             .iter()
             .any(|earlier| earlier.resource_type == address.resource_type)
         {
-            self.changes.notices.push(format!(
+            self.changes.notices.push(Code::CheckYourCode.says(format!(
                 "{id}: its block had been deleted, and is written again; to let go of it, use --exclude with --forget"
-            ));
+            )));
         }
         edits.append(root, &file_of(id, self.changes.record.settings.layout), new);
         Ok(())
