@@ -7,6 +7,7 @@
 # asks      Where the tool lists its objects: argo-cd-application, flux-kustomization, flux-helm-release or helm-record.
 #           That list decides. The marks count only where the cluster has no such list, or it cannot be read.
 # leaves    The labels and annotations that an export takes out of the HCL once the tool has let go.
+# writes-as The field managers whose claims the hand-over takes, in any case and with any `.exe`. Each may end in *.
 # marks     All that one mark names must hold:
 #   key       A label or an annotation, as KEY or KEY=VALUE.
 #   manager   A field manager that wrote more than the status. It and a key may end in *.
@@ -14,8 +15,12 @@
 #   called    What to call the owner, with {KEY} for the value of a label or an annotation, up to any colon.
 #   in-files  Whether it also counts in a manifest that no server has stored.
 
+- name: kubectl and consoles
+  writes-as: [kubectl*, oc, k9s, mozilla, dashboard, before-first-apply]
+
 - name: Flux
   asks: flux-helm-release
+  writes-as: [flux, helm-controller]
   leaves: [helm.toolkit.fluxcd.io/name, helm.toolkit.fluxcd.io/namespace]
   leaving: &leaving-flux >-
     Before the first apply, set suspend: true on it in its source, and check that the cluster shows it suspended. Only
@@ -29,6 +34,7 @@
 
 - name: Flux
   asks: flux-kustomization
+  writes-as: [kustomize-controller]
   leaves: [kustomize.toolkit.fluxcd.io/name, kustomize.toolkit.fluxcd.io/namespace]
   leaving: *leaving-flux
   marks:
@@ -39,6 +45,7 @@
 # The label app.kubernetes.io/instance stays, since selectors use it.
 - name: Argo CD
   asks: argo-cd-application
+  writes-as: [argocd, argocd-server, argocd-controller, argocd-application-controller]
   leaves: [argocd.argoproj.io/tracking-id, argocd.argoproj.io/instance, argocd.argoproj.io/installation-id]
   leaving: >-
     Before the first apply, take the resources finalizer off the Application where it is defined: in its parent app's
@@ -64,6 +71,7 @@
 # The label managed-by=Helm proves nothing: `helm template` writes it too.
 - name: Helm
   asks: helm-record
+  writes-as: [helm, helm3, helm4]
   leaves: [meta.helm.sh/release-name, meta.helm.sh/release-namespace]
   leaving: >-
     Take all of the release's objects. After the first apply, landfall handover deletes Helm's records of it. Never run

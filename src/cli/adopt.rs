@@ -7,6 +7,7 @@ use super::output::{self, Bar};
 use super::status::say_next;
 use super::{Failure, Status, block_on, warnings};
 use crate::adopt::Adoption;
+use crate::config::Config;
 use crate::files::folder_word;
 use crate::source::Connection;
 use crate::status::FolderChange;
@@ -27,12 +28,13 @@ pub(super) struct Args {
     plan: PlanFlags,
 }
 
-pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
+pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
     let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
     let verifier = Verifier {
         workspace: &workspace,
+        tools: &config.tools,
         terraform: &terraform,
         connection,
         asks_server: false,

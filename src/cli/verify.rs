@@ -7,6 +7,7 @@ use super::flags::PlanFlags;
 use super::output::markdown::{self, Section};
 use super::output::{self, Bar};
 use super::{Failure, Status, block_on};
+use crate::config::Config;
 use crate::object::printable;
 use crate::source::Connection;
 use crate::verify::{Verification, Verified, Verifier, count_verdicts};
@@ -40,7 +41,7 @@ pub(super) struct Args {
     markdown: bool,
 }
 
-pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failure> {
+pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Result<Status, Failure> {
     let workspace = Workspace::open(&args.folder)?;
     let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
@@ -48,6 +49,7 @@ pub(super) fn run(args: &Args, connection: &Connection) -> Result<Status, Failur
         let bar = Bar::new();
         let verifier = Verifier {
             workspace: &workspace,
+            tools: &config.tools,
             terraform: &terraform,
             connection,
             asks_server: args.server,

@@ -1,5 +1,6 @@
 //! The table of other tools, and of the marks that they leave on objects. `config/tools.yaml` explains its keys.
 
+use crate::object::Manager;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
@@ -12,7 +13,7 @@ static BUILT_IN: LazyLock<Vec<Tool>> =
 pub struct Tools(Arc<Vec<Tool>>);
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tool {
     pub name: String,
     #[serde(default)]
@@ -21,6 +22,9 @@ pub struct Tool {
     pub asks: Option<ListKind>,
     #[serde(default)]
     pub leaves: Vec<String>,
+    #[serde(default)]
+    writes_as: Vec<String>,
+    #[serde(default)]
     pub marks: Vec<ToolMark>,
 }
 
@@ -68,7 +72,45 @@ impl Tools {
         Self(Arc::new(rows))
     }
 
+    /// Whether this field manager is that of a tool which Terraform takes the place of.
+    pub fn is_replaced_by_terraform(&self, manager: &Manager) -> bool {
+        let name = manager.name.to_lowercase();
+        let name = name.trim_end_matches(".exe");
+        let fits = |pattern: &String| match pattern.to_lowercase().strip_suffix('*') {
+            Some(start) => name.starts_with(start),
+            None => name.eq_ignore_ascii_case(pattern),
+        };
+        let mut patterns = self.meaning(Meaning::Managed).flat_map(|tool| &tool.writes_as);
+        manager.subresource != "status" && patterns.any(fits)
+    }
+
     pub fn meaning(&self, means: Meaning) -> impl Iterator<Item = &Tool> {
         self.0.iter().chain(&*BUILT_IN).filter(move |tool| tool.means == means)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::object::Object;
+
+    #[test]
+    fn a_row_of_the_users_adds_to_the_managers_that_terraform_replaces() {
+        let rows = serde_yaml::from_str("[{name: Ours, writes-as: [Deployer-*]}]").expect("rows");
+        let tools = Tools::with(rows, &mut |problem| panic!("{problem}"));
+        for (manager, subresource, is_replaced) in [
+            ("deployer-7", "", true),
+            ("Helm.exe", "", true),
+            ("kubectl-edit", "", true),
+            ("kubectl-edit", "status", false),
+            ("helm-operator", "", false),
+        ] {
+            let metadata = json!({"name": "a", "managedFields": [{"manager": manager, "subresource": subresource}]});
+            let object = Object::new(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}));
+            let managers = object.expect("an object").managers;
+            assert_eq!(tools.is_replaced_by_terraform(&managers[0]), is_replaced, "{manager}");
+        }
     }
 }

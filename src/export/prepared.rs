@@ -1,6 +1,5 @@
 //! The way out of the pipeline: what a save would do, and what stands against it.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::gathered::Gathered;
@@ -11,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::object::{ObjectId, counted};
 use crate::secret::SensitiveValues;
 use crate::source::Presence;
-use crate::workspace::{Changes, Fate};
+use crate::workspace::Changes;
 
 pub struct Prepared {
     /// With the decisions that the pipeline added.

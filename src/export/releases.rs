@@ -16,10 +16,9 @@ use crate::diagnostic::{ChartSource, Code, Diagnostic};
 use crate::hcl::{outline, quote};
 use crate::helm::{Chart, Helm, InstalledCrd, Proof, Repositories, Study, likely_integers, prove, values_of_resource};
 use crate::object::{Object, ObjectId, Release};
-use crate::ownership::Owners;
+use crate::ownership::{Extent, Owners};
 use crate::select::ToolLists;
 use crate::source::{Discovery, Source};
-use crate::terraform::Extent;
 use crate::workspace::root_of;
 
 /// Each runs a `helm` of its own.

@@ -3,8 +3,7 @@
 use super::gathered::Gathered;
 use crate::diagnostic::{Code, Decisions, Diagnostic, FieldDecision};
 use crate::object::{FieldPattern, some_of};
-use crate::ownership::Owners;
-use crate::terraform::Extent;
+use crate::ownership::{Extent, Owners};
 
 /// Leaves to other resources the fields that they hold, unless the user has decided otherwise. Names each
 /// object that is shared, also one that the folder had before it knew of the other resource.

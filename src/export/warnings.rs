@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gathered::{Gathered, Skipped, Unreadable};
+use super::gathered::{Skipped, Unreadable};
 use super::generated_names;
 use super::job::Outcome;
 use super::prepared::Prepared;

@@ -77,11 +77,11 @@ pub(super) fn about_unasked_tools(free: &[&Adopted<'_>]) -> Vec<String> {
 }
 
 /// A warning for each manager that Landfall cannot place, and that would keep a field which is deleted from the HCL.
-pub(super) fn about_unknown_sharers(free: &[&Adopted<'_>], also: &[String]) -> Vec<String> {
+pub(super) fn about_unknown_sharers(free: &[&Adopted<'_>], tools: &Tools, also: &[String]) -> Vec<String> {
     let is_unplaced = |manager: &&Manager| {
         manager.subresource.is_empty()
             && matches!(Writer::of(&manager.name), Writer::Unknown | Writer::Person)
-            && !manager.is_replaced_by_terraform()
+            && !tools.is_replaced_by_terraform(manager)
             && !also.contains(&manager.name)
     };
     let names = |adopted: &Adopted<'_>| match adopted.holder {

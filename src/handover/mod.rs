@@ -87,7 +87,7 @@ pub async fn hand_over(
     }
     let (free, kept): (Vec<_>, Vec<_>) = adopted.iter().partition(|adopted| adopted.keeper().is_none());
     for Adopted { object, holder, .. } in &free {
-        if let Some(patch) = patch(object, *holder, also) {
+        if let Some(patch) = patch(object, *holder, tools, also) {
             script.add(&gathered.kind_of(object), object, &patch);
             actions.push(format!("It patches the field managers of {}.", object.id));
         }
@@ -95,7 +95,7 @@ pub async fn hand_over(
     warnings.extend(about_keepers(&kept).into_iter().map(|said| Code::OtherTool.says(said)));
     let skipped = about_unasked_tools(&free)
         .into_iter()
-        .chain(about_unknown_sharers(&free, also));
+        .chain(about_unknown_sharers(&free, tools, also));
     warnings.extend(skipped.map(|said| Code::NotHandedOver.says(said)));
 
     let has_marks = |it: &&Adopted<'_>| !marks_left_behind(it.object, tools, gathered.tool_lists()).is_empty();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::config::Tools;
 use crate::object::{
     BY_HAND_MANAGER, FieldSet, KUBECTL_MANAGER, MANIFEST_MANAGER, Manager, Object, Part, RESTART_MANAGER, RESTARTED_AT,
     TYPED_MANAGER, keys_of_steps,
@@ -51,20 +52,20 @@ impl Holder {
     }
 
     /// Whether a hand-over takes this entry's claims, unless it is told of more.
-    pub fn takes_over_from(self, manager: &Manager) -> bool {
+    pub fn takes_over_from(self, manager: &Manager, tools: &Tools) -> bool {
         // The resource of an earlier form leaves its claims behind too.
         let is_earlier_form = self != Self::Parts
             && [Self::Typed, Self::Manifest, Self::Parts]
                 .iter()
                 .any(|form| form.is(manager));
-        !self.is(manager) && !keeps_a_restart(manager) && (manager.is_replaced_by_terraform() || is_earlier_form)
+        !self.is(manager) && !keeps_a_restart(manager) && (tools.is_replaced_by_terraform(manager) || is_earlier_form)
     }
 }
 
 /// `None` where no claim is left to take.
-pub fn patch<'a>(object: &'a Object, holder: Holder, also: &[String]) -> Option<Patch<'a>> {
+pub fn patch<'a>(object: &'a Object, holder: Holder, tools: &Tools, also: &[String]) -> Option<Patch<'a>> {
     let is_dropped = |manager: &Manager| {
-        holder.takes_over_from(manager)
+        holder.takes_over_from(manager, tools)
             || also.contains(&manager.name) && !holder.is(manager) && manager.subresource != "status"
     };
     let entries = || object.managers.iter().enumerate();

@@ -74,30 +74,6 @@ impl Manager {
         self.subresource == "scale" || COMMANDS.contains(&name) || matches!(name, RESTART_MANAGER | BY_HAND_MANAGER)
     }
 
-    /// Whether it is kubectl, Helm, Argo CD, Flux or a console: a tool that Terraform takes the place of.
-    pub fn is_replaced_by_terraform(&self) -> bool {
-        const TOOLS: &[&str] = &[
-            "oc",
-            "helm",
-            "helm3",
-            "helm4",
-            "argocd",
-            "argocd-server",
-            "argocd-controller",
-            "argocd-application-controller",
-            "flux",
-            "helm-controller",
-            "kustomize-controller",
-            "k9s",
-            "mozilla",
-            "dashboard",
-            "before-first-apply",
-        ];
-        let name = self.name.to_lowercase();
-        let name = name.trim_end_matches(".exe");
-        self.subresource != "status" && (name.starts_with("kubectl") || TOOLS.contains(&name))
-    }
-
     /// Whether it wrote through a subresource, or only says how the object is doing.
     pub fn only_reports(&self) -> bool {
         // Where a kind has no status subresource, its controller writes the status as it would any field.

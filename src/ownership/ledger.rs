@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
+use super::holdings::Extent;
 use crate::config::{ListKind, Meaning, Tools};
 use crate::object::{Object, ObjectId};
 use crate::select::{Owner, Proof, ToolLists, deployers_of, hook, is_built_in, owner_of};
-use crate::terraform::{Address, Extent};
+use crate::terraform::Address;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray, Serialize)]
 #[strum(serialize_all = "kebab-case")]

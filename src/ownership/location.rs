@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::holdings::{Extent, Held, Holding};
 use super::states::KnownState;
 use crate::object::{Object, ObjectId, Writer, text_of};
+use crate::sides::MappedState;
 use crate::source::{ClusterMark, Discovery, Source};
-use crate::terraform::{Extent, Held, Holding, StateFile};
 
 /// How many objects of one provider configuration are looked for, at most.
 const SAMPLE: usize = 16;
@@ -42,15 +43,15 @@ pub(super) struct Located {
 /// The state of one root of the output folder. It holds secret values.
 pub struct OwnState {
     pub root: Arc<str>,
-    pub file: Arc<StateFile>,
+    pub state: Arc<MappedState>,
     /// By provider configuration.
     pub(super) locations: BTreeMap<Arc<str>, Location>,
 }
 
 impl OwnState {
-    pub(super) fn new(root: Arc<str>, file: Arc<StateFile>) -> Self {
+    pub(super) fn new(root: Arc<str>, state: Arc<MappedState>) -> Self {
         let locations = BTreeMap::new();
-        Self { root, file, locations }
+        Self { root, state, locations }
     }
 
     /// Why the resources of a provider configuration cannot be held against this cluster, if they cannot.

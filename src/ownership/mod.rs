@@ -1,5 +1,6 @@
 //! Who holds an object: the claims of states and of the folder's blocks, which `ownership` settles with those of tools.
 
+mod holdings;
 mod ledger;
 mod location;
 mod states;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
+pub use holdings::Extent;
 pub use ledger::{Custody, Holder, ObjectClaims, Ownership, ToolClaim};
 pub use location::OwnState;
 pub use states::{StateError, StateSource};
@@ -19,8 +21,9 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, ObjectId, counted, text_of};
 use crate::select::{Skip, ToolLists, is_built_in, terraform_skip};
 use crate::source::{Discovery, Source, cluster_mark};
-use crate::terraform::{Address, Extent, Held, Holding};
+use crate::terraform::Address;
 use crate::workspace::{Claim, Evidence, Workspace};
+use holdings::{Held, Holding};
 use location::{Located, Location, Locator, provider_name};
 use states::{States, name_of};
 

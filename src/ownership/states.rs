@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
+use super::holdings::Holdings;
 use crate::files::expand_home;
+use crate::sides::MappedState;
+use crate::source::on_own_thread;
 use crate::terraform::{
-    Holdings, NoState, StateFault, StateFile, StatePlace, Terraform, TerraformError, read_state_file, state_place,
+    NoState, StateFault, StateFile, StatePlace, Terraform, TerraformError, read_state_file, state_place,
 };
 use crate::workspace::{Record, Workspace};
 
@@ -45,7 +48,7 @@ pub(super) struct States {
     pub known: Vec<KnownState>,
     pub errors: Vec<StateError>,
     /// Those of the output folder that could be read, by root. `None` where nothing is applied.
-    pub own: BTreeMap<Arc<str>, Option<Arc<StateFile>>>,
+    pub own: BTreeMap<Arc<str>, Option<Arc<MappedState>>>,
     /// The output folder's roots whose state cannot be had without an `init`.
     pub uninitialised: BTreeSet<String>,
     /// The paths from the output folder to the named states that could be read.
@@ -66,7 +69,9 @@ impl StateSource {
         match path.to_str() {
             Some("-") => {
                 let state = StateFile::read(std::io::stdin().lock());
-                Self::Piped(Arc::new(state.and_then(|state| Holdings::of(&state))))
+                Self::Piped(Arc::new(
+                    state.and_then(|state| Holdings::of(&MappedState::of(&state)?)),
+                ))
             }
             _ => Self::Path(expand_home(path)),
         }
@@ -185,12 +190,13 @@ fn roots_or_file(path: &Path, named: Option<&PathBuf>) -> Vec<Wanted> {
 
 impl Wanted {
     /// `None` where nothing is applied.
-    async fn read(self) -> (Self, Result<Option<StateFile>, StateFault>) {
+    async fn read(self) -> (Self, Result<Option<MappedState>, StateFault>) {
         let file = match self.path.is_dir() {
             true => self.read_root().await,
             false => read_state_file(self.path.clone()).await.map(Some),
         };
-        (self, file)
+        let map = move || file?.as_ref().map(MappedState::of).transpose();
+        (self, on_own_thread(map).await)
     }
 
     async fn read_root(&self) -> Result<Option<StateFile>, StateFault> {

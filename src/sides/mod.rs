@@ -2,6 +2,7 @@
 //!
 //! Nothing here asks who wrote a block, and nothing reads the cluster.
 
+mod applied;
 mod applying;
 mod description;
 mod drift;
@@ -12,6 +13,7 @@ mod release;
 mod shown;
 mod write_only;
 
+pub use applied::MappedState;
 pub use applying::{Prediction, predict};
 pub use description::{Description, Mapped, Method, as_sent};
 pub use drift::{Author, Change, Drift, DriftedField};

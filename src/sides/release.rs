@@ -15,6 +15,8 @@ pub struct ReleaseDescription {
     pub version: Option<String>,
     /// The revision that Terraform saw last.
     pub revision: Option<u64>,
+    /// In seconds since 1970. It tells one installation from another.
+    pub first_deployed: Option<i64>,
     pub attributes: Value,
 }
 
@@ -38,6 +40,7 @@ impl ReleaseDescription {
             values: values_of_resource(attributes),
             version: version.map(Into::into),
             revision: metadata["revision"].as_u64(),
+            first_deployed: metadata["first_deployed"].as_i64().filter(|second| *second > 0),
             attributes: attributes.clone(),
         })
     }

@@ -43,6 +43,7 @@ impl<'a> StatusCheck<'a> {
     pub fn new(request: Request, terraform: &'a Terraform, connection: &'a Connection) -> Result<Self, ExportError> {
         let verifier = Verifier {
             workspace: &request.workspace,
+            tools: &request.tools,
             terraform,
             connection,
             asks_server: false,
@@ -110,6 +111,7 @@ impl<'a> StatusCheck<'a> {
     fn verifier(&self) -> Verifier<'_> {
         Verifier {
             workspace: self.workspace(),
+            tools: &self.request.tools,
             terraform: self.terraform,
             connection: self.connection,
             asks_server: false,

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::address::Address;
 use super::state_format::StateFile;
+use crate::object::{ObjectId, text_of};
+use crate::provider::kind_of_type;
 
 #[derive(Default)]
 pub struct State(HashMap<Address, Value>);
@@ -27,4 +29,11 @@ impl State {
             held.is_none_or(|held| held == uid)
         })
     }
+}
+
+/// The object of a typed resource's attributes.
+pub fn typed_object(resource_type: &str, attributes: &Value) -> Option<ObjectId> {
+    let ((group, kind), metadata) = (kind_of_type(resource_type)?, &attributes["metadata"][0]);
+    let id = ObjectId::new(group, kind, text_of(&metadata["namespace"]), metadata["name"].as_str()?);
+    Some(id).filter(|id| !id.is_release())
 }

@@ -12,8 +12,6 @@ mod downloads;
 mod encryption;
 mod fetch;
 mod flavour;
-mod held;
-mod holdings;
 mod marks;
 mod old_release;
 mod plan;
@@ -37,7 +35,7 @@ use tokio::process::Command;
 use unnamed_file::UnnamedFile;
 
 pub use address::Address;
-pub use attributes::State;
+pub use attributes::{State, typed_object};
 pub use backend::{
     InitNeed, StatePlace, TERRAGRUNT_CACHE, TERRAGRUNTS_BACKEND, data_folder, describe_state, file_of_state,
     has_local_state, init_need, is_terragrunt, lacks_a_state_place, plans_remotely, state_place,
@@ -50,8 +48,6 @@ pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};
 pub use flavour::LOCK_FILE;
-pub use held::{Extent, Held, typed_object};
-pub use holdings::{Holding, Holdings};
 pub use plan::{Action, Plan, ResourceChange};
 pub use route::{
     CONTEXT_VARIABLE, LOCAL_FILE, Override, PATH_VARIABLE, PlanTarget, SEPARATOR, committed_backend, led_by,

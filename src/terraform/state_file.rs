@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use rayon::prelude::*;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
@@ -10,7 +11,9 @@ use super::marks::marked_in_state;
 use super::old_release::{RELEASE_SCHEMA_VERSION, settled_attributes};
 use super::plan::ResourceChange;
 use super::seed::{Seed, sensitive_paths};
-use super::state_format::{FORMAT_VERSION, Fields, StateFile, StoredResource, instance_key};
+use super::state_format::{
+    FORMAT_VERSION, Fields, StateFault, StateFile, StoredInstance, StoredResource, instance_key,
+};
 use crate::object::Object;
 use crate::provider::HELM_RELEASE;
 
@@ -56,6 +59,22 @@ impl Instance {
     }
 }
 
+fn instances_of(resource: StoredResource<'_>) -> Result<Vec<Instance>, StateFault> {
+    let address = resource
+        .address()
+        .ok_or_else(|| StateFault::UnknownShape(resource.name()))?;
+    let instance = |stored: StoredInstance<'_>| Instance {
+        address: stored.address_in(&address),
+        is_unsettled: stored.status.as_deref() == Some("tainted") || stored.deposed.is_some(),
+        is_deposed: stored.deposed.is_some(),
+        attributes: serde_json::from_str(stored.attributes()).unwrap_or_default(),
+        provider: stored.provider.unwrap_or_else(|| resource.provider.clone()),
+        sensitive_paths: stored.sensitive_attributes.unwrap_or_default(),
+        schema_version: stored.schema_version,
+    };
+    Ok(resource.instances.into_iter().map(instance).collect())
+}
+
 /// `None` for a data source.
 fn address_of(resource: &RawValue) -> Option<Address> {
     StoredResource::managed(resource)?.address()
@@ -94,10 +113,6 @@ impl StateFile {
         self.resources.is_empty()
     }
 
-    pub(super) fn managed(&self) -> impl Iterator<Item = StoredResource<'_>> {
-        self.resources.iter().filter_map(|it| StoredResource::managed(it))
-    }
-
     /// Adds the release or the Secret, in place of any that has its address.
     pub fn seed(&mut self, seed: &Seed, object: &Object) -> Result<(), serde_json::Error> {
         self.resources
@@ -106,22 +121,20 @@ impl StateFile {
         Ok(())
     }
 
-    /// Those of the managed resources whose type passes the test.
-    pub fn instances(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Instance> {
-        let mut instances = Vec::new();
-        for resource in self.managed().filter(|resource| is_wanted(&resource.r#type)) {
-            let Some(address) = resource.address() else { continue };
-            instances.extend(resource.instances.iter().map(|instance| Instance {
-                address: instance.address_in(&address),
-                attributes: serde_json::from_str(instance.attributes()).unwrap_or_default(),
-                is_unsettled: instance.status.as_deref() == Some("tainted") || instance.deposed.is_some(),
-                provider: instance.provider.clone().unwrap_or_else(|| resource.provider.clone()),
-                sensitive_paths: instance.sensitive_attributes.clone().unwrap_or_default(),
-                is_deposed: instance.deposed.is_some(),
-                schema_version: instance.schema_version,
-            }));
-        }
-        instances
+    /// Those of the managed resources whose type passes the test, as far as their addresses can be read.
+    pub fn instances(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Instance> {
+        self.by_resource(is_wanted).into_iter().flatten().flatten().collect()
+    }
+
+    /// The same, where one whose address cannot be read is a fault.
+    pub fn all_instances(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> Result<Vec<Instance>, StateFault> {
+        let by_resource: Result<Vec<_>, _> = self.by_resource(is_wanted).into_iter().collect();
+        Ok(by_resource?.into_iter().flatten().collect())
+    }
+
+    fn by_resource(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Result<Vec<Instance>, StateFault>> {
+        let managed = self.resources.par_iter().filter_map(|it| StoredResource::managed(it));
+        managed.filter(|it| is_wanted(&it.r#type)).map(instances_of).collect()
     }
 
     /// Gives resources another type, and perhaps another schema version. What depends on them follows.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -58,26 +59,30 @@ pub(super) type Fields = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Clone)]
 pub struct StateFile {
-    pub(super) lineage: String,
-    pub(super) serial: u64,
+    pub lineage: String,
+    pub serial: u64,
     pub(super) resources: Vec<Box<RawValue>>,
     pub(super) rest: Fields,
 }
 
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct Envelope {
     version: Option<u64>,
     #[serde(default)]
     lineage: String,
     #[serde(default)]
     serial: u64,
-    /// Read here only so that a resource of another shape is a fault with a place.
-    #[serde(borrow, rename = "resources")]
-    _resources: Option<Vec<StoredResource<'a>>>,
     /// OpenTofu's encryption, and that of SOPS.
     #[serde(alias = "sops")]
     encrypted_data: Option<IgnoredAny>,
     backend: Option<IgnoredAny>,
+}
+
+/// Read only after a fault, to give its place in the whole text.
+#[derive(Deserialize)]
+struct Resources<'a> {
+    #[serde(borrow, rename = "resources")]
+    _resources: Option<Vec<StoredResource<'a>>>,
 }
 
 /// All that a state in another format is sure to have.
@@ -130,7 +135,13 @@ impl StateFile {
         if text.trim().is_empty() {
             return Err(StateFault::Empty);
         }
-        let state: Envelope<'_> = serde_json::from_str(&text).map_err(|error| why_unreadable(&text, &error))?;
+        let broken = |error| why_unreadable(&text, error);
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(&text).map_err(broken)?;
+        let resources = fields.remove("resources").map_or("[]", RawValue::get);
+        let rest: Fields = fields.into_iter().map(|(key, value)| (key, value.to_owned())).collect();
+        let state = serde_json::to_value(&rest)
+            .and_then(Envelope::deserialize)
+            .map_err(broken)?;
         match state.version {
             _ if state.encrypted_data.is_some() => return Err(StateFault::Encrypted),
             Some(FORMAT_VERSION) => {}
@@ -140,21 +151,27 @@ impl StateFile {
             None => return Err(StateFault::NoState),
         }
 
-        let broken = |error| why_unreadable(&text, &error);
-        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(&text).map_err(broken)?;
-        let resources = fields.remove("resources").map_or("[]", RawValue::get);
-        let resources: Option<_> = serde_json::from_str(resources).map_err(broken)?;
+        let resources: Option<Vec<Box<RawValue>>> = serde_json::from_str(resources).map_err(broken)?;
+        let resources = resources.unwrap_or_default();
+        let check_shape = |resource: &str| serde_json::from_str::<StoredResource<'_>>(resource).map(drop);
+        resources
+            .par_iter()
+            .try_for_each(|it| check_shape(it.get()))
+            .map_err(broken)?;
         Ok(Self {
             lineage: state.lineage,
             serial: state.serial,
-            resources: resources.unwrap_or_default(),
-            rest: fields.into_iter().map(|(key, value)| (key, value.to_owned())).collect(),
+            resources,
+            rest,
         })
     }
 }
 
 /// The parser's own message may quote a value, so only its place is kept.
-fn why_unreadable(text: &str, error: &serde_json::Error) -> StateFault {
+fn why_unreadable(text: &str, error: serde_json::Error) -> StateFault {
+    let of_envelope = serde_json::from_str::<Envelope>(text).err();
+    let of_resources = || serde_json::from_str::<Resources<'_>>(text).err();
+    let error = of_envelope.or_else(of_resources).unwrap_or(error);
     let outline: Option<Outline> = serde_json::from_str(text).ok();
     let version = outline.as_ref().and_then(|outline| outline.version.as_ref()?.as_u64());
     match version {
@@ -213,14 +230,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::terraform::Holdings;
 
-    fn holdings(bytes: &[u8]) -> Result<Holdings, StateFault> {
-        Holdings::of(&StateFile::parse(bytes)?)
+    fn addresses(bytes: &[u8]) -> Result<Vec<String>, StateFault> {
+        let instances = StateFile::parse(bytes)?.instances(|resource_type| resource_type != "aws_instance");
+        let current = instances.iter().filter(|instance| !instance.is_deposed);
+        Ok(current.map(|instance| instance.address.to_string()).collect())
     }
 
     fn fault(text: &str) -> String {
-        holdings(text.as_bytes()).expect_err("a fault").to_string()
+        addresses(text.as_bytes()).expect_err("a fault").to_string()
     }
 
     fn state() -> String {
@@ -239,31 +257,32 @@ mod tests {
     }
 
     #[test]
-    fn addresses_go_through_modules_and_keys_and_no_value_is_kept() {
-        let holdings = holdings(state().as_bytes()).expect("a state");
-        let addresses: Vec<_> = holdings.instances.iter().map(|it| it.address.to_string()).collect();
+    fn addresses_go_through_modules_and_keys() {
+        let addresses = addresses(state().as_bytes()).expect("a state");
         let block = r#"module.a["b"].module.c[0].kubernetes_secret.s"#;
         assert_eq!(addresses, [format!(r#"{block}["x.\"y\""]"#), format!("{block}[2]")]);
-        assert!(!format!("{holdings:?}").contains("hunter2"));
     }
 
     #[test]
     fn a_state_reads_the_same_as_windows_saves_it() {
         let marked = format!("\u{feff}{}\r\n", state());
         let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let clean = holdings(state().as_bytes()).expect("a state");
+        let clean = addresses(state().as_bytes()).expect("a state");
         for bytes in [marked.as_bytes(), &utf16] {
-            assert_eq!(holdings(bytes).expect("a state"), clean);
+            assert_eq!(addresses(bytes).expect("a state"), clean);
         }
     }
 
     #[test]
     fn each_fault_is_named_and_quotes_nothing() {
         let cut = &state()[..200];
-        let other_shape = state().replace(r#""name":"keyed""#, r#""name":["hunter2"]"#);
         for (text, words) in [
             (cut, "is broken"),
             (r#"{"version": 4, "resources": "hunter2"}"#, "is broken"),
+            (
+                r#"{"version": 4, "resources": [{"mode": ["hunter2"]}]}"#,
+                "line 1, column 38",
+            ),
             (
                 r#"{"serial": 1, "encrypted_data": "hunter2", "encryption_version": "v0"}"#,
                 "is encrypted",
@@ -273,7 +292,6 @@ mod tests {
             (r#"{"version": 3, "modules": []}"#, "before Terraform 0.12"),
             (r#"{"version": 3, "backend": {"type": "s3"}}"#, "points to a backend"),
             (r#"{"format_version": "1.0", "values": {}}"#, "is no state"),
-            (&other_shape, "kubernetes_secret.s holds"),
             (" \n", "is empty"),
         ] {
             let said = fault(text);

@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::jobs::Answer;
-use super::text::{fit, wrap};
+use super::text::fit;
 use crate::tui::state::State;
 
 /// Columns to the left of each line, for the pointer.

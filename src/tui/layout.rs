@@ -7,7 +7,6 @@ use super::choices::choice_lines;
 use super::jobs::{Diff, Question, Review, Sign};
 use super::lead::{lead_lines, news};
 use super::state::{Focus, ModulePage, State, View};
-use super::text::wrap;
 
 /// From these widths the kinds get the full height, and then keep it while the user reads code.
 pub const ROOMY: u16 = 110;

@@ -2,7 +2,7 @@
 
 use super::jobs::Review;
 use super::state::{State, View};
-use super::text::{sentence, wrap};
+use super::text::sentence;
 use crate::config::{Action, Role};
 use crate::status::Step;
 

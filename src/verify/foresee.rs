@@ -210,7 +210,11 @@ impl Check<'_> {
         let can_inherit = self.holder == Holder::Manifest && !field.as_str().contains("metadata.");
         if others.is_empty() {
             "remove it with `kubectl edit`, since no field manager claims it".into()
-        } else if (is_shared || can_inherit) && others.iter().all(|manager| self.holder.takes_over_from(manager)) {
+        } else if (is_shared || can_inherit)
+            && others
+                .iter()
+                .all(|it| self.holder.takes_over_from(it, &self.subject.live.facts.tools))
+        {
             format!(
                 "first run `landfall handover {folder} | bash`, since {} claims it",
                 names.join(" and ")

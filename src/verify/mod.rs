@@ -23,6 +23,7 @@ pub use release::{Seeding, seeding};
 pub use verdict::{Verdict, Verification, Verified, count_verdicts};
 pub use write_only::awaits_seed;
 
+use crate::config::Tools;
 use crate::diagnostic::Code;
 use crate::export::{ExportError, Live, Progress, check_cluster};
 use crate::files::expand_home;
@@ -40,6 +41,7 @@ const PROVIDER_CACHE: &str = ".landfall/.terraform";
 pub struct Verifier<'a> {
     pub workspace: &'a Workspace,
     pub terraform: &'a Terraform,
+    pub tools: &'a Tools,
     /// Leads to the cluster where the root's own variables do not.
     pub connection: &'a Connection,
     /// Whether each change is also sent to the server, as a dry run.
@@ -186,6 +188,7 @@ impl Verifier<'_> {
             Err(error) if self.asks_server => return Err(error),
             Err(error) => return Ok(Err(error.to_string())),
         };
+        live.facts.tools = self.tools.clone();
         planned.iter_mut().for_each(|planned| planned.settle_id(&live));
         live.read(planned.iter().filter_map(Planned::wanted).collect()).await;
         live.ask_tools().await;

@@ -113,3 +113,45 @@ impl<'a> AddressChanges<'a> {
         current.filter_map(with_change).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CODE: &str = r#"locals {
+  name = kubernetes_config_map_v1.old.metadata[0].name
+  data = kubernetes_config_map_v1.old.data
+  text = "kubernetes_config_map_v1.old"
+}
+"#;
+
+    /// The code after the change, and the lines that still mention the old address.
+    fn after(step: Route) -> (String, Vec<usize>) {
+        let changes = [AddressChange {
+            from: Address::new("kubernetes_config_map_v1", "old"),
+            name: "settings".into(),
+            step,
+        }];
+        let changes = AddressChanges::new(&changes);
+        let code = changes.apply(CODE).expect("a change");
+        let dangling = changes.dangling(&code).into_iter().map(|(line, _)| line).collect();
+        (code, dangling)
+    }
+
+    #[test]
+    fn every_reference_follows_a_new_label_and_text_does_not() {
+        let (code, dangling) = after(Route::Move(Address::new("kubernetes_config_map_v1", "new")));
+        assert_eq!((code, dangling), (CODE.replace(".old.", ".new."), vec![]));
+    }
+
+    #[test]
+    fn only_the_name_follows_another_form_or_outlives_the_block() {
+        let (code, dangling) = after(Route::Reimport(Address::new("kubernetes_manifest", "new")));
+        assert!(
+            code.contains("name = kubernetes_manifest.new.manifest.metadata.name"),
+            "{code}"
+        );
+        assert_eq!(dangling, [3]);
+        assert!(after(Route::Forget).0.contains("name = \"settings\""));
+    }
+}

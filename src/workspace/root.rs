@@ -224,3 +224,63 @@ impl Root {
         Ok(())
     }
 }
+
+#[cfg(test)]
+impl Root {
+    /// Of files that are only in memory, each a name and a text.
+    pub fn of_texts(texts: &[(&str, &str)]) -> Self {
+        let texts = texts
+            .iter()
+            .map(|(name, text)| (Some(text.to_string()), name.to_string()));
+        let root = Self::empty("").with_files(Path::new(""), texts.collect(), &Base::default());
+        root.expect("valid HCL")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address(text: &str) -> Address {
+        text.parse().expect("an address")
+    }
+
+    #[test]
+    fn a_block_has_the_comment_above_it_and_a_second_one_is_noticed() {
+        let block = "# Ours.\nresource \"a\" \"b\" {\n}\n";
+        let first = format!("# The file.\n\n{block}");
+        let key = BlockKey::Resource(address("a.b"));
+        let root = Root::of_texts(&[("one.tf", &first), ("one.tofu", block), ("two.tf", block)]);
+        assert_eq!(root.block(&key), Some(block));
+        assert_eq!(root.repeated, [(key, "two.tf".to_owned())]);
+    }
+
+    #[test]
+    fn a_chain_of_moves_is_followed_and_a_circle_ends() {
+        let moved = |from: &str, to: &str| format!("moved {{\n  from = {from}\n  to = {to}\n}}\n");
+        let text = [
+            ("a.one", "a.two"),
+            ("a.two", "a.three"),
+            ("a.x", "a.x"),
+            ("module.old", "module.new"),
+        ];
+        let root = Root::of_texts(&[("moved.tf", &text.map(|(from, to)| moved(from, to)).concat())]);
+        assert_eq!(root.moves_from(address("a.one")).last(), Some(address("a.three")));
+        assert_eq!(root.moves_from(address("a.x")).last(), Some(address("a.x")));
+        let renamed: Vec<_> = root.in_renamed_calls(&address("module.old.a.b[0]")).collect();
+        assert_eq!(renamed, [address("module.new.a.b[0]")]);
+    }
+
+    #[test]
+    fn only_an_unedited_block_is_blanked_and_no_byte_moves() {
+        let block =
+            "resource \"kubernetes_secret_v1\" \"a\" {\n  metadata {\n    name = \"a\"\n  }\n  type = \"é\"\n}\n";
+        let blanked = blank_unedited(block, &|_| Some(block));
+        assert_eq!(
+            (blanked.len(), blanked.contains("name"), blanked.contains("type")),
+            (block.len(), true, false)
+        );
+        let edited = block.replace('é', "e");
+        assert_eq!(blank_unedited(&edited, &|_| Some(block)), edited);
+    }
+}

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use landfall::internals::diagnostic::described;
 use landfall::internals::config::{BINDINGS, Binding, Config, Role, Settings};
+use landfall::internals::diagnostic::described;
 use ratatui::style::{Color, Style};
 use tempfile::TempDir;
 

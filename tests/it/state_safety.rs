@@ -1,10 +1,10 @@
-//! A state is never exported, copied in clear, or uploaded unasked.
+//! A state is never exported, copied in clear, or uploaded unasked, and `adopt` writes all of one or nothing.
 
 use std::fs;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, assert_is_private, files_in, landfall, succeeded};
+use crate::support::{ControlPlane, assert_is_private, edit, files_in, landfall, succeeded, write_chart};
 
 const STATE: &str =
     "{apiVersion: v1, kind: Secret, metadata: {name: theirs, labels: {tfstate: 'true'}}, data: {a: Yg==}}";
@@ -119,4 +119,71 @@ fn no_plan_runs_on_a_remote_backend_unasked() {
         landfall(&format!("{verify} --allow-upload"), folder, "");
         assert!(folder.join("uploaded").exists());
     }
+}
+
+const OLD_RELEASES: &str = r#"
+terraform {
+  required_providers {
+    helm = {
+      source  = "hashicorp/helm"
+      version = "~> 2.17"
+    }
+  }
+}
+
+resource "helm_release" "site" {
+  for_each = toset(["one", "two"])
+  name     = each.key
+  chart    = "./chart"
+
+  set {
+    name  = "size"
+    value = each.key == "two" ? "small" : "large"
+  }
+  set_sensitive {
+    name  = "colour"
+    value = "ultraviolet-0451"
+  }
+}
+"#;
+
+#[test]
+fn releases_are_carried_over_to_the_new_helm_provider_all_or_none() {
+    let Some(plane) = ControlPlane::start() else { return };
+    let scratch = tempdir().unwrap();
+    let (root, main) = (scratch.path(), scratch.path().join("main.tf"));
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}, data: {size: '{{ .Values.size }}'}}";
+    write_chart(&root.join("chart"), "site", &[("templates/settings.yaml", template)]);
+    fs::write(&main, OLD_RELEASES).unwrap();
+    succeeded(plane.terraform(root, &["init"]));
+    succeeded(plane.terraform(root, &["apply", "-auto-approve"]));
+    let state = || fs::read_to_string(root.join("terraform.tfstate")).unwrap();
+    let records = || plane.kubectl_line("get secrets -l owner=helm -o name");
+    let (old_state, old_records) = (state(), records());
+    plane.landfall("upgrade {} --helm --write", root).exits(0);
+
+    // The state would swallow this edit of one release, so neither is carried over.
+    edit(&main, "\"small\"", "\"medium\"");
+    let refused = plane.landfall("adopt --yes {}", root).exits(1);
+    refused
+        .says(r#"helm_release.site["two"] also changes set"#)
+        .says("is as it was");
+    assert_eq!(state(), old_state);
+
+    edit(&main, "\"medium\"", "\"small\"");
+    let adopted = plane.landfall("adopt --yes {}", root).exits(0);
+    assert!(!adopted.stderr.contains("ultraviolet"), "{adopted:?}");
+    plane.plan_is_empty(root);
+    assert_eq!(records(), old_records, "a release was upgraded");
+    let backups = files_in(&root.join(".landfall/backups"));
+    assert!(
+        backups
+            .values()
+            .any(|backup| backup.replace(' ', "").contains("\"schema_version\":1"))
+    );
+
+    edit(&main, "\"small\"", "\"medium\"");
+    succeeded(plane.terraform(root, &["apply", "-auto-approve"]));
+    let sizes = plane.kubectl_line("get configmaps one two -o jsonpath={.items[*].data.size}");
+    assert_eq!(sizes, "large medium");
 }

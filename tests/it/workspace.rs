@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use crate::support::{Run, edit, files_in, landfall};
@@ -517,21 +518,18 @@ fn opentofus_own_files_are_read_and_never_shadow_a_new_block() {
     let folder = Folder::empty();
     let own = "resource \"kubernetes_namespace_v1\" \"mine\" {\n  metadata {\n    name = \"shop\"\n  }\n}\n";
     fs::write(folder.path("shop.tofu"), own).unwrap();
-    fs::write(folder.path("main.tf.json"), "{}").unwrap();
     folder
         .export("", SHOP)
         .exits(0)
-        .says("already has kubernetes_namespace_v1.mine")
-        .says("main.tf.json is not read");
+        .says("already has kubernetes_namespace_v1.mine");
     let shop = folder.read("shop.tofu");
     assert!(
         shop.starts_with(own) && shop.contains("\"cart:1\"") && !folder.path("shop.tf").exists(),
         "{shop}"
     );
 
-    let again = folder.export("", &SHOP.replace("cart:1", "cart:2")).exits(0);
+    folder.export("", &SHOP.replace("cart:1", "cart:2")).exits(0);
     assert_eq!(folder.read("shop.tofu"), shop.replace("cart:1", "cart:2"));
-    assert!(!again.stderr.contains("main.tf.json"), "{}", again.stderr);
 }
 
 #[test]
@@ -539,4 +537,70 @@ fn the_next_step_is_the_one_that_is_due() {
     let said = Folder::empty().export("", SHOP).exits(0).stderr;
     let steps: Vec<_> = said.lines().filter(|line| line.starts_with("  ")).collect();
     assert!(matches!(steps[..], [only] if only.ends_with(" init")), "{said}");
+}
+
+#[test]
+fn code_in_json_holds_its_objects_its_labels_and_its_provider() {
+    let folder = Folder::empty();
+    let settings = json!({"name": "settings", "namespace": "${kubernetes_namespace_v1.mine.metadata[0].name}"});
+    let own = json!({
+        "provider": {"kubernetes": [{"config_path": "~/.kube/team"}]},
+        "module": {"data": {"source": "./data"}},
+        "resource": {
+            "kubernetes_namespace_v1": {"mine": {"metadata": [{"name": "shop"}]}},
+            "kubernetes_config_map_v1": {"mine": {"metadata": settings}},
+            "kubernetes_deployment_v1": {"cart": {"metadata": {"name": "another", "namespace": "shop"}}},
+        },
+    });
+    let secret = json!({"kubernetes_secret": {"db": {"metadata": {"name": "db", "namespace": "shop"}}}});
+    fs::write(folder.path("cdk.tf.json"), own.to_string()).unwrap();
+    fs::create_dir(folder.path("data")).unwrap();
+    fs::write(
+        folder.path("data/main.tf.json"),
+        json!({"resource": secret}).to_string(),
+    )
+    .unwrap();
+
+    let report = folder.export("--report -", SHOP).exits(0).json();
+    let written: Vec<_> = report["objects"].as_array().unwrap().iter().collect();
+    assert_eq!((written.len(), &written[0]["name"]), (1, &json!("cart")), "{report:#}");
+    assert_ne!(written[0]["address"], "kubernetes_deployment_v1.cart");
+    assert_eq!(report["notices"][0]["code"], "provider", "{report:#}");
+    assert!(!folder.path("providers.tf").exists());
+    assert_eq!(folder.read("cdk.tf.json"), own.to_string());
+
+    fs::write(folder.path("cdk.tf.json"), "{\n\"resource\": }").unwrap();
+    folder
+        .export("", SHOP)
+        .exits(1)
+        .says("cdk.tf.json:2:13: this is not valid JSON");
+}
+
+#[test]
+fn a_block_that_was_rewritten_in_json_is_the_users() {
+    let folder = Folder::exported("--layout object");
+    let settings = json!({"metadata": {"name": "settings", "namespace": "shop"}, "data": {"colour": "red"}});
+    let own = json!({"resource": {"kubernetes_config_map_v1": {"settings": settings}}}).to_string();
+    fs::remove_file(folder.path("shop_config_map_settings.tf")).unwrap();
+    fs::write(folder.path("settings.tf.json"), &own).unwrap();
+    let changed = folder.export("", &SHOP.replace("colour: red", "colour: blue"));
+    changed
+        .exits(3)
+        .says("kubernetes_config_map_v1.settings is yours to update");
+    assert_eq!(folder.read("settings.tf.json"), own);
+    assert!(!folder.path("shop_config_map_settings.tf").exists());
+}
+
+#[test]
+fn the_report_has_each_notice_that_is_printed() {
+    let folder = Folder::exported("");
+    let input = format!("{SHOP}---\nname: no manifest\n---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{}}}}\n");
+    let run = folder.export("--report - --exclude nosuch --prefer disk", &input);
+    let report = run.json();
+    let notices = report["notices"].as_array().unwrap();
+    let codes: Vec<_> = notices.iter().map(|notice| notice["code"].as_str().unwrap()).collect();
+    assert_eq!(codes, ["idle", "idle", "faulty-input", "input"], "{run:?}");
+    for notice in notices {
+        assert!(run.stderr.contains(notice["message"].as_str().unwrap()), "{notice}");
+    }
 }

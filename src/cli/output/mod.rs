@@ -2,7 +2,6 @@
 
 pub(super) mod markdown;
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};

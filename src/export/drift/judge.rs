@@ -22,7 +22,7 @@ use crate::upgrade::Definitions;
 
 pub(super) struct Judge<'a> {
     check: &'a DriftCheck<'a>,
-    state: &'a OwnState,
+    own: &'a OwnState,
     live: &'a Live,
     /// These two are needed only once something differs.
     definitions: OnceLock<Result<Definitions, String>>,
@@ -30,10 +30,10 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(check: &'a DriftCheck<'a>, state: &'a OwnState, live: &'a Live) -> Self {
+    pub fn new(check: &'a DriftCheck<'a>, own: &'a OwnState, live: &'a Live) -> Self {
         Self {
             check,
-            state,
+            own,
             live,
             definitions: OnceLock::new(),
             sensitive: OnceLock::new(),
@@ -41,12 +41,12 @@ impl<'a> Judge<'a> {
     }
 
     /// A release has an entry for each of its objects, after its own.
-    pub fn compare(&self, resource: &AppliedResource) -> Vec<Compared> {
+    pub fn compare(&self, resource: &AppliedResource<'_>) -> Vec<Compared> {
         let entry = self.entry(resource, resource.id.clone());
-        if let Some(doubt) = self.state.doubt_about(&resource.instance.provider) {
+        if let Some(doubt) = self.own.doubt_about(&resource.instance.provider) {
             return vec![entry.not_compared(doubt)];
         }
-        match (&resource.mapped, &resource.id) {
+        match (resource.mapped, &resource.id) {
             (Mapped::Untold(why), _) => vec![entry.not_compared(*why)],
             (Mapped::Object(applied), Some(id)) if WriteOnly::is_used(&resource.instance.attributes) => {
                 vec![self.compare_write_only(resource, applied, id)]
@@ -62,18 +62,18 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn entry(&self, resource: &AppliedResource, id: Option<ObjectId>) -> Compared {
+    fn entry(&self, resource: &AppliedResource<'_>, id: Option<ObjectId>) -> Compared {
         let (workspace, address) = (self.check.workspace, &resource.instance.address);
         let is_recorded = |id: &ObjectId| {
             workspace.addresses(id).contains(address) || workspace.member(id).is_some_and(|it| it.address == *address)
         };
         Compared {
             is_recorded: id.as_ref().is_some_and(is_recorded),
-            ..Compared::in_sync(&self.state.root, address, id)
+            ..Compared::in_sync(&self.own.root, address, id)
         }
     }
 
-    fn compare_object(&self, resource: &AppliedResource, applied: &Description, id: &ObjectId) -> Compared {
+    fn compare_object(&self, resource: &AppliedResource<'_>, applied: &Description, id: &ObjectId) -> Compared {
         let entry = self.entry(resource, Some(id.clone()));
         let object = match self.live.get(id, &applied.api_version) {
             Found::Present(object) => object,
@@ -119,7 +119,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn compare_write_only(&self, resource: &AppliedResource, applied: &Description, id: &ObjectId) -> Compared {
+    fn compare_write_only(&self, resource: &AppliedResource<'_>, applied: &Description, id: &ObjectId) -> Compared {
         let Found::Present(object) = self.live.get(id, &applied.api_version) else {
             return self.compare_object(resource, applied, id);
         };
@@ -144,7 +144,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn compare_release(&self, resource: &AppliedResource, applied: &ReleaseDescription, id: &ObjectId) -> Compared {
+    fn compare_release(&self, resource: &AppliedResource<'_>, applied: &ReleaseDescription, id: &ObjectId) -> Compared {
         let entry = self.entry(resource, Some(id.clone()));
         let object = match self.live.get(id, "") {
             Found::Present(object) => object,
@@ -178,7 +178,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn missing(&self, resource: &AppliedResource, entry: Compared, as_applied: &Value) -> Compared {
+    fn missing(&self, resource: &AppliedResource<'_>, entry: Compared, as_applied: &Value) -> Compared {
         Compared {
             verdict: DriftVerdict::Missing,
             yaml: self.yaml(resource, as_applied, &Value::Null),
@@ -187,9 +187,9 @@ impl<'a> Judge<'a> {
     }
 
     /// The root's code, and the paths of the resource's `ignore_changes`.
-    fn ignored_by(&self, resource: &AppliedResource) -> Result<(&Definitions, &[Vec<Selector>]), String> {
+    fn ignored_by(&self, resource: &AppliedResource<'_>) -> Result<(&Definitions, &[Vec<Selector>]), String> {
         let read = || {
-            let root = self.check.workspace.folder.join(&*self.state.root);
+            let root = self.check.workspace.folder.join(&*self.own.root);
             Definitions::read(&root)
                 .map_err(|error| format!("it differs, and the code that may give that away cannot be read: {error}"))
         };
@@ -216,13 +216,12 @@ impl<'a> Judge<'a> {
             .collect()
     }
 
-    fn yaml(&self, resource: &AppliedResource, before: &Value, after: &Value) -> YamlDiff {
+    fn yaml(&self, resource: &AppliedResource<'_>, before: &Value, after: &Value) -> YamlDiff {
         let known = self.sensitive.get_or_init(|| {
             let mut sensitive = self.check.workspace.sensitive.clone();
             sensitive.extend(&self.live.facts.sensitive);
             // A value that was rotated in the cluster is still a secret where the state has a copy of it.
-            for instance in self.state.file.instances(Mapped::may_hold_objects) {
-                let mapped = Mapped::of(&instance.address.resource_type, &instance.attributes);
+            for (_, mapped) in &self.own.state.resources {
                 let secret = mapped.description().filter(|it| it.id.is_secret());
                 secret
                     .and_then(Description::as_object)

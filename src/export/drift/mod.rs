@@ -40,9 +40,9 @@ pub struct DriftCheck<'a> {
 }
 
 /// One instance of a state, with the object that it describes.
-struct AppliedResource {
-    instance: Instance,
-    mapped: Mapped,
+struct AppliedResource<'a> {
+    instance: &'a Instance,
+    mapped: &'a Mapped,
     /// As the cluster has it.
     id: Option<ObjectId>,
     /// What the chart of a release has rendered.
@@ -71,17 +71,13 @@ impl DriftCheck<'_> {
         report
     }
 
-    async fn read_objects(&self, state: &OwnState, live: &mut Live) -> Vec<AppliedResource> {
-        let instances = state.file.instances(Mapped::may_hold_objects);
-        let described = instances.into_par_iter().filter(|it| !it.is_deposed).map(|instance| {
-            let mapped = Mapped::of(&instance.address.resource_type, &instance.attributes);
-            AppliedResource {
-                id: mapped.id().map(|id| live.settled(id)),
-                members: Vec::new(),
-                revision: None,
-                instance,
-                mapped,
-            }
+    async fn read_objects<'a>(&self, own: &'a OwnState, live: &mut Live) -> Vec<AppliedResource<'a>> {
+        let described = own.state.resources.iter().map(|(instance, mapped)| AppliedResource {
+            id: mapped.id().map(|id| live.settled(id)),
+            members: Vec::new(),
+            revision: None,
+            instance,
+            mapped,
         });
         let mut resources: Vec<_> = described.filter(|it| self.is_in_scope(it)).collect();
 
@@ -98,7 +94,7 @@ impl DriftCheck<'_> {
         resources
     }
 
-    fn is_in_scope(&self, resource: &AppliedResource) -> bool {
+    fn is_in_scope(&self, resource: &AppliedResource<'_>) -> bool {
         match (self.scope, &resource.id) {
             _ if matches!(resource.mapped, Mapped::Nothing) => false,
             (DriftScope::All, _) => true,
@@ -107,7 +103,7 @@ impl DriftCheck<'_> {
     }
 }
 
-impl AppliedResource {
+impl AppliedResource<'_> {
     async fn read_release(&mut self, live: &Live) {
         let (Some(described), Some(id)) = (self.mapped.release(), &self.id) else {
             return;

@@ -129,7 +129,7 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
             connection,
             asks_server,
         } => {
-            let plan = planning::verify(&folder.workspace, &connection, asks_server, &|_, _, _| {}).await;
+            let plan = planning::verify(&folder, &connection, asks_server, &|_, _, _| {}).await;
             let as_review = |plan: Verification| Review {
                 plan: Some(plan.clone()),
                 ..Review::of_plan(&plan)
@@ -142,9 +142,7 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
             cluster,
             may_init,
         } => Message::Checked(planning::status(&folder, connection.as_ref(), cluster, may_init, &progress).await),
-        Task::Adopt(folder, connection) => {
-            Message::StepEnded(planning::adopt_all(&folder.workspace, &connection).await)
-        }
+        Task::Adopt(folder, connection) => Message::StepEnded(planning::adopt_all(&folder, &connection).await),
     })
 }
 

@@ -10,17 +10,17 @@ use crate::source::{Cluster, Connection};
 use crate::status::{Checklist, StatusCheck};
 use crate::terraform::Terraform;
 use crate::verify::{Verification, Verifier};
-use crate::workspace::Workspace;
 
 pub async fn verify(
-    workspace: &Workspace,
+    folder: &Folder,
     connection: &Connection,
     asks_server: bool,
     progress: Progress<'_>,
 ) -> Result<Verification, String> {
     let terraform = &Terraform::default();
     let verifier = Verifier {
-        workspace,
+        workspace: &folder.workspace,
+        tools: &folder.request.tools,
         terraform,
         connection,
         asks_server,
@@ -39,7 +39,7 @@ pub async fn status(
     if let Some(problem) = &folder.problem {
         return Err(problem.clone());
     }
-    let (workspace, terraform, unconnected) = (&*folder.workspace, &Terraform::default(), Connection::default());
+    let (terraform, unconnected) = (&Terraform::default(), Connection::default());
     let check = StatusCheck::new(folder.request.clone(), terraform, connection.unwrap_or(&unconnected));
     let check = check.map_err(|error| error.to_string())?;
     let Some(connection) = connection else {
@@ -48,7 +48,8 @@ pub async fn status(
     };
     if may_init {
         let verifier = Verifier {
-            workspace,
+            workspace: &folder.workspace,
+            tools: &folder.request.tools,
             terraform,
             connection,
             asks_server: false,
@@ -64,9 +65,9 @@ pub async fn status(
 }
 
 /// For a user who has seen what it takes, and has said yes.
-pub async fn adopt_all(workspace: &Workspace, connection: &Connection) -> Result<String, String> {
+pub async fn adopt_all(folder: &Folder, connection: &Connection) -> Result<String, String> {
     let progress = &|_: &str, _, _| {};
-    let adoption = prepare_adoption(workspace, connection, progress).await?;
+    let adoption = prepare_adoption(folder, connection, progress).await?;
     match (adoption.steps().is_empty(), adoption.refusals.is_empty()) {
         (true, true) => Ok("There was nothing to adopt.".into()),
         (true, false) => Err(described(&adoption.refusals).join("\n")),
@@ -75,13 +76,14 @@ pub async fn adopt_all(workspace: &Workspace, connection: &Connection) -> Result
 }
 
 async fn prepare_adoption(
-    workspace: &Workspace,
+    folder: &Folder,
     connection: &Connection,
     progress: Progress<'_>,
 ) -> Result<Arc<Adoption>, String> {
     let terraform = &Terraform::default();
     let verifier = Verifier {
-        workspace,
+        workspace: &folder.workspace,
+        tools: &folder.request.tools,
         terraform,
         connection,
         asks_server: false,

@@ -9,7 +9,7 @@ use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Widget};
 use crate::config::{Action, Role};
 use crate::tui::layout::inside;
 use crate::tui::state::State;
-use crate::tui::text::{fit, sentence, span, wrap};
+use crate::tui::text::{fit, sentence, span};
 
 pub struct Canvas<'a> {
     pub state: &'a State,

@@ -11,7 +11,7 @@ use crate::config::{Action, BINDINGS, KeyScope, Role};
 use crate::export::secret_fields;
 use crate::tui::layout::Areas;
 use crate::tui::state::{BlockingJob, Check, Modal, ModulePage, Purpose, State};
-use crate::tui::text::{abridge, fit, wrap};
+use crate::tui::text::{abridge, fit};
 
 const MOST_STATUS_LINES: usize = 4;
 const GAP: &str = "  ";

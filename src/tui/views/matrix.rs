@@ -12,7 +12,7 @@ use crate::object::printable;
 use crate::tui::jobs::FoundModule;
 use crate::tui::layout::{Areas, inside};
 use crate::tui::state::{ModulePage, State, reads};
-use crate::tui::text::{abridge, fit, wrap};
+use crate::tui::text::{abridge, fit};
 
 const NARROWEST_COLUMN: usize = 12;
 /// Of one value, above the HCL.

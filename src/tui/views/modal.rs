@@ -11,7 +11,7 @@ use crate::config::{Action, Role};
 use crate::object::printable;
 use crate::tui::layout::{Areas, inside};
 use crate::tui::state::{Modal, Prompt, Purpose, TypedLine};
-use crate::tui::text::{fit, wrap};
+use crate::tui::text::fit;
 
 const COMPLETIONS: usize = 10;
 const WIDTH: u16 = 66;

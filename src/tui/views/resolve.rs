@@ -9,7 +9,7 @@ use crate::diagnostic::Level;
 use crate::tui::choices::{choice_lines, in_sight};
 use crate::tui::jobs::{Answer, Question};
 use crate::tui::layout::{Areas, inside, room};
-use crate::tui::text::{span, wrap};
+use crate::tui::text::span;
 
 pub fn draw(canvas: &mut Canvas<'_>, areas: &Areas, question: Option<&Question>) {
     let state = canvas.state;

@@ -10,7 +10,6 @@ use crate::tui::jobs::Review;
 use crate::tui::layout::{Areas, inside};
 use crate::tui::lead::lead_lines;
 use crate::tui::state::{State, View};
-use crate::tui::text::wrap;
 
 const TAG_WIDTH: usize = 9;
 

@@ -214,3 +214,48 @@ impl Claim {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn evidence(code: &str) -> Option<Evidence> {
+        let root = Root::of_texts(&[("main.tf", code)]);
+        let inventory = Inventory::of(Path::new(""), [&root].into_iter());
+        let claims = inventory.claims(&ObjectId::new("", "ConfigMap", "shop", "cart"));
+        claims.first().map(|claim| claim.evidence)
+    }
+
+    fn typed(name: &str, namespace: &str, more: &str) -> String {
+        let metadata = format!("metadata {{\nname = {name}\nnamespace = {namespace}\n}}");
+        format!("resource \"kubernetes_config_map\" \"a\" {{\n{more}\n{metadata}\n}}\n")
+    }
+
+    #[test]
+    fn a_block_claims_an_object_as_surely_as_its_literals_allow() {
+        let namespace = "resource \"kubernetes_namespace\" \"n\" {\nmetadata {\nname = \"shop\"\n}\n}\n";
+        let import = "import {\nto = kubernetes_config_map.a\nid = \"shop/cart\"\n}\n";
+        let heredoc = "resource \"kubectl_manifest\" \"a\" {\nyaml_body = <<Y\napiVersion: v1\nkind: ConfigMap\n\
+                       metadata: {name: cart, namespace: shop}\nY\n}\n";
+        let (cart, shop) = ("\"cart\"", "\"shop\"");
+        for (code, wanted) in [
+            (typed(cart, shop, ""), Some(Evidence::Literals)),
+            (heredoc.into(), Some(Evidence::Literals)),
+            (
+                typed(cart, "kubernetes_namespace.n.id", "") + namespace,
+                Some(Evidence::Literals),
+            ),
+            (typed(cart, "var.namespace", ""), Some(Evidence::Likely)),
+            (typed(cart, shop, "provider = kubernetes.other"), Some(Evidence::Likely)),
+            (
+                typed("each.key", shop, "for_each = toset([\"cart\"])"),
+                Some(Evidence::Likely),
+            ),
+            (typed("var.name", shop, "") + import, Some(Evidence::Import)),
+            (typed("each.key", shop, "for_each = toset([\"till\"])"), None),
+            (typed(cart, "\"other\"", ""), None),
+        ] {
+            assert_eq!(evidence(&code), wanted, "{code}");
+        }
+    }
+}
