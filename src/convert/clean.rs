@@ -1,7 +1,8 @@
 //! Deciding which fields are the user's to write, and stating why each of the others is not.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::evidence::Authorship;
@@ -106,8 +107,8 @@ pub(super) fn clean(
         },
         evidence,
         decisions: &decisions,
-        omitted: HashMap::new(),
-        hollow: HashSet::new(),
+        omitted: HashMap::default(),
+        hollow: HashSet::default(),
         in_atomic_maps: Vec::new(),
         left_and_needed: Vec::new(),
         findings,

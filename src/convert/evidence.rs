@@ -1,7 +1,6 @@
 //! Who set each field of a stored object, from its field managers and kubectl's last-applied annotation.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::compare::pair_items;
@@ -71,7 +70,7 @@ impl<'a> Authorship<'a> {
     /// Judges every field as if nobody had written it out.
     pub fn without_intent(object: &'a Object) -> Self {
         Self {
-            deliberate: HashSet::new(),
+            deliberate: HashSet::default(),
             ..Self::of(object, &|| Some(Value::Null))
         }
     }

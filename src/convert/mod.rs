@@ -33,7 +33,7 @@ mod typed;
 mod unowned;
 mod users_variables;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ pub use users_variables::UsersVariables;
 
 use crate::config::Settings;
 use crate::diagnostic::{Code, Decisions, Diagnostic, Level, ObjectDecisions, Omission, Reason};
-use crate::hcl::{self, Node, Printed};
+use crate::hcl::{Node, Printed};
 use crate::object::{FieldPath, Object, ObjectId, Part};
 use crate::provider::{Form, Provider};
 use crate::schema::Schema;
@@ -292,27 +292,21 @@ impl Draft {
             } else {
                 resource.into_block()
             };
-            let printed = hcl::print(&Node {
-                comment: self.comment.take(),
-                ..node
-            });
             if !blocks.is_empty() {
                 hcl.text.push('\n');
-                hcl.fields.push(None);
+                hcl.fields.extend((!style.without_line_map).then_some(None));
             }
-            blocks.push((address, hcl.text.len()..hcl.text.len() + printed.text.len()));
-            hcl.text.push_str(&printed.text);
-            hcl.fields.extend(printed.fields);
+            let (start, comment) = (hcl.text.len(), self.comment.take());
+            hcl.append(&Node { comment, ..node }, !style.without_line_map);
+            blocks.push((address, start..hcl.text.len()));
         }
-        if style.without_line_map {
-            hcl.fields = Vec::new();
-        }
+        hcl.text.shrink_to_fit();
         self.conversion
     }
 }
 
 /// The fields that a live object would have even if nobody had asked for them, each with the reason.
-pub fn unasked_fields(object: &Object, facts: &Facts) -> HashMap<FieldPath, Reason> {
+pub fn unasked_fields(object: &Object, facts: &Facts) -> foldhash::HashMap<FieldPath, Reason> {
     let schema = facts.schema(object).unwrap_or(Schema::unknown());
     clean::clean(
         object,

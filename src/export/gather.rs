@@ -1,5 +1,6 @@
 //! Reading what a selection asks for from a source.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeSet, HashSet};
 
 use futures::StreamExt;
@@ -7,7 +8,7 @@ use futures::StreamExt;
 use super::facts::learn_facts;
 use super::gathered::{Gathered, Judgement, Unreadable, Untaken};
 use super::listed::Listed;
-use super::reads::{How, perform_all, read_neighbours, reads};
+use super::reads::{How, Read, perform_all, read_neighbours, reads};
 use super::{ExportError, Progress};
 use crate::object::{ObjectId, group_of};
 use crate::ownership::Owners;
@@ -38,25 +39,26 @@ pub async fn gather(
     owners: &Owners,
     progress: Progress<'_>,
 ) -> Result<Gathered, ExportError> {
-    let mut gathered = Gathered::knowing(owners);
+    let known = std::future::ready(owners);
+    let (gathered, _) = gather_while(known, source, discovery, selection, recorded, progress).await?;
+    Ok(gathered)
+}
+
+/// The same, while the states are still being read. Gives the owners back.
+pub(super) async fn gather_while<O: Borrow<Owners>>(
+    finding_owners: impl Future<Output = O>,
+    source: &Source,
+    discovery: &Discovery,
+    selection: &Selection,
+    recorded: &[&ObjectId],
+    progress: Progress<'_>,
+) -> Result<(Gathered, O), ExportError> {
+    let mut gathered = Gathered::default();
     gathered.note_dead_apis(selection, discovery)?;
     let reads = reads(selection, discovery)?;
-    let mut answers = perform_all(source, &reads).enumerate();
-    let mut found = Listed::default();
-    while let Some((done, (read, answer))) = answers.next().await {
-        progress(&format!("reading {}", read.kind.resource()), done + 1, reads.len());
-        match (answer, &read.how) {
-            (Ok((_, count)), How::Count(reason)) => *gathered.unlisted.entry(*reason).or_default() += count,
-            (Ok((objects, _)), _) => {
-                objects.iter().for_each(|object| gathered.facts.learn(object));
-                found.add(read, objects);
-            }
-            (Err(error), _) => {
-                found.add_failure(read);
-                gathered.could_not_read(read.kind, read.namespace, error)?;
-            }
-        }
-    }
+    let (found_owners, found) = tokio::join!(finding_owners, gathered.list(source, &reads, progress));
+    let (owners, found) = (found_owners.borrow(), found?);
+    gathered.facts.tools = owners.tools.clone();
     for read in reads
         .iter()
         .filter(|read| matches!(read.how, How::List { .. } | How::Sift { .. }))
@@ -101,10 +103,35 @@ pub async fn gather(
         skipped = gathered.skipped.len(),
         "gathered"
     );
-    Ok(gathered)
+    Ok((gathered, found_owners))
 }
 
 impl Gathered {
+    async fn list<'a>(
+        &mut self,
+        source: &'a Source,
+        reads: &'a BTreeSet<Read<'a>>,
+        progress: Progress<'_>,
+    ) -> Result<Listed<'a>, ExportError> {
+        let mut answers = perform_all(source, reads).enumerate();
+        let mut found = Listed::default();
+        while let Some((done, (read, answer))) = answers.next().await {
+            progress(&format!("reading {}", read.kind.resource()), done + 1, reads.len());
+            match (answer, &read.how) {
+                (Ok((_, count)), How::Count(reason)) => *self.unlisted.entry(*reason).or_default() += count,
+                (Ok((objects, _)), _) => {
+                    objects.iter().for_each(|object| self.facts.learn(object));
+                    found.add(read, objects);
+                }
+                (Err(error), _) => {
+                    found.add_failure(read);
+                    self.could_not_read(read.kind, read.namespace, error)?;
+                }
+            }
+        }
+        Ok(found)
+    }
+
     fn note_dead_apis(&mut self, selection: &Selection, discovery: &Discovery) -> Result<(), ExportError> {
         let whole_queries = selection.queries.iter().filter(|query| query.targets.is_empty());
         let exclusions: Vec<_> = whole_queries.map(Query::exclusions).collect::<Result<_, _>>()?;

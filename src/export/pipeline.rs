@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::drift::{DriftCheck, DriftScope};
 use super::facts::check_cluster;
-use super::gather::gather;
+use super::gather::gather_while;
 use super::gathered::{Gathered, Untaken};
 use super::job::{Job, Outcome};
 use super::live::Live;
@@ -161,9 +161,7 @@ impl Request {
         progress("discovering kinds", 0, 0);
         let (discovery, cluster) = tokio::join!(source.kinds(), cluster_mark(source));
         let discovery = discovery?;
-        progress("reading the states", 0, 0);
-        let owners = self.owners(source, &discovery).await;
-        let (selection, mut gathered) = self.read(source, &discovery, selection, &owners, progress).await?;
+        let (selection, mut gathered, owners) = self.read(source, &discovery, selection, progress).await?;
         progress("comparing with the state", 0, 0);
         self.find_drift(source, &discovery, &owners, &mut gathered).await;
         self.decide_named_charts(&gathered);
@@ -221,15 +219,14 @@ impl Request {
         query
     }
 
-    /// Gives the selection as it is to be recorded, and what it takes.
+    /// Gives the selection as it is to be recorded, what it takes, and who holds what.
     async fn read(
         &self,
         source: &Source,
         discovery: &Discovery,
         asked: Selection,
-        owners: &Owners,
         progress: Progress<'_>,
-    ) -> Result<(Selection, Gathered), ExportError> {
+    ) -> Result<(Selection, Gathered, Owners), ExportError> {
         let exclusions = Patterns::new(&self.exceptions.exclude)?;
         let covering = |id: &ObjectId| {
             discovery
@@ -246,7 +243,8 @@ impl Request {
         let mut selection = Selection { queries, objects };
 
         let recorded: Vec<_> = self.workspace.held().collect();
-        let mut gathered = gather(source, discovery, &selection, &recorded, owners, progress).await?;
+        let owners = self.owners(source, discovery);
+        let (mut gathered, owners) = gather_while(owners, source, discovery, &selection, &recorded, progress).await?;
         keep_served_versions(&mut gathered, &self.workspace, source, discovery).await?;
         gathered
             .used_patterns
@@ -275,7 +273,7 @@ impl Request {
         selection
             .objects
             .retain(|id| (gathered.only_marked.contains(id) || is_unread(id)) && !self.workspace.holds(id));
-        Ok((selection, gathered))
+        Ok((selection, gathered, owners))
     }
 
     async fn decided_and_absent(&self, source: &Source, discovery: &Discovery, gathered: &Gathered) -> Vec<ObjectId> {

@@ -20,9 +20,25 @@ pub struct Printed {
 
 /// Prints a block or an attribute, or a bare value if it has no name.
 pub fn print(node: &Node) -> Printed {
-    let mut out = Printed::default();
-    out.sequence(std::slice::from_ref(node), 0, Within::Body);
-    out
+    let mut printed = Printed::default();
+    printed.append(node, true);
+    printed
+}
+
+impl Printed {
+    /// Adds the lines of a node. The map of lines takes more time and memory than the text, so it is optional.
+    pub fn append(&mut self, node: &Node, maps_lines: bool) {
+        let mut printer = Printer {
+            text: &mut self.text,
+            fields: maps_lines.then_some(&mut self.fields),
+        };
+        printer.sequence(std::slice::from_ref(node), 0, Within::Body);
+    }
+}
+
+struct Printer<'a> {
+    text: &'a mut String,
+    fields: Option<&'a mut Vec<Option<FieldPath>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,14 +102,16 @@ fn inline_list(items: &[Node]) -> Option<String> {
     Some(line + "]")
 }
 
-impl Printed {
+impl Printer<'_> {
     fn line(&mut self, depth: usize, parts: &[&str], field: Option<&FieldPath>) {
         if parts.iter().any(|part| !part.is_empty()) {
-            self.text.extend(std::iter::repeat_n("  ", depth));
+            (0..depth).for_each(|_| self.text.push_str("  "));
         }
         self.text.extend(parts.iter().copied());
         self.text.push('\n');
-        self.fields.push(field.cloned());
+        if let Some(fields) = &mut self.fields {
+            fields.push(field.cloned());
+        }
     }
 
     fn sequence(&mut self, nodes: &[Node], depth: usize, within: Within) {

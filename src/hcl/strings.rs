@@ -80,11 +80,11 @@ pub(super) fn heredoc_marker(text: &str) -> Option<String> {
     let mut lines = text.lines().filter(|line| !line.is_empty());
     // Terraform strips the indentation that all lines share, by graphemes, but leaves blank lines alone.
     let joins_indentation = |line: &str| {
-        let start: String = line.chars().take_while(|c| c.is_whitespace()).collect();
+        let indentation = line.len() - line.trim_start().len();
         !line.is_ascii()
             && !format!(" {line}")
                 .grapheme_indices(true)
-                .any(|(at, _)| at == start.len() + 1)
+                .any(|(at, _)| at == indentation + 1)
     };
     let exact = lines
         .clone()

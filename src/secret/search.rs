@@ -10,8 +10,8 @@ const FLAGS_PER_PATTERN: usize = 64;
 pub(super) struct Search {
     /// Sorted, so that those which a text starts with are found by bisection.
     patterns: Vec<String>,
-    /// By the hash of its first bytes, whether a pattern may start at a place.
-    may_start: Vec<bool>,
+    /// By the hash of its first bytes, whether a pattern may start at a place. One bit each, to stay in the cache.
+    may_start: Vec<u64>,
 }
 
 impl Search {
@@ -19,10 +19,11 @@ impl Search {
         patterns.retain(|pattern| pattern.len() >= SHORTEST_PATTERN);
         patterns.sort_unstable();
         patterns.dedup();
-        let mut may_start = vec![false; (patterns.len() * FLAGS_PER_PATTERN).next_power_of_two()];
-        let flag_count = may_start.len();
-        for start in patterns.iter().filter_map(|pattern| pattern.as_bytes().first_chunk()) {
-            may_start[flag_of(start, flag_count)] = true;
+        let mut may_start = vec![0; (patterns.len() * FLAGS_PER_PATTERN).div_ceil(64).next_power_of_two()];
+        for pattern in &patterns {
+            let start = pattern.bytes().take(SHORTEST_PATTERN).fold(0, with_next_byte);
+            let (word, bit) = flag_of(start, may_start.len());
+            may_start[word] |= bit;
         }
         Self { patterns, may_start }
     }
@@ -52,10 +53,13 @@ impl Search {
 
     /// The offsets at which a pattern may start.
     fn candidates(&self, text: &str) -> impl Iterator<Item = usize> {
-        let starts = text.as_bytes().array_windows().enumerate();
-        starts
-            .filter(|(_, start)| self.may_start[flag_of(start, self.may_start.len())])
-            .map(|(offset, _)| offset)
+        let mut window = 0;
+        text.bytes().enumerate().filter_map(move |(offset, byte)| {
+            window = with_next_byte(window, byte);
+            let (word, bit) = flag_of(window, self.may_start.len());
+            let is_flagged = self.may_start[word] & bit != 0;
+            is_flagged.then(|| (offset + 1).checked_sub(SHORTEST_PATTERN))?
+        })
     }
 
     fn longest_prefix_of(&self, mut text: &[u8]) -> Option<&str> {
@@ -73,13 +77,16 @@ impl Search {
     }
 }
 
-/// `flag_count` is a power of two.
-fn flag_of(start: &[u8; SHORTEST_PATTERN], flag_count: usize) -> usize {
+/// The last `SHORTEST_PATTERN` bytes of a text, as one number.
+fn with_next_byte(window: u64, byte: u8) -> u64 {
+    (window << 8 | u64::from(byte)) & ((1 << (8 * SHORTEST_PATTERN)) - 1)
+}
+
+/// The position of a word of flags, and one bit in it. `word_count` is a power of two.
+fn flag_of(window: u64, word_count: usize) -> (usize, u64) {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mut bytes = [0; 8];
-    bytes[..SHORTEST_PATTERN].copy_from_slice(start);
-    let hash = u64::from_le_bytes(bytes).wrapping_mul(GOLDEN_RATIO) >> 32;
-    hash as usize & (flag_count - 1)
+    let hash = window.wrapping_mul(GOLDEN_RATIO);
+    ((hash >> 26) as usize & (word_count - 1), 1 << (hash >> 58))
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! An object of the cluster, with what a comparison asks about its fields.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
 use crate::compare::{Comparison, Difference};
 use crate::convert::{Facts, unasked_fields};
@@ -16,7 +15,7 @@ pub struct LiveObject<'a> {
     pub claims: Claims<'a>,
     pub schema: Schema<'a>,
     /// Most objects never need it.
-    unasked: OnceCell<HashMap<FieldPath, Reason>>,
+    unasked: OnceCell<foldhash::HashMap<FieldPath, Reason>>,
 }
 
 impl<'a> LiveObject<'a> {

@@ -11,6 +11,7 @@ mod live_object;
 mod parts;
 mod release;
 mod shown;
+mod wording;
 mod write_only;
 
 pub use applied::MappedState;
@@ -21,3 +22,4 @@ pub use given_away::{given_away, ignored_attributes};
 pub use live_object::{LiveObject, is_bookkeeping};
 pub use release::ReleaseDescription;
 pub use shown::{Hidden, YamlDiff};
+pub use wording::{subject_of, tally};

@@ -1,11 +1,12 @@
 //! The one parser of states. What it says of a faulty one never quotes it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::Read;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -63,6 +64,37 @@ pub struct StateFile {
     pub serial: u64,
     pub(super) resources: Vec<Box<RawValue>>,
     pub(super) rest: Fields,
+}
+
+/// A state's text in pieces, from one pass over it. `flatten` cannot keep raw values.
+#[derive(Default)]
+struct Parts {
+    resources: Vec<Box<RawValue>>,
+    rest: Fields,
+}
+
+impl<'de> Deserialize<'de> for Parts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Parts {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a state")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "resources" => self.resources = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                _ => drop(self.rest.insert(key, map.next_value()?)),
+            }
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Deserialize)]
@@ -136,9 +168,7 @@ impl StateFile {
             return Err(StateFault::Empty);
         }
         let broken = |error| why_unreadable(&text, error);
-        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(&text).map_err(broken)?;
-        let resources = fields.remove("resources").map_or("[]", RawValue::get);
-        let rest: Fields = fields.into_iter().map(|(key, value)| (key, value.to_owned())).collect();
+        let Parts { resources, rest } = serde_json::from_str(&text).map_err(broken)?;
         let state = serde_json::to_value(&rest)
             .and_then(Envelope::deserialize)
             .map_err(broken)?;
@@ -151,8 +181,6 @@ impl StateFile {
             None => return Err(StateFault::NoState),
         }
 
-        let resources: Option<Vec<Box<RawValue>>> = serde_json::from_str(resources).map_err(broken)?;
-        let resources = resources.unwrap_or_default();
         let check_shape = |resource: &str| serde_json::from_str::<StoredResource<'_>>(resource).map(drop);
         resources
             .par_iter()

@@ -1,13 +1,11 @@
 //! What an apply would do to one resource, in words and in JSON.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::diagnostic::{Code, Diagnostic, described};
 use crate::object::{FieldPath, ObjectId, at_most, identified, some_of};
-use crate::sides::YamlDiff;
+use crate::sides::{YamlDiff, subject_of, tally};
 use crate::terraform::{Action, Address, ResourceChange};
 
 /// The diff has the others.
@@ -95,14 +93,7 @@ impl Verdict {
 
 /// How many resources have each verdict, a line for each.
 pub fn count_verdicts(verified: &[Verified]) -> Vec<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    verified
-        .iter()
-        .for_each(|entry| *counts.entry(entry.verdict).or_default() += 1);
-    counts
-        .iter()
-        .map(|(verdict, count)| format!("{count:>6}  {}", verdict.counted()))
-        .collect()
+    tally(verified.iter().map(|it| it.verdict), Verdict::counted)
 }
 
 impl Verification {
@@ -212,14 +203,8 @@ impl Verified {
         self.verdict > Verdict::StateOnly || !self.troubles.is_empty() || !self.drift_left.is_empty()
     }
 
-    /// The object, with the address unless an export chose that.
     pub fn subject(&self) -> String {
-        let address = format!("{}{}", self.root, self.address);
-        match &self.object {
-            Some(id) if self.is_recorded => id.to_string(),
-            Some(id) => format!("{id} ({address})"),
-            None => address,
-        }
+        subject_of(&self.root, &self.address, self.object.as_ref(), self.is_recorded)
     }
 
     /// What an apply would do, as the end of a sentence about the subject.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::block_key::BlockKey;
 use crate::object::ObjectId;
@@ -20,8 +19,13 @@ pub(super) struct Base(BTreeMap<String, String>);
 impl Base {
     /// Git takes changes of neighbouring lines for a conflict, so a blank line stands between the entries.
     pub fn to_text(&self) -> String {
-        let line = |(key, text): (&String, &String)| format!("  {}: {}", Value::from(&**key), Value::from(&**text));
-        format!("{{\n{}\n}}\n", Vec::from_iter(self.0.iter().map(line)).join(",\n\n"))
+        let as_json = |text: &String| serde_json::to_string(text).unwrap_or_default();
+        let mut lines = String::from("{\n");
+        for (position, (key, text)) in self.0.iter().enumerate() {
+            let gap = if position == 0 { "" } else { ",\n\n" };
+            lines.extend([gap, "  ", &as_json(key), ": ", &as_json(text)]);
+        }
+        lines + "\n}\n"
     }
 
     pub fn has(&self, key: &str) -> bool {

@@ -91,6 +91,9 @@ impl Stored {
 
     /// As `record_files`, for the base.
     pub fn base_files(&self, [last, next]: [&Base; 2], addition: Option<&str>) -> Vec<FileChange> {
+        if self.additions.is_empty() && addition.is_none() {
+            return vec![self.change(BASE.into(), Some(next.to_text()))];
+        }
         let mut main = next.clone();
         let mut parts: Vec<_> = self
             .additions

@@ -66,6 +66,7 @@ def files(large: Path | None) -> None:
     row("convert 100,000 objects, against 10,000", many, few)
     row("merge 20,000 changed keys, against 2,000", merge_changed_keys(20_000), merge_changed_keys(2_000))
     row("label 20,000 colliding names, against 2,000", label_colliding(20_000), label_colliding(2_000))
+    row("read back a Secret of 20,000 keys, against 2,000", read_back_secret(20_000), read_back_secret(2_000))
     print(f"| upgrade a root of 2,000 resources | {upgrade(2_000):.3f} s | | |", flush=True)
 
 
@@ -83,6 +84,14 @@ def merge_changed_keys(count: int) -> float:
     block.write_text(block.read_text().replace('"base"', '"disk"'))
     convert = f"sh -c '{LANDFALL} convert -f input.json -o merged; test $? = 3'"
     return seconds(convert, prepare="sh -c 'rm -rf merged; cp -r edited merged'")
+
+
+def read_back_secret(count: int) -> float:
+    """The warm-up writes the folder, and each timed run reads it."""
+    values = {f"key-{number}": f"Xk7pQ2m9z{number}\nsecond line\n" for number in range(count)}
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "large"}, "stringData": values}
+    Path("secret.json").write_text(json.dumps(secret))
+    return seconds(f"{LANDFALL} convert -f secret.json -o secret-{count}")
 
 
 def label_colliding(count: int) -> float:

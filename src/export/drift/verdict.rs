@@ -1,6 +1,5 @@
 //! Whether the cluster has moved from what was applied, object by object, in words and in JSON.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -8,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::diagnostic::Diagnostic;
 use crate::object::{Object, ObjectId, at_most, identified};
-use crate::sides::{DriftedField, YamlDiff};
+use crate::sides::{DriftedField, YamlDiff, subject_of, tally};
 use crate::terraform::Address;
 
 /// The diff has the others.
@@ -74,12 +73,7 @@ impl DriftReport {
 
     /// How many objects have each verdict, a line for each.
     pub fn counts(&self) -> Vec<String> {
-        let mut counts = BTreeMap::<_, usize>::new();
-        for compared in &self.objects {
-            *counts.entry(compared.verdict).or_default() += 1;
-        }
-        let line = |(verdict, count): (DriftVerdict, usize)| format!("{count:>6}  {}", verdict.words());
-        counts.into_iter().map(line).collect()
+        tally(self.objects.iter().map(|it| it.verdict), DriftVerdict::words)
     }
 
     pub fn objects_as_json(&self) -> Value {
@@ -124,14 +118,8 @@ impl Compared {
         }
     }
 
-    /// The object, with the address unless an export chose that.
     pub fn subject(&self) -> String {
-        let address = format!("{}{}", self.root, self.address);
-        match &self.object {
-            Some(id) if self.is_recorded => id.to_string(),
-            Some(id) => format!("{id} ({address})"),
-            None => address,
-        }
+        subject_of(&self.root, &self.address, self.object.as_ref(), self.is_recorded)
     }
 
     /// The end of a sentence about the subject.

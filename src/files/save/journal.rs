@@ -1,8 +1,9 @@
 //! The list of what a committed save changes, from which it can be completed or undone. Every step can be repeated.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufWriter};
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -16,34 +17,34 @@ const FILE: &str = "journal.json";
 const GUARD: &str = "landfall-incomplete.tf";
 const GUARD_TEXT: &str = "A save was interrupted. Run landfall in this folder again, and it settles the save.\n";
 
-pub(super) struct Journal {
+pub(super) struct Journal<'a> {
     folder: PathBuf,
     /// Holds the journal, and each new file under its position until it is moved into place.
     committed: PathBuf,
-    steps: Vec<JournalEntry>,
+    steps: Vec<JournalEntry<'a>>,
 }
 
 /// `None` is a file that is not there.
 #[derive(Serialize, Deserialize)]
-struct JournalEntry {
+struct JournalEntry<'a> {
     path: String,
-    before: Option<String>,
-    after: Option<String>,
+    before: Option<Cow<'a, str>>,
+    after: Option<Cow<'a, str>>,
 }
 
-impl JournalEntry {
+impl JournalEntry<'_> {
     fn writes(&self) -> bool {
         self.after.is_some()
     }
 }
 
-impl Journal {
+impl<'a> Journal<'a> {
     /// `committed` is where the staging folder will be once the save is committed.
-    pub fn new(folder: &Path, committed: &Path, changed: &[&FileChange]) -> Self {
-        let step = |change: &&FileChange| JournalEntry {
+    pub fn new(folder: &Path, committed: &Path, changed: &[&'a FileChange]) -> Self {
+        let step = |change: &&'a FileChange| JournalEntry {
             path: change.path.clone(),
-            before: change.before.clone(),
-            after: change.after.clone(),
+            before: change.before.as_deref().map(Cow::from),
+            after: change.after.as_deref().map(Cow::from),
         };
         Self {
             folder: folder.into(),
@@ -54,15 +55,15 @@ impl Journal {
 
     pub fn write(&self, staging: &Path) -> io::Result<()> {
         // It may hold secret values.
-        let mut file = create_file(&staging.join(FILE), true)?;
-        file.write_all(&serde_json::to_vec(&self.steps)?)?;
-        file.sync_all()
+        let mut file = BufWriter::with_capacity(1 << 16, create_file(&staging.join(FILE), true)?);
+        serde_json::to_writer(&mut file, &self.steps)?;
+        file.into_inner()?.sync_all()
     }
 
     pub fn read(folder: &Path, committed: &Path) -> Result<Option<Self>, FileError> {
         let path = committed.join(FILE);
         let Some(text) = read(&path)? else { return Ok(None) };
-        let steps = serde_json::from_str::<Vec<JournalEntry>>(&text)
+        let steps = serde_json::from_str::<Vec<JournalEntry<'_>>>(&text)
             .ok()
             .filter(|steps| steps.iter().all(|step| may_be_written(&step.path)));
         let steps = steps.ok_or(FileError::Damaged {
@@ -82,7 +83,7 @@ impl Journal {
         for (position, step) in self.steps.iter().enumerate() {
             let path = self.folder.join(&step.path);
             let is_waiting = !step.writes() || self.staged(position).exists();
-            let is_edited = ![&step.before, &step.after].contains(&&read(&path)?);
+            let is_edited = ![&step.before, &step.after].contains(&&read(&path)?.map(Cow::from));
             if is_edited {
                 (if is_waiting { &mut waiting } else { &mut placed }).push(step.path.as_str());
             }
@@ -111,8 +112,8 @@ impl Journal {
         for JournalEntry { path, before, after } in &self.steps {
             let path = self.folder.join(path);
             match before {
-                _ if fs::read_to_string(&path).ok() != *after => {}
-                Some(text) => fs::write(path, text)?,
+                _ if fs::read_to_string(&path).ok().as_deref() != after.as_deref() => {}
+                Some(text) => fs::write(path, text.as_bytes())?,
                 None => fs::remove_file(path)?,
             }
         }

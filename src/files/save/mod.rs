@@ -177,7 +177,7 @@ fn lock(folder: &Path) -> Result<File, FileError> {
     }
 }
 
-fn stage(folder: &Path, staging: &Path, changed: &[&FileChange], journal: &Journal) -> io::Result<()> {
+fn stage(folder: &Path, staging: &Path, changed: &[&FileChange], journal: &Journal<'_>) -> io::Result<()> {
     // Staged files can hold secrets, so git is told of them before there are any.
     fs::write(staging.with_file_name(".gitignore"), ignore_rules(folder, changed))?;
     if staging.exists() {

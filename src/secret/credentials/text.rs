@@ -1,7 +1,7 @@
 //! Finding credentials by the ways in which people write them into text.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
@@ -10,17 +10,32 @@ use super::names::{hints_at_a_credential, is_credential, is_literal};
 use crate::secret::words::reads_as_words;
 
 /// Ways to give a value a name. One that has no group for the name is a password.
-const NAMED: [&str; 5] = [
+static NAMED: [Pattern; 5] = [
     // `NAME: VALUE`, `NAME=VALUE`, `NAME => VALUE` and `<NAME>VALUE`, as in config files, queries and connection strings.
-    r#"(?i-u)(?<name>[\w.-]*(?:pass|pwd|token|secret|key|credentials|auth)[\w.-]*)(?:["']?[ \t]*(?:=>|[:=])[ \t]*["']?|>)(?u)(?<value>[^\s"',;&<]+)"#,
+    Pattern::new(
+        &["pass", "pwd", "token", "secret", "key", "credentials", "auth"],
+        r#"(?i-u)(?<name>[\w.-]*(?:pass|pwd|token|secret|key|credentials|auth)[\w.-]*)(?:["']?[ \t]*(?:=>|[:=])[ \t]*["']?|>)(?u)(?<value>[^\s"',;&<]+)"#,
+    ),
     // `--NAME VALUE` in a command, and the directives of Redis.
-    r#"(?:--(?<name>[a-z][a-z.-]*)|requirepass|masterauth) +["']?(?<value>[^\s"'\\;|&-][^\s"']*)"#,
+    Pattern::new(
+        &["--", "requirepass", "masterauth"],
+        r#"(?:--(?<name>[a-z][a-z.-]*)|requirepass|masterauth) +["']?(?<value>[^\s"'\\;|&-][^\s"']*)"#,
+    ),
     // A variable of a container, in YAML.
-    r#"name: ["']?(?<name>[A-Za-z0-9_]+)["']?\r?\n[ \t]*value: ["']?(?<value>[^\s"']+)"#,
+    Pattern::new(
+        &["value: "],
+        r#"name: ["']?(?<name>[A-Za-z0-9_]+)["']?\r?\n[ \t]*value: ["']?(?<value>[^\s"']+)"#,
+    ),
     // YAML with the value on the next line.
-    r"(?i-u:(?<name>password|token|secret|apikey)): [|>]-?\r?\n[ \t]+(?<value>\S+)",
+    Pattern::new(
+        &["password: ", "token: ", "secret: ", "apikey: "],
+        r"(?i-u:(?<name>password|token|secret|apikey)): [|>]-?\r?\n[ \t]+(?<value>\S+)",
+    ),
     // SQL.
-    r"(?:PASSWORD|IDENTIFIED BY) '(?<value>[^'\n]+)'",
+    Pattern::new(
+        &["password '", "identified by '"],
+        r"(?:PASSWORD|IDENTIFIED BY) '(?<value>[^'\n]+)'",
+    ),
 ];
 
 /// Credentials that need no name. Each has its value in its only group.
@@ -37,32 +52,70 @@ const SHAPES: &[&str] = &[
     r"hooks\.slack\.com/services/([A-Za-z0-9/]{16,})",
 ];
 
+/// Each shape has one of these, in lower case.
+const SIGNS_OF_SHAPES: &[&str] = &[
+    "@",
+    "-----begin ",
+    "curl ",
+    "\"auth\"",
+    "bearer ",
+    "basic ",
+    "eyj",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "xox",
+    "sk_live_",
+    "hooks.slack",
+];
+static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| compile(&SHAPES.join("|")));
+
 /// PEM in base64, which starts as `-----BEGIN` does.
-const ENCODED_PEM: &str = "LS0tLS1CRUdJTi[A-Za-z0-9+/]+=*";
+static ENCODED_PEM: Pattern = Pattern::new(&["ls0tls1crudjti"], "LS0tLS1CRUdJTi[A-Za-z0-9+/]+=*");
 
 /// A Secret in YAML or in JSON, by its kind and by its values.
-const SECRET_MANIFEST: [&str; 2] = [
-    r#"(?m)(?:^|[\s{,])"?kind"?: ?"?Secret"?\s*(?:$|,)"#,
-    r#"(?m)(?:^|[\s{,])"?(?:data|stringData)"?:"#,
-];
+static SECRET_MANIFEST: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        r#"(?m)(?:^|[\s{,])"?kind"?: ?"?Secret"?\s*(?:$|,)"#,
+        r#"(?m)(?:^|[\s{,])"?(?:data|stringData)"?:"#,
+    ]
+    .map(compile)
+});
 
-struct Patterns {
-    named: [Regex; 5],
-    shapes: Regex,
-    encoded_pem: Regex,
-    secret_manifest: [Regex; 2],
+/// Compiling them all takes longer than converting a small file, and few texts need any.
+struct Pattern {
+    /// Each match has one of these, in lower case.
+    signs: &'static [&'static str],
+    source: &'static str,
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    const fn new(signs: &'static [&'static str], source: &'static str) -> Self {
+        Self {
+            signs,
+            source,
+            compiled: OnceLock::new(),
+        }
+    }
+
+    /// `None` where it cannot match the text, which is given in lower case.
+    fn for_text(&self, lower_case: &str) -> Option<&Regex> {
+        has_a_sign(lower_case, self.signs).then(|| self.compiled.get_or_init(|| compile(self.source)))
+    }
+}
+
+fn has_a_sign(lower_case: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| lower_case.contains(sign))
 }
 
 #[expect(clippy::unwrap_used, reason = "the patterns are constants")]
-static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
-    let compile = |pattern: &str| Regex::new(pattern).unwrap();
-    Patterns {
-        named: NAMED.map(compile),
-        shapes: compile(&SHAPES.join("|")),
-        encoded_pem: compile(ENCODED_PEM),
-        secret_manifest: SECRET_MANIFEST.map(compile),
-    }
-});
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).unwrap()
+}
 
 /// No credential that is written inside a text leaves it shorter.
 const SHORTEST_TEXT: usize = 7;
@@ -72,13 +125,15 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
     if text.len() < SHORTEST_TEXT {
         return Vec::new();
     }
-    let mut found = Vec::new();
-    for captures in PATTERNS.named.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+    let (lower_case, mut found) = (text.to_ascii_lowercase(), Vec::new());
+    let named = NAMED.iter().filter_map(|pattern| pattern.for_text(&lower_case));
+    for captures in named.flat_map(|pattern| pattern.captures_iter(text)) {
         let name = captures.name("name").map_or("password", |name| name.as_str());
         let value = captures.name("value");
         found.extend(value.filter(|value| is_credential(name, value.as_str()) && !is_code(text, value.range())));
     }
-    for captures in PATTERNS.shapes.captures_iter(text) {
+    let shapes = has_a_sign(&lower_case, SIGNS_OF_SHAPES).then(|| ANY_SHAPE.captures_iter(text));
+    for captures in shapes.into_iter().flatten() {
         let value = captures.iter().skip(1).flatten().next();
         found.extend(value.filter(|value| is_literal(value.as_str())));
     }
@@ -86,7 +141,9 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
         let decoded = BASE64_STANDARD.decode(encoded.as_str()).unwrap_or_default();
         String::from_utf8_lossy(&decoded).contains("PRIVATE KEY")
     };
-    found.extend(PATTERNS.encoded_pem.find_iter(text).filter(is_private_key));
+    if let Some(pattern) = ENCODED_PEM.for_text(&lower_case) {
+        found.extend(pattern.find_iter(text).filter(is_private_key));
+    }
     let mut places: Vec<_> = found.iter().map(regex::Match::range).collect();
     places.dedup();
     places
@@ -94,7 +151,7 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 
 pub(super) fn is_manifest_of_secret(text: &str) -> bool {
     let is_manifest = text.contains("Secret") && text.contains("apiVersion");
-    is_manifest && PATTERNS.secret_manifest.iter().all(|pattern| pattern.is_match(text))
+    is_manifest && SECRET_MANIFEST.iter().all(|pattern| pattern.is_match(text))
 }
 
 /// Whether what follows a credential's name is an expression of a program, or the start of a sentence.
@@ -155,6 +212,21 @@ mod tests {
         ] {
             let found: Vec<_> = credentials_in(text).into_iter().map(|place| &text[place]).collect();
             assert_eq!(found, ["hunter2hunter2"], "{text}");
+        }
+    }
+
+    #[test]
+    fn each_shape_of_token_is_found_by_its_sign() {
+        let token = "Xk7pQ2m9zLw4Xk7pQ2m9zLw4";
+        let starts = "ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xoxb- sk_live_ hooks.slack.com/services/";
+        let mut texts: Vec<_> = starts.split(' ').map(|start| format!("{start}{token}")).collect();
+        texts.extend(
+            ["Bearer T", "Basic T", "https://T@host", r#""auth":"T""#, "eyJT.eyJT.T"].map(|it| it.replace('T', token)),
+        );
+        texts.push(format!("CREATE USER a IDENTIFIED BY '{token}'"));
+        texts.push(BASE64_STANDARD.encode("-----BEGIN PRIVATE KEY-----"));
+        for text in texts {
+            assert_eq!(credentials_in(&text).len(), 1, "{text}");
         }
     }
 

@@ -4,12 +4,13 @@ mod cursor;
 mod history;
 mod kinds;
 mod module;
+mod output;
+mod page;
 mod prompt;
 mod slots;
 mod typed_line;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use ratatui::layout::Size;
@@ -18,25 +19,25 @@ pub use cursor::{Cursor, stride};
 pub use history::History;
 pub use kinds::{KindLine, Kinds, title};
 pub use module::{ModuleDraft, ModulePage, reads};
+pub use output::{Check, Output};
+pub use page::{Page, Report, View};
 pub use prompt::{ALL_NAMESPACES, Prompt, Purpose, SECRET_PLACES, with_a_default};
 pub use slots::{Inputs, JobSlots, Same, stamp};
 pub use typed_line::TypedLine;
 
 use super::jobs::{
-    Assessments, Detail, Diff, DraftJob, Folder, JobContext, Listing, Question, Receipt, Review, ReviewEntry,
-    ReviewScope, Row, Shown, Sieve, Store, Survey, Topic, UpgradeDraft, Work,
+    Assessments, Detail, Diff, DraftJob, JobContext, Listing, Review, Row, Shown, Sieve, Store, Survey, UpgradeDraft,
+    Work,
 };
-use super::message::{Content, Effect, Input, Task, TerminalRequest, Verdicts};
-use crate::config::{Action, Config, KeyScope, Overrides, Role};
+use super::message::{Content, Effect, Input, Task, TerminalRequest};
+use crate::config::{Action, Config, KeyScope, Role};
 use crate::object::ObjectId;
-use crate::ownership::{Owners, StateSource};
+use crate::ownership::Owners;
 use crate::schema::Kind;
 use crate::secret::SensitiveValues;
 use crate::source::{ClusterError, Connection, Source};
 use crate::status::{Checklist, Step, StepKind};
-use crate::terraform::NewBackend;
 use crate::tui::text::wrap;
-use crate::upgrade::Upgrade;
 
 #[derive(Default)]
 pub struct State {
@@ -97,42 +98,6 @@ pub struct Link {
     pub is_silent: bool,
 }
 
-/// The folder, and what became of the last save.
-#[derive(Default)]
-pub struct Output {
-    pub path: PathBuf,
-    pub flags: Overrides,
-    pub states: Vec<StateSource>,
-    pub folder: Option<Arc<Folder>>,
-    pub is_opening: bool,
-    pub receipt: Option<Receipt>,
-    /// The exit code depends on it.
-    pub saved_upgrade: Option<Arc<Upgrade>>,
-    /// Whether no checklist has been made since the save.
-    pub is_newly_saved: bool,
-    /// The last one, which stays in sight while the next is made.
-    pub checklist: Option<Result<Arc<Checklist>, String>>,
-    pub status: Check,
-    /// What the last plans have said of each object.
-    pub verdicts: Option<Verdicts>,
-    /// What became of the last step since the save.
-    pub news: Option<Result<String, String>>,
-    /// For the next save to give each root.
-    pub backend: Option<NewBackend>,
-    /// Whether the user has said where the state is to live.
-    pub has_chosen_place: bool,
-}
-
-/// How far the making of the checklist is.
-#[derive(Default, PartialEq)]
-pub enum Check {
-    #[default]
-    Idle,
-    /// It starts once the folder is read again.
-    Due,
-    Running(String),
-}
-
 #[derive(Default)]
 pub struct List {
     pub kind: Option<Kind>,
@@ -169,47 +134,6 @@ pub enum Focus {
     List,
     Yaml,
     Hcl,
-}
-
-/// The view that fills the screen, and where the user is in it.
-#[derive(Default)]
-pub struct Page {
-    pub view: View,
-    pub content: Option<Result<Content, String>>,
-    pub topic: Topic,
-    pub cursor: Cursor,
-    pub entry_diff: Option<Diff>,
-    /// Whether the keys scroll the review's diff, and not its list.
-    pub in_diff: bool,
-    pub scroll: usize,
-    pub shift: usize,
-    pub scope: ReviewScope,
-    /// `None` for the details of a step, which need no job.
-    pub report: Option<Report>,
-    /// Where the cursor was in the checklist, if the page was opened from there.
-    pub checklist_row: Option<Cursor>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Report {
-    Drift,
-    Plan { asks_server: bool },
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum View {
-    #[default]
-    Browse,
-    Diff,
-    Resolve,
-    Review,
-    Checklist,
-    /// The drift, the plan, or the details of a step.
-    Report,
-    Overview,
-    /// The blocks of an upgrade.
-    Upgrade,
-    Module(ModulePage),
 }
 
 pub enum Modal {
@@ -250,32 +174,6 @@ impl Focus {
     /// Which side of the code it is.
     pub fn side(self) -> Option<usize> {
         [Self::Yaml, Self::Hcl].iter().position(|side| *side == self)
-    }
-}
-
-impl Page {
-    pub fn content(&self) -> Option<&Content> {
-        self.content.as_ref()?.as_ref().ok()
-    }
-
-    pub fn question(&self) -> Option<&Question> {
-        if let Content::Question(question) = self.content()? {
-            question.as_deref()
-        } else {
-            None
-        }
-    }
-
-    pub fn review(&self) -> Option<&Arc<Review>> {
-        if let Content::Review(review) = self.content()? {
-            Some(review)
-        } else {
-            None
-        }
-    }
-
-    pub fn entry(&self) -> Option<&Arc<ReviewEntry>> {
-        self.review()?.entries.get(self.cursor.index)
     }
 }
 
