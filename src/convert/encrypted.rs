@@ -1,8 +1,7 @@
 //! Noticing a file that SOPS has encrypted, whose ciphertext an apply would store in place of the values.
 
 use crate::diagnostic::{Choice, Code, Diagnostic, Level};
-use crate::object::{Object, texts_in};
-use crate::secret::is_sops_ciphertext;
+use crate::object::{Object, is_sops_ciphertext, texts_in};
 
 pub(super) fn encrypted(object: &Object) -> Option<Diagnostic> {
     // What a cluster holds has been applied already, and an operator for SOPS takes the ciphertext itself.

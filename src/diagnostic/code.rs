@@ -30,6 +30,10 @@ macro_rules! codes {
             #[cfg(feature = "internals")]
             pub const TROUBLES: &[Self] = &[$(Self::$trouble,)*];
 
+            pub fn is_a_finding(self) -> bool {
+                matches!(self, $(Self::$finding)|*)
+            }
+
             /// Conversion gives each finding a level of its own, by the form that its object takes.
             pub fn usual_level(self) -> Level {
                 match self {

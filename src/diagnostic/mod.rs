@@ -103,12 +103,18 @@ impl Diagnostic {
     /// With its subject and its remedy, and without its code.
     pub fn describe(&self) -> String {
         let subject = self.subject.as_ref().map(|subject| format!("{subject}: "));
+        // Any other message names its fields itself.
+        let field = self
+            .field()
+            .filter(|_| self.code.is_a_finding())
+            .map(|field| format!("{field}: "));
         let remedy = match &self.remedy {
             Some(Remedy::ExactWith(flags)) => format!("; it is exact with {flags}"),
             Some(Remedy::Advice(advice)) => format!("; {advice}"),
             None => String::new(),
         };
-        format!("{}{}{remedy}", subject.unwrap_or_default(), self.message)
+        let lead: String = subject.into_iter().chain(field).collect();
+        format!("{lead}{}{remedy}", self.message)
     }
 
     pub fn offering(mut self, choices: impl IntoIterator<Item = Choice>) -> Self {

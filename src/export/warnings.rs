@@ -97,9 +97,8 @@ fn about_objects(outcome: &Outcome) -> Vec<Diagnostic> {
                 Code::Managed => &finding.message,
                 _ => {
                     let place = object.place.as_ref().map(|place| format!(" ({place})"));
-                    let field = finding.field().map(|field| format!(": {field}"));
-                    let subject = [Some(object.id.to_string()), place, field];
-                    warnings.push(finding.clone().about(String::from_iter(subject.into_iter().flatten())));
+                    let subject = format!("{}{}", object.id, place.unwrap_or_default());
+                    warnings.push(finding.clone().about(subject));
                     continue;
                 }
             };

@@ -20,7 +20,6 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::secret::is_sops_ciphertext;
 pub use claims::{Claims, Mention, Mentioned};
 pub use field_set::{FieldSet, keys_of_steps};
 pub use id::{ObjectId, group_of};
@@ -34,6 +33,7 @@ pub use path::{FieldPath, FieldPattern, Step};
 pub use print::{YamlLine, fits_block, print_yaml, yaml_text};
 pub use read::{Document, SyntaxError, read_documents};
 pub use release::{ChartFile, Hook, RecordFault, Release, VALUES, objects_in};
+pub use scalar::is_sops_ciphertext;
 pub use text::{at_most, counted, is_nfc, printable, some_of};
 pub use value::{
     entries, entries_in_reading_order, has_values, is_zero, items, reading_rank, scalars_in, spelling, text_of,

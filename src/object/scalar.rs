@@ -58,3 +58,7 @@ pub(super) fn number(value: f64) -> Value {
         value.into()
     }
 }
+
+pub fn is_sops_ciphertext(text: &str) -> bool {
+    text.starts_with("ENC[AES256_GCM,")
+}

@@ -7,6 +7,6 @@ mod search;
 mod sensitive;
 mod words;
 
-pub use credentials::{CredentialSearch, Suspect, is_sops_ciphertext, names_a_credential};
+pub use credentials::{CredentialSearch, Suspect, names_a_credential};
 pub use safe_text::SafeText;
 pub use sensitive::{MASK, SensitiveValues};

@@ -581,21 +581,21 @@ fn a_block_that_was_rewritten_in_json_is_the_users() {
     let folder = Folder::exported("--layout object");
     let settings = json!({"metadata": {"name": "settings", "namespace": "shop"}, "data": {"colour": "red"}});
     let own = json!({"resource": {"kubernetes_config_map_v1": {"settings": settings}}}).to_string();
-    fs::remove_file(folder.path("shop_config_map_settings.tf")).unwrap();
+    fs::remove_file(folder.path("shop_configmap_settings.tf")).unwrap();
     fs::write(folder.path("settings.tf.json"), &own).unwrap();
     let changed = folder.export("", &SHOP.replace("colour: red", "colour: blue"));
     changed
         .exits(3)
         .says("kubernetes_config_map_v1.settings is yours to update");
     assert_eq!(folder.read("settings.tf.json"), own);
-    assert!(!folder.path("shop_config_map_settings.tf").exists());
+    assert!(!folder.path("shop_configmap_settings.tf").exists());
 }
 
 #[test]
 fn the_report_has_each_notice_that_is_printed() {
     let folder = Folder::exported("");
     let input = format!("{SHOP}---\nname: no manifest\n---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{}}}}\n");
-    let run = folder.export("--report - --exclude nosuch --prefer disk", &input);
+    let run = folder.export("--report - --keep-going --exclude nosuch --prefer disk", &input);
     let report = run.json();
     let notices = report["notices"].as_array().unwrap();
     let codes: Vec<_> = notices.iter().map(|notice| notice["code"].as_str().unwrap()).collect();

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+pub use names::names_a_credential;
 pub(super) use names::{hints_at_a_credential, is_hint, is_placeholder};
-pub use names::{is_sops_ciphertext, names_a_credential};
 pub(super) use text::credentials_in;
 
 use super::words::reads_as_words;
-use crate::object::{FieldPath, entries, items, text_of};
+use crate::object::{FieldPath, entries, is_sops_ciphertext, items, text_of};
 use names::{SWITCHES, is_credential};
 use text::is_manifest_of_secret;
 

@@ -178,10 +178,6 @@ fn says_where_it_is(name: &str, value: &str) -> bool {
     reads_as_words(value) && (names_a_token || names_its_secret)
 }
 
-pub fn is_sops_ciphertext(text: &str) -> bool {
-    text.starts_with("ENC[AES256_GCM,")
-}
-
 /// Whether a tool is to put the real value in its place.
 pub fn is_placeholder(value: &str) -> bool {
     let is_in_angles = value.starts_with('<') && value.contains('>') && !value.contains('\n');
