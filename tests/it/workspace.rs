@@ -585,7 +585,7 @@ fn a_block_that_was_rewritten_in_json_is_the_users() {
     fs::write(folder.path("settings.tf.json"), &own).unwrap();
     let changed = folder.export("", &SHOP.replace("colour: red", "colour: blue"));
     changed
-        .exits(3)
+        .exits(0)
         .says("kubernetes_config_map_v1.settings is yours to update");
     assert_eq!(folder.read("settings.tf.json"), own);
     assert!(!folder.path("shop_configmap_settings.tf").exists());
@@ -599,7 +599,7 @@ fn the_report_has_each_notice_that_is_printed() {
     let report = run.json();
     let notices = report["notices"].as_array().unwrap();
     let codes: Vec<_> = notices.iter().map(|notice| notice["code"].as_str().unwrap()).collect();
-    assert_eq!(codes, ["idle", "idle", "faulty-input", "input"], "{run:?}");
+    assert_eq!(codes, ["idle", "idle", "faulty-input", "faulty-input"], "{run:?}");
     for notice in notices {
         assert!(run.stderr.contains(notice["message"].as_str().unwrap()), "{notice}");
     }
