@@ -174,7 +174,7 @@ codes! {
         FaultyInput "faulty-input" Incomplete
             "A document of the input could not be read.";
         LeftUndone "left-undone" Incomplete
-            "A flag or a change cannot be carried out on an object of a module.";
+            "A flag or a change cannot be carried out in a module, an override or a file in JSON.";
         IncompletePlan "incomplete-plan" Incomplete
             "A plan does not tell all that an apply would do.";
         NotUpgraded "not-upgraded" Incomplete

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::object::{FieldPath, FieldPattern, ObjectId, Part, entries, group_of, items, text_of};
-use crate::provider::Form;
 use crate::sides::{Description, Mapped, MappedState, Method};
 use crate::terraform::{Address, StateFault, typed_object};
 
@@ -50,14 +49,15 @@ impl Holdings {
         let mut instances = Vec::new();
         for (instance, mapped) in &state.resources {
             let resource_type = &instance.address.resource_type;
-            let is_known_type = Form::of_resource_type(resource_type).is_some();
             match held_by(resource_type, &instance.attributes, mapped) {
                 Some(held) => instances.push(Holding {
                     address: instance.address.clone(),
                     provider: instance.provider.as_str().into(),
                     held,
                 }),
-                None if is_known_type => return Err(StateFault::UnknownShape(instance.resource().to_string())),
+                None if Mapped::knows(resource_type) => {
+                    return Err(StateFault::UnknownShape(instance.resource().to_string()));
+                }
                 None => {}
             }
         }
@@ -73,7 +73,7 @@ fn held_by(resource_type: &str, attributes: &Value, mapped: &Mapped) -> Option<H
     let (id, uid, extent) = match mapped {
         Mapped::Object(it) if it.method == Method::Part => (it.id.clone(), None, Extent::Fields(fields_of(it))),
         Mapped::Object(it) if it.is_fleeting() => (it.id.clone(), it.uid.clone(), Extent::Fleeting),
-        Mapped::Object(it) => (it.id.clone(), it.uid.clone(), Extent::Whole),
+        Mapped::Object(it) => (id_as_read(it), uid_as_read(it), Extent::Whole),
         Mapped::Release(it) => (
             it.id.clone(),
             it.first_deployed.map(|second| second.to_string()),
@@ -88,6 +88,20 @@ fn held_by(resource_type: &str, attributes: &Value, mapped: &Mapped) -> Option<H
     };
     let uid = uid.filter(|uid| !uid.is_empty());
     Some(Held { id, uid, extent })
+}
+
+/// A manifest may leave its namespace to the provider, which then has it in what it has read.
+fn id_as_read(description: &Description) -> ObjectId {
+    let namespace = description.read_back["metadata"]["namespace"].as_str();
+    ObjectId {
+        namespace: namespace.unwrap_or(&description.id.namespace).into(),
+        ..description.id.clone()
+    }
+}
+
+fn uid_as_read(description: &Description) -> Option<String> {
+    let uid = description.read_back["metadata"]["uid"].as_str();
+    uid.map(Into::into).or(description.uid.clone())
 }
 
 /// A resource whose fields cannot be told may still say which object is its own.
@@ -189,6 +203,17 @@ mod tests {
             let job = json!({"metadata": [{"name": "b"}], "spec": [{"ttl_seconds_after_finished": ttl}]});
             assert_eq!(held("kubernetes_job_v1", job).extent, extent);
         }
+    }
+
+    #[test]
+    fn a_manifest_is_known_by_what_the_provider_has_read() {
+        let typed = |metadata| json!({"type": [], "value": {"apiVersion": "v1", "kind": "Pod", "metadata": metadata}});
+        let read = json!({"name": "b", "namespace": "a", "uid": "7"});
+        let pod = held(
+            "kubernetes_manifest",
+            json!({"manifest": typed(json!({"name": "b"})), "object": typed(read)}),
+        );
+        assert_eq!((pod.id.to_string(), pod.uid), ("Pod/a/b".into(), Some("7".into())));
     }
 
     #[test]

@@ -11,7 +11,7 @@ use crate::object::{
     FieldPath, KUBECTL_MANAGER, MANIFEST_MANAGER, Manager, Object, ObjectId, Writer, entries, group_of, scalars_in,
     spelling, text_of,
 };
-use crate::provider::{HELM_RELEASE, kind_of_type, pair_at};
+use crate::provider::{Form, HELM_RELEASE, kind_of_type, pair_at};
 use crate::schema::{Kind, Schema, successor};
 use crate::terraform::yaml_body;
 
@@ -68,6 +68,12 @@ impl Mapped {
     pub fn may_hold_objects(resource_type: &str) -> bool {
         let providers = ["kubernetes_", "kubectl_", "kustomization_", "helm_"];
         providers.iter().any(|prefix| resource_type.starts_with(prefix))
+    }
+
+    /// Whether each resource of this type holds an object, so that one which does not tell which is a fault.
+    pub fn knows(resource_type: &str) -> bool {
+        let is_a_part = fields_of_parts(resource_type, &Value::Null).is_some();
+        is_a_part || resource_type == "kustomization_resource" || Form::of_resource_type(resource_type).is_some()
     }
 
     pub fn of(resource_type: &str, attributes: &Value) -> Self {
@@ -284,7 +290,13 @@ fn typed(resource_type: &str, attributes: &Value) -> Described {
     let mut body = values_of_attributes(attributes, &kind.api_version(), &kind.kind).ok_or(NOT_MAPPED)?;
     body["apiVersion"] = kind.api_version().into();
     body["kind"] = kind.kind.into();
-    Description::new(body, Method::Typed)
+    let uid = attributes["metadata"][0]["uid"]
+        .as_str()
+        .filter(|uid| !["", UNKNOWN].contains(uid));
+    Ok(Description {
+        uid: uid.map(Into::into),
+        ..Description::new(body, Method::Typed)?
+    })
 }
 
 /// Without what the server sets, and with a Secret's `stringData` where the server puts it.
@@ -387,6 +399,14 @@ mod tests {
             ("kustomization_resource", json!({"manifest": object.to_string()})),
         ] {
             assert_eq!(fields(resource_type, attributes), object, "{resource_type}");
+        }
+    }
+
+    #[test]
+    fn a_typed_resource_tells_the_uid_that_it_knows() {
+        for (uid, known) in [("7", Some("7")), ("", None), (UNKNOWN, None)] {
+            let mapped = Mapped::of("kubernetes_secret", &json!({"metadata": [{"name": "db", "uid": uid}]}));
+            assert_eq!(mapped.description().expect("an object").uid.as_deref(), known);
         }
     }
 

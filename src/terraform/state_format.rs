@@ -169,9 +169,8 @@ impl StateFile {
         }
         let broken = |error| why_unreadable(&text, error);
         let Parts { resources, rest } = serde_json::from_str(&text).map_err(broken)?;
-        let state = serde_json::to_value(&rest)
-            .and_then(Envelope::deserialize)
-            .map_err(broken)?;
+        let envelope = serde_json::to_string(&rest).map_err(broken)?;
+        let state: Envelope = serde_json::from_str(&envelope).map_err(broken)?;
         match state.version {
             _ if state.encrypted_data.is_some() => return Err(StateFault::Encrypted),
             Some(FORMAT_VERSION) => {}

@@ -283,6 +283,14 @@ impl Planner<'_> {
                     file.path
                 )));
             }
+            if constraints::of_provider(file, Provider::Kubernetes).any(|it| PROVIDER.is_ruled_out_by(it)) {
+                let said = format!("{} holds the kubernetes provider below 3.0, and is JSON", file.path);
+                gaps.push(
+                    Code::NotUpgraded
+                        .says(said)
+                        .advising(format!("allow {} there", PROVIDER.written)),
+                );
+            }
         }
         let has_guards = self.subjects.values().any(|subject| subject.way.upgrades());
         let lock = &estate.lock;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::addition::Addition;
 use super::block_key::BlockKey;
 use super::root::Root;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{FileChange, normalised, restored};
 use crate::hcl::{Edit, splice, variables_in};
 use crate::terraform::CodeFile;
@@ -58,8 +59,14 @@ impl PendingEdits {
             splice(&file.text, self.splices.get(name).cloned().unwrap_or_default())
         };
         let mut read = HashSet::new();
-        let files = root.files.iter().chain(&root.json_files);
-        for text in files.map(edited).chain(self.appended.values().cloned()) {
+        let in_json = root.json_files.values().map(|file| file.text.clone());
+        for text in root
+            .files
+            .iter()
+            .map(edited)
+            .chain(in_json)
+            .chain(self.appended.values().cloned())
+        {
             read.extend(variables_in(&text)?);
         }
         Some(read)
@@ -72,12 +79,33 @@ impl PendingEdits {
     }
 
     pub fn remove(&mut self, root: &Root, key: &BlockKey) {
-        if let Some((file, lines)) = root.blocks.get(key)
-            && let Some(editable) = root.files.get(file)
-        {
-            let blank_line = usize::from(editable.text[lines.end..].starts_with('\n'));
+        if let Some((file, lines)) = root.blocks.get(key) {
+            let has_blank_line = root
+                .files
+                .get(file)
+                .is_some_and(|it| it.text[lines.end..].starts_with('\n'));
+            let blank_line = usize::from(has_blank_line);
             self.insert(file, lines.start..lines.end + blank_line, String::new());
         }
+    }
+
+    /// A notice for each block in JSON that an edit was meant for.
+    pub fn left_undone(&self, root: &Root) -> Vec<Diagnostic> {
+        let is_aimed_at = |file: &String, lines: &Range<usize>| {
+            let mut splices = self.splices.get(file).into_iter().flatten();
+            root.json_files.contains_key(file) && splices.any(|(at, _)| lines.contains(&at.start))
+        };
+        let blocks = root.blocks.iter().filter(|(_, (file, lines))| is_aimed_at(file, lines));
+        let notice = |(key, (file, _)): (&BlockKey, &(String, _))| {
+            in_json(
+                root,
+                file,
+                &format!("its `{key}` has to change, so write that block as HCL and export again"),
+            )
+        };
+        let mut notices: Vec<_> = blocks.map(notice).collect();
+        notices.sort_by_key(Diagnostic::describe);
+        notices
     }
 
     /// Every file of the root, before and after.
@@ -113,4 +141,9 @@ impl PendingEdits {
         };
         names.into_iter().map(change).collect()
     }
+}
+
+pub(super) fn in_json(root: &Root, file: &str, advice: &str) -> Diagnostic {
+    let said = Code::LeftUndone.says(format!("{}{file} is JSON, which Landfall does not edit", root.path));
+    said.advising(advice)
 }

@@ -48,8 +48,12 @@ pub(super) fn old_pins(folder: &Path, root: &Root, provider: Provider) -> Result
                 continue;
             }
             let place = format!("{}{file}", root.path);
+            let remedy = match root.json_files.contains_key(file) {
+                true => format!("raise it to {wanted} there"),
+                false => format!("`{command}` raises it to {wanted}"),
+            };
             pins.push(Code::OldProvider.says(format!(
-                "{place} pins the {name} provider to {constraint}, and {harm}; `{command}` raises it to {wanted}"
+                "{place} pins the {name} provider to {constraint}, and {harm}; {remedy}"
             )));
         }
     }

@@ -81,12 +81,12 @@ impl Root {
 
     /// It as the root of a tree of code.
     pub fn as_module(&self) -> Module {
-        let files = self
-            .files
-            .values()
-            .chain(self.json_files.values())
-            .chain(&self.overrides);
+        let files = self.files.values().chain(self.uneditable_files());
         Module::of_files(String::new(), files.cloned().collect())
+    }
+
+    pub fn uneditable_files(&self) -> impl Iterator<Item = &Arc<CodeFile>> {
+        self.json_files.values().chain(&self.overrides)
     }
 
     pub fn empty(path: &str) -> Self {

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use globset::Glob;
+use serde_json::json;
 
-use super::edits::PendingEdits;
+use super::edits::{PendingEdits, in_json};
 use super::root::Root;
+use crate::diagnostic::Diagnostic;
 use crate::files::SECRETS_FILE;
 use crate::hcl::{Expr, Node, line_end, print};
 use crate::provider::Provider;
@@ -61,15 +63,29 @@ fn requirements(needed: &BTreeSet<Provider>) -> Vec<Node> {
     requirements
 }
 
-/// A module may have only one `required_providers`, so an existing one is extended.
-pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<Provider>) {
+/// A module may have only one `required_providers`, so an existing one is extended. One in JSON cannot be, so what it
+/// lacks is given back.
+pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<Provider>) -> Option<Diagnostic> {
     let existing = root
         .entries()
         .filter(|(_, entry, _)| entry.name == "terraform")
         .find_map(|(file, entry, text)| Some((file, entry.child("required_providers")?, text)));
     let Some((file, block, text)) = existing else {
-        return edits.append_shared(root, "versions.tf", &versions_block(needed));
+        edits.append_shared(root, "versions.tf", &versions_block(needed));
+        return None;
     };
+    if root.json_files.contains_key(file) {
+        let lacking = needed.iter().filter(|provider| block.child(provider.name()).is_none());
+        let entry = |it: &Provider| {
+            format!(
+                "{:?}: {}",
+                it.name(),
+                json!({"source": it.source(), "version": it.constraint()})
+            )
+        };
+        let entries = Vec::from_iter(BTreeSet::from_iter(lacking.map(entry))).join(", ");
+        return (!entries.is_empty()).then(|| in_json(root, file, &format!("add {entries} to its required_providers")));
+    }
     let missing = requirements(needed)
         .into_iter()
         .filter(|requirement| block.child(&requirement.name).is_none())
@@ -101,6 +117,7 @@ pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<P
             );
         }
     }
+    None
 }
 
 /// The file with the rules that it lacks.

@@ -173,6 +173,8 @@ fn releases_are_carried_over_to_the_new_helm_provider_all_or_none() {
     edit(&main, "\"medium\"", "\"small\"");
     let adopted = plane.landfall("adopt --yes {}", root).exits(0);
     assert!(!adopted.stderr.contains("ultraviolet"), "{adopted:?}");
+    // Terraform 1.7 still plans to store other marks of what is sensitive, which calls no provider.
+    succeeded(plane.terraform(root, &["apply", "-auto-approve"]));
     plane.plan_is_empty(root);
     assert_eq!(records(), old_records, "a release was upgraded");
     let backups = files_in(&root.join(".landfall/backups"));

@@ -604,3 +604,28 @@ fn the_report_has_each_notice_that_is_printed() {
         assert!(run.stderr.contains(notice["message"].as_str().unwrap()), "{notice}");
     }
 }
+
+#[test]
+fn what_would_have_to_change_in_json_is_named_and_exits_3() {
+    let folder = Folder::empty();
+    let required = json!({"terraform": {"required_providers": {"aws": {"source": "hashicorp/aws"}}}});
+    fs::write(folder.path("cdk.tf.json"), required.to_string()).unwrap();
+    let lacking = folder.export("--forms kubectl", SHOP).exits(3);
+    lacking
+        .says(r#"add "kubectl": {"source":"alekc/kubectl""#)
+        .says(r#""kubernetes": {"source""#);
+
+    let folder = Folder::exported("");
+    let address = "kubernetes_config_map_v1.settings";
+    let own = json!({
+        "output": {"colour": {"value": format!("${{{address}.data.colour}}")}},
+        "import": [{"to": address, "id": "shop/settings"}],
+    });
+    fs::remove_file(folder.path("imports.tf")).unwrap();
+    fs::write(folder.path("own.tf.json"), own.to_string()).unwrap();
+    let changed = folder.export("--forms manifest,typed", SHOP).exits(3);
+    changed
+        .says(&format!("own.tf.json reads {address}, which is no longer there"))
+        .says(&format!("its `import {address}` has to change"));
+    assert_eq!(folder.read("own.tf.json"), own.to_string());
+}

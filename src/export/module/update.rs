@@ -78,7 +78,7 @@ impl<'a> Revisions<'a> {
         self.each.iter().flat_map(Revision::arriving).collect()
     }
 
-    /// Moves the objects of modules from the outcome to `calls`. Gives whether all that is asked of them is done.
+    /// Moves the objects of modules from the outcome to `calls`. Gives what is asked of them, and is not done.
     pub fn settle(&self, outcome: &mut Outcome, calls: &mut ModuleCalls) -> Result<Vec<Diagnostic>, ExportError> {
         let (job, workspace) = (self.job(), &*self.request.workspace);
         let is_member = |unit: &mut Unit| workspace.member(&unit.object.id).is_some() && unit.conversion.is_written();

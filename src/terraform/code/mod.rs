@@ -60,17 +60,20 @@ struct Call {
 }
 
 impl CodeTree {
-    /// All of it, or the first fault.
+    /// All of it with its tests, or the first fault.
     pub fn read(folder: &Path) -> Result<Self, CodeError> {
         let root = Module::read(folder, String::new())?;
         if root.is_empty() {
             return Err(CodeError::NoTerraform(folder.into()));
         }
         let mut code = Self::around(folder, root);
-        match code.faults.is_empty() {
-            true => Ok(code),
-            false => Err(code.faults.remove(0)),
+        if !code.faults.is_empty() {
+            return Err(code.faults.remove(0));
         }
+        for module in &mut code.modules {
+            module.read_tests(folder)?;
+        }
+        Ok(code)
     }
 
     /// From a root that is read already. A module that cannot be read is in neither list of its caller's calls.
@@ -145,17 +148,22 @@ impl CodeTree {
 impl Module {
     /// `path` leads from the root to it.
     fn read(root: &Path, path: String) -> Result<Self, FileError> {
-        let folder = root.join(&path);
-        let mut names = code_files(&folder)?;
-        for tests in ["", "tests/"] {
-            let found = list(&folder.join(tests))?.into_iter().filter(|name| is_test(name));
-            names.extend(found.map(|name| format!("{tests}{name}")));
-        }
-        names.sort();
+        let names = code_files(&root.join(&path))?.into_par_iter();
         let read = |name: String| CodeFile::read(root, format!("{path}{name}")).map(Arc::new);
-        let files: Vec<_> = names.into_par_iter().map(read).collect();
+        // Of several faults, the first by name is told.
+        let files: Vec<_> = names.map(read).collect();
         let files = files.into_iter().collect::<Result<_, _>>()?;
         Ok(Self::of_files(path, files))
+    }
+
+    fn read_tests(&mut self, root: &Path) -> Result<(), FileError> {
+        for folder in [self.path.clone(), format!("{}tests/", self.path)] {
+            for name in list(&root.join(&folder))?.iter().filter(|name| is_test(name)) {
+                self.files.push(CodeFile::read(root, format!("{folder}{name}"))?.into());
+            }
+        }
+        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+        Ok(())
     }
 
     pub fn of_files(path: String, files: Vec<Arc<CodeFile>>) -> Self {
@@ -256,6 +264,19 @@ mod tests {
             (&*app.path, app.calls["back"], &*app.remote_calls["far"]),
             ("app/", ROOT, "a/b/c")
         );
+    }
+
+    #[test]
+    fn a_broken_test_hides_no_module_from_an_export() {
+        let call = "module \"app\" {\n  source = \"./app\"\n}\n";
+        let folder = folder_with(&[
+            ("main.tf", call),
+            ("app/main.tf", ""),
+            ("app/tests/a.tftest.hcl", "run {"),
+        ]);
+        let root = Module::read(folder.path(), String::new()).expect("a module");
+        assert_eq!(CodeTree::around(folder.path(), root).modules[ROOT].calls["app"], 1);
+        assert!(CodeTree::read(folder.path()).is_err());
     }
 
     #[test]

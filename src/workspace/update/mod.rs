@@ -189,10 +189,10 @@ impl Updater<'_> {
         self.refuse_manifests_beside_their_cluster(&root, &all_units, is_first_export)?;
 
         let mut address_changes = self.address_changes(&written, &departures);
-        address_changes.extend(self.transitions_into_module(&in_module));
+        address_changes.extend(self.moves_into_module(&in_module));
         let mut edits = PendingEdits::within(self.addition.clone());
         self.follow_counts(&mut root)?;
-        self.follow_transitions(&mut root, &mut edits, &address_changes)?;
+        self.follow_address_changes(&mut root, &mut edits, &address_changes)?;
         for unit in &written {
             self.resource(&root, &mut edits, unit)?;
         }
@@ -211,8 +211,9 @@ impl Updater<'_> {
         self.providers(&root, &mut edits, &all_units, is_first_export)?;
         self.give_reasons(&root, &mut edits, &all_units);
         self.variables(&root, &mut edits, &with_variables)?;
+        self.changes.notices.extend(edits.left_undone(&root));
         let files = edits.into_files(&root);
-        self.note_dangling_references(&files, &address_changes);
+        self.note_dangling_references(&root, &files, &address_changes);
         self.changes.files.extend(files);
         written.iter().try_for_each(|unit| self.extracted_files(&root, unit))
     }
@@ -226,7 +227,7 @@ impl Updater<'_> {
     ) -> Result<(), WorkspaceError> {
         let mut providers = BTreeSet::from([Provider::Kubernetes]);
         providers.extend(written.iter().map(|unit| unit.conversion.provider));
-        scaffold::require(root, edits, &providers);
+        self.changes.notices.extend(scaffold::require(root, edits, &providers));
 
         let Workspace { record, inventory, .. } = self.workspace;
         let recorded: HashSet<_> = record

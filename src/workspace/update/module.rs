@@ -43,7 +43,7 @@ pub struct ModuleCalls {
 
 impl Updater<'_> {
     /// For the members that have blocks of their own so far.
-    pub(super) fn transitions_into_module(&self, members: &[&Unit]) -> Vec<AddressChange> {
+    pub(super) fn moves_into_module(&self, members: &[&Unit]) -> Vec<AddressChange> {
         let address_change = |unit: &&Unit| {
             let id = &unit.object.id;
             Some(AddressChange {

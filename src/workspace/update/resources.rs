@@ -1,5 +1,7 @@
 //! Writing each object's block and import, and following it to a new address or form.
 
+use std::collections::BTreeSet;
+
 use super::Updater;
 use crate::convert::{Conversion, Unit};
 use crate::diagnostic::Code;
@@ -81,14 +83,22 @@ impl Updater<'_> {
         address_changes
     }
 
-    pub(super) fn note_dangling_references(&mut self, files: &[FileChange], address_changes: &[AddressChange]) {
-        if address_changes
-            .iter()
-            .all(|address_change| address_change.relabelled().is_some())
-        {
+    pub(super) fn note_dangling_references(&mut self, root: &Root, files: &[FileChange], changes: &[AddressChange]) {
+        if changes.is_empty() {
             return;
         }
-        let address_changes = AddressChanges::new(address_changes);
+        let address_changes = AddressChanges::new(changes);
+        for file in root.uneditable_files() {
+            let gone = address_changes.dangling(&file.text).into_iter();
+            for address in BTreeSet::from_iter(gone.map(|(_, address)| address)) {
+                let said = format!("{}{} reads {address}, which is no longer there", root.path, file.path);
+                let advice = "Landfall edits no override and no JSON, so correct it before you plan";
+                self.changes.notices.push(Code::LeftUndone.says(said).advising(advice));
+            }
+        }
+        if changes.iter().all(|change| change.relabelled().is_some()) {
+            return;
+        }
         for FileChange { path, after, .. } in files {
             for (line, address) in address_changes.dangling(after.as_deref().unwrap_or_default()) {
                 self.changes.notices.push(Code::CheckYourCode.says(format!(
@@ -126,7 +136,7 @@ impl Updater<'_> {
     }
 
     /// Tells Terraform of each new address, so that no plan destroys what had the old one.
-    pub(super) fn follow_transitions(
+    pub(super) fn follow_address_changes(
         &mut self,
         root: &mut Root,
         edits: &mut PendingEdits,
