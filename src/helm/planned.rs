@@ -1,13 +1,17 @@
 //! Rendering a release as a plan describes it, and telling whether a local chart is still the one that is installed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::program::{Helm, run};
+use super::program::{Helm, Mode, Rendering};
 use crate::compare::{UNKNOWN, same_values};
-use crate::object::{ChartFile, Object, ObjectId, Release, items, objects_in, read_documents, text_of, yaml_text};
+use crate::object::{ChartFile, Object, ObjectId, Release, items, read_documents, spelling, text_of};
+
+/// The files of a chart that Helm's record has in fields of their own.
+const RECORDED_APART: [&str; 4] = ["Chart.yaml", "Chart.lock", "values.yaml", "values.schema.json"];
 
 /// A `helm_release` of a plan.
 pub struct PlannedRelease<'a> {
@@ -72,36 +76,24 @@ impl Helm {
         if attributes["chart"] == UNKNOWN || attributes["repository"] == UNKNOWN {
             return Err("only the apply will tell its chart".into());
         }
-        let mut command = self.command(planned.root);
-        let is_in_config_maps = installed.is_some_and(|release| release.is_in_config_maps);
-        command.env("HELM_DRIVER", if is_in_config_maps { "configmap" } else { "secret" });
-        match installed {
-            None => command.args(["template", "--no-hooks"]),
-            Some(_) => command.args(["upgrade", "--dry-run=server", "--output=json"]),
-        };
+        let (mut flags, chart) = planned.chart_arguments();
         let keeps_or_resets = [("reset_values", "--reset-values"), ("reuse_values", "--reuse-values")];
         let wanted = keeps_or_resets
             .into_iter()
             .filter(|(name, _)| installed.is_some() && attributes[*name] == true);
-        command.args(wanted.map(|(_, flag)| flag));
-        let (flags, chart) = planned.chart_arguments();
-        // The values hold passwords, so they are in no file and no argument.
-        command
-            .args(flags)
-            .arg("--values=-")
-            .arg(format!("--namespace={}", planned.id.namespace));
-        command
-            .args(PlannedRelease::integer_settings(attributes).map(|(name, number)| format!("--set={name}={number}")));
-        command.args(["--", &planned.id.name, &chart]);
-        let printed = run(command, &yaml_text(planned.values)).await?;
-        if installed.is_none() {
-            return Ok(objects_in(&printed));
-        }
-        // A registry's client says what it has pulled, before the JSON.
-        let json = printed
-            .find('{')
-            .and_then(|start| serde_json::from_str::<Value>(&printed[start..]).ok());
-        Ok(objects_in(text_of(&json.ok_or("helm printed no JSON")?["manifest"])))
+        flags.extend(wanted.map(|(_, flag)| flag.to_owned()));
+        flags.extend(
+            PlannedRelease::integer_settings(attributes).map(|(name, number)| format!("--set={name}={number}")),
+        );
+        let rendering = Rendering {
+            mode: installed.map_or(Mode::Install, |_| Mode::Upgrade),
+            id: planned.id,
+            is_in_config_maps: installed.is_some_and(|release| release.is_in_config_maps),
+            values: planned.values,
+            chart: chart.as_ref(),
+            flags,
+        };
+        self.render(planned.root, rendering).await
     }
 }
 
@@ -112,20 +104,30 @@ pub fn is_as_recorded(folder: &Path, release: &Release) -> bool {
         let on_disk = std::fs::read(folder.join(&file.name)).ok();
         on_disk.is_some_and(|bytes| BASE64_STANDARD.encode(bytes) == file.data.as_deref().unwrap_or_default())
     };
-    let count_files = |name: &str| {
+    let files_in = |name: &str| {
         let entries = walkdir::WalkDir::new(folder.join(name)).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file()).count()
+        entries.filter(|entry| entry.file_type().is_file())
     };
-    let text = std::fs::read_to_string(folder.join("values.yaml")).unwrap_or_default();
-    let defaults = read_documents(&text)
-        .into_iter()
-        .flatten()
-        .next()
-        .map(|document| document.value);
-    let [defaults, recorded] = [defaults, chart.values.clone()]
+    let read_yaml = |name: &str| {
+        let text = std::fs::read_to_string(folder.join(name)).unwrap_or_default();
+        read_documents(&text).into_iter().flatten().next().map(|it| it.value)
+    };
+    let [defaults, recorded] = [read_yaml("values.yaml"), chart.values.clone()]
         .map(|values| values.filter(|it| !it.is_null()).unwrap_or(serde_json::json!({})));
-    chart.templates.iter().chain(&chart.files).flatten().all(is_unchanged)
-        && count_files("templates") == chart.templates.as_ref().map_or(0, Vec::len)
-        && count_files("charts") == 0
+    let metadata = read_yaml("Chart.yaml").unwrap_or_default();
+    let has_same = |key: &str| metadata.get(key).map(spelling) == chart.metadata.get(key).map(spelling);
+
+    // A file that Helm has not recorded matters only to a template that looks for files.
+    let mut templates = chart.templates.iter().flatten();
+    let looks_for_files = templates.any(|it| it.text().is_some_and(|text| text.contains(".Files")));
+    let recorded_files = || chart.templates.iter().chain(&chart.files).flatten();
+    let names = recorded_files().map(|it| it.name.as_str()).chain(RECORDED_APART);
+    let known: HashSet<_> = names.map(|name| folder.join(name)).collect();
+    let searched = if looks_for_files { "" } else { "templates" };
+
+    recorded_files().all(is_unchanged)
+        && files_in(searched).all(|file| known.contains(file.path()))
+        && files_in("charts").next().is_none()
         && same_values(&defaults, &recorded)
+        && ["name", "version", "appVersion"].into_iter().all(has_same)
 }

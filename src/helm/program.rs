@@ -1,6 +1,6 @@
 //! Running `helm` to fetch a chart and to render it. Nothing here changes a cluster.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use super::chart::Chart;
 use crate::diagnostic::ChartSource;
-use crate::object::{Object, Release, objects_in, text_of, yaml_text};
+use crate::object::{Object, ObjectId, Release, objects_in, text_of, yaml_text};
 use crate::source::Target;
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -19,6 +19,23 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Helm {
     program: PathBuf,
     target: Target,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// It can look nothing up, as on an empty cluster.
+    Install,
+    Upgrade,
+}
+
+/// One dry run.
+pub(super) struct Rendering<'a> {
+    pub mode: Mode,
+    pub id: &'a ObjectId,
+    pub is_in_config_maps: bool,
+    pub values: &'a Value,
+    pub chart: &'a OsStr,
+    pub flags: Vec<String>,
 }
 
 impl Helm {
@@ -65,65 +82,70 @@ impl Helm {
     }
 
     /// What the `crds/` folders of a chart and its subcharts hold.
-    pub(super) async fn crds(&self, chart: &Path) -> Vec<Object> {
+    pub(super) async fn crds(&self, chart: &Path) -> Result<Vec<Object>, String> {
         let mut command = self.command(chart.parent().unwrap_or(chart));
         command.args(["show", "crds", "--"]).arg(chart);
         // Helm prints the files with no line between them.
-        let printed = run(command, "").await.unwrap_or_default();
-        objects_in(&printed.replace("\napiVersion:", "\n---\napiVersion:"))
+        let printed = run(command, "").await?;
+        Ok(objects_in(&printed.replace("\napiVersion:", "\n---\napiVersion:")))
     }
 
-    /// The objects that an upgrade with the release's values would render. `settings` are arguments of `--set`.
-    pub(super) async fn render_upgrade(
+    /// What the chart renders with the release's own values. `settings` are arguments of `--set`.
+    pub(super) async fn render_again(
         &self,
+        mode: Mode,
         release: &Release,
         chart: &Path,
         settings: &[String],
     ) -> Result<Vec<Object>, String> {
-        let flags = ["upgrade", "--dry-run=server", "--reset-values", "--output=json"];
-        let printed = self.render(&flags, release, chart, settings).await?;
-        let rendered: Value = serde_json::from_str(&printed).map_err(|_| "helm printed no JSON")?;
-        Ok(objects_in(text_of(&rendered["manifest"])))
-    }
-
-    /// The objects that an install would render where it can look nothing up, as on an empty cluster.
-    pub(super) async fn render_install(
-        &self,
-        release: &Release,
-        chart: &Path,
-        settings: &[String],
-    ) -> Result<Vec<Object>, String> {
-        let flags = ["template", "--no-hooks"];
-        let printed = self.render(&flags, release, chart, settings).await?;
-        Ok(objects_in(&printed))
-    }
-
-    async fn render(
-        &self,
-        flags: &[&str],
-        release: &Release,
-        chart: &Path,
-        settings: &[String],
-    ) -> Result<String, String> {
-        let mut command = self.command(chart.parent().unwrap_or(chart));
-        let driver = if release.is_in_config_maps {
-            "configmap"
-        } else {
-            "secret"
+        let mut flags: Vec<_> = settings.iter().map(|setting| format!("--set={setting}")).collect();
+        flags.extend((mode == Mode::Upgrade).then(|| "--reset-values".into()));
+        let rendering = Rendering {
+            mode,
+            id: &release.id,
+            is_in_config_maps: release.is_in_config_maps,
+            values: &release.values,
+            chart: chart.as_os_str(),
+            flags,
         };
-        command.env("HELM_DRIVER", driver);
+        self.render(chart.parent().unwrap_or(chart), rendering).await
+    }
+
+    /// `folder` is where relative paths lead from.
+    pub(super) async fn render(&self, folder: &Path, rendering: Rendering<'_>) -> Result<Vec<Object>, String> {
+        let Rendering { mode, id, .. } = rendering;
+        let mut command = self.command(folder);
+        command.env(
+            "HELM_DRIVER",
+            if rendering.is_in_config_maps {
+                "configmap"
+            } else {
+                "secret"
+            },
+        );
+        match mode {
+            Mode::Install => command.args(["template", "--no-hooks"]),
+            Mode::Upgrade => command.args(["upgrade", "--dry-run=server", "--output=json"]),
+        };
         // The values hold passwords, so they are in no file and no argument.
+        command.args(["--values=-", &format!("--namespace={}", id.namespace)]);
         command
-            .args(flags)
-            .arg("--values=-")
-            .arg(format!("--namespace={}", release.namespace));
-        command.args(settings.iter().map(|setting| format!("--set={setting}")));
-        command.args(["--", &release.id.name]).arg(chart);
-        run(command, &yaml_text(&release.values)).await
+            .args(rendering.flags)
+            .args(["--", &id.name])
+            .arg(rendering.chart);
+        let printed = run(command, &yaml_text(rendering.values)).await?;
+        if mode == Mode::Install {
+            return Ok(objects_in(&printed));
+        }
+        // A registry's client says what it has pulled, before the JSON.
+        let json = printed
+            .find('{')
+            .and_then(|start| serde_json::from_str::<Value>(&printed[start..]).ok());
+        Ok(objects_in(text_of(&json.ok_or("helm printed no JSON")?["manifest"])))
     }
 
     /// It reaches the cluster that Landfall reads, as the same user, whatever Helm's own variables say.
-    pub(super) fn command(&self, folder: &Path) -> Command {
+    fn command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
         let leads_elsewhere = |name: &OsString| name.to_string_lossy().starts_with("HELM_KUBE");
         for name in std::env::vars_os().map(|(name, _)| name).filter(leads_elsewhere) {
@@ -150,7 +172,7 @@ impl Helm {
 }
 
 /// Gives what the program printed, or its error on one line.
-pub(super) async fn run(mut command: Command, input: &str) -> Result<String, String> {
+async fn run(mut command: Command, input: &str) -> Result<String, String> {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

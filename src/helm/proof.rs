@@ -6,7 +6,7 @@ use std::path::Path;
 use super::chart::Chart;
 use super::difference::{Difference, between};
 use super::integers::{is_large, whole_numbers};
-use super::program::Helm;
+use super::program::{Helm, Mode};
 use super::set::set_name;
 use super::version::doubt_of;
 use crate::object::{FieldPath, Object, Release};
@@ -131,7 +131,7 @@ impl Trials<'_> {
         let has_subcharts = self.release.chart.metadata.contains_key("dependencies");
         Ok(Proof::Done {
             crds: if has_subcharts {
-                self.helm.crds(self.chart).await
+                self.helm.crds(self.chart).await?
             } else {
                 Vec::new()
             },
@@ -145,7 +145,7 @@ impl Trials<'_> {
 
     async fn render(&self, integers: &Integers) -> Result<Vec<Object>, String> {
         self.helm
-            .render_upgrade(self.release, self.chart, &self.settings(integers))
+            .render_again(Mode::Upgrade, self.release, self.chart, &self.settings(integers))
             .await
     }
 
@@ -162,7 +162,7 @@ impl Trials<'_> {
         }
         let rendered = self
             .helm
-            .render_install(self.release, self.chart, &self.settings(integers))
+            .render_again(Mode::Install, self.release, self.chart, &self.settings(integers))
             .await;
         let mut differences = rendered
             .map(|rendered| between(&self.release.members, &rendered))
