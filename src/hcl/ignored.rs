@@ -1,5 +1,7 @@
 //! What the `ignore_changes` of a block names.
 
+use std::ops::Range;
+
 use super::entry::{Entry, Shape};
 use super::outline::outline;
 use super::references::{Selector, selectors_of};
@@ -54,9 +56,27 @@ pub fn without_ignored_changes(base: &str, disk: &str, new: &str) -> Option<Stri
                 ),
             });
         }
+        let deleted = before.get(after.len()..).unwrap_or_default();
+        edits.extend(put_back(deleted, base, path, &in_new, new));
     }
     let held = splice(new, edits);
     (held != new && outline(&held).is_ok()).then_some(held)
+}
+
+/// The edit of `new` that gives it these entries of `base` again, at the end of the map or block that had them.
+fn put_back(
+    deleted: &[&Entry],
+    base: &str,
+    path: &[Selector],
+    in_new: &Entry,
+    new: &str,
+) -> Option<(Range<usize>, String)> {
+    let (last, outer) = path.split_last()?;
+    let parent = *entries_at(in_new, outer).first()?;
+    let closing_line = line_start(new, parent.span.end - 1);
+    let lines = |entry: &&Entry| &base[line_start(base, entry.span.start)..line_end(base, entry.span.end)];
+    let fits = !deleted.is_empty() && !matches!(last, Selector::Index(_)) && closing_line > parent.span.start;
+    fits.then(|| (closing_line..closing_line, deleted.iter().map(lines).collect()))
 }
 
 /// Several where the path ends at a block that is repeated.
@@ -90,5 +110,10 @@ mod tests {
         let held = block("spec {\n  replicas = 1\n  image = 2\n}\ndata = {\n  a = 2\n}\n");
         assert_eq!(without_ignored_changes(&base, &disk, &new), Some(held));
         assert_eq!(without_ignored_changes(&base, &base, &new), None);
+
+        let without_them = block("spec {\n  image = 2\n}\ndata = {\n  a = 2\n}\n");
+        let held = block("spec {\n  image = 2\n  replicas = 1\n}\ndata = {\n  a = 2\n  b = 2\n}\n");
+        let base = new.replace("replicas = 2", "replicas = 1");
+        assert_eq!(without_ignored_changes(&base, &disk, &without_them), Some(held));
     }
 }
