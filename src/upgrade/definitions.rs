@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use regex::Regex;
-
+use super::hidden_keys::HiddenKeys;
 use super::remote::fetched_modules;
-use crate::hcl::{Selector, Shape, ignored_paths};
+use crate::hcl::{Selector, ignored_paths};
 use crate::object::FieldPath;
 use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT};
 
@@ -28,8 +27,7 @@ pub struct Definitions {
     local: Vec<Resources>,
     /// By the names of the calls that lead to their module, joined by dots.
     fetched: HashMap<String, Resources>,
-    /// The map, and the keys in it that the root's Kubernetes providers ignore.
-    ignored_keys: Vec<(&'static str, Regex)>,
+    hidden_keys: HiddenKeys,
 }
 
 impl Definitions {
@@ -40,7 +38,7 @@ impl Definitions {
         Ok(Self {
             local,
             fetched: fetched.collect(),
-            ignored_keys: ignored_keys(&code),
+            hidden_keys: HiddenKeys::in_code(&code),
             code,
         })
     }
@@ -59,10 +57,8 @@ impl Definitions {
     /// Whether the field is a label or an annotation that `ignore_labels` or `ignore_annotations` matches.
     pub fn provider_ignores(&self, field: &FieldPath) -> bool {
         let map = field.parent().and_then(|map| map.last_key());
-        let matches = |(name, pattern): &(&str, Regex)| {
-            map.as_deref() == Some(name) && field.last_key().is_some_and(|key| pattern.is_match(&key))
-        };
-        self.ignored_keys.iter().any(matches)
+        map.zip(field.last_key())
+            .is_some_and(|(map, key)| self.hidden_keys.surely_ignores(&map, &key))
     }
 }
 
@@ -81,28 +77,6 @@ fn resources_in(module: &Module) -> Resources {
         }
     }
     resources
-}
-
-fn ignored_keys(code: &CodeTree) -> Vec<(&'static str, Regex)> {
-    let blocks = code
-        .modules
-        .iter()
-        .flat_map(Module::blocks_in_either_syntax)
-        .map(|(_, block)| block);
-    let mut patterns = Vec::new();
-    for provider in blocks.filter(|block| block.name == "provider" && block.labels == ["kubernetes"]) {
-        for map in ["labels", "annotations"] {
-            let listed = provider
-                .child(&format!("ignore_{map}"))
-                .into_iter()
-                .flat_map(|list| &list.children);
-            patterns.extend(listed.filter_map(|item| match &item.shape {
-                Shape::Text(pattern) => Some((map, Regex::new(pattern).ok()?)),
-                _ => None,
-            }));
-        }
-    }
-    patterns
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use crate::hcl::{Entry, Shape};
 use crate::provider::is_hidden_key;
-use crate::terraform::CodeTree;
+use crate::terraform::{CodeTree, Module};
 
 pub(super) const MAPS: [&str; 2] = ["labels", "annotations"];
 
@@ -19,7 +19,8 @@ impl HiddenKeys {
             _ => None,
         };
         let mut patterns = Vec::new();
-        let blocks = code.blocks().map(|(.., block)| block);
+        let blocks = code.modules.iter().flat_map(Module::blocks_in_either_syntax);
+        let blocks = blocks.map(|(_, block)| block);
         for provider in blocks.filter(|block| block.name == "provider" && block.labels == ["kubernetes"]) {
             for map in MAPS {
                 match provider.child(&format!("ignore_{map}")) {
@@ -34,6 +35,13 @@ impl HiddenKeys {
         Self(patterns)
     }
 
+    /// Whether a pattern that can be read matches the key.
+    pub fn surely_ignores(&self, map: &str, key: &str) -> bool {
+        let mut patterns = self.0.iter().filter(|(of, _)| *of == map);
+        patterns.any(|(_, pattern)| pattern.as_ref().is_some_and(|it| it.is_match(key)))
+    }
+
+    /// Whether the provider may hide the key.
     pub fn has(&self, map: &str, key: &str) -> bool {
         let mut patterns = self.0.iter().filter(|(of, _)| *of == map);
         is_hidden_key(key) || patterns.any(|(_, pattern)| pattern.as_ref().is_none_or(|it| it.is_match(key)))
