@@ -159,6 +159,16 @@ fn run(
     log.as_deref().map_or(Ok(()), log::start)?;
     warnings::show_all(all_warnings);
     let (config, config_warnings) = Config::load();
+    let needs_no_settings = matches!(
+        command,
+        Some(Command::Completions { .. } | Command::Man | Command::ConfigPath)
+    );
+    if config.is_unsafe && !needs_no_settings {
+        warnings::print(&config_warnings);
+        return Err(Failure::Other(
+            "the config file may say where secrets go and whose objects are, so nothing runs without it; correct that line".into(),
+        ));
+    }
     let connection = connection.into_connection();
     let Some(command) = command else {
         return screen::run(screen, connection, config, config_warnings);

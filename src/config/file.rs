@@ -20,6 +20,8 @@ pub struct Config {
     /// Whether the screen runs a plan after each save.
     pub verify: bool,
     pub tools: Tools,
+    /// Whether a mistake may have cost a setting that says where secrets go, or whose an object is.
+    pub is_unsafe: bool,
 }
 
 /// A section whose lines are all commented out is null.
@@ -44,6 +46,7 @@ impl Default for Config {
             mouse: true,
             verify: true,
             tools: Tools::default(),
+            is_unsafe: false,
         }
     }
 }
@@ -71,10 +74,12 @@ impl Config {
         (config, warnings)
     }
 
-    /// A mistake in the file never stops the program: it comes back as a warning that names the line.
+    /// A mistake in the file comes back as a warning that names the line.
     pub fn read(path: &Path) -> (Self, Vec<Diagnostic>) {
         let (usual, mut warnings) = (Self::default(), Vec::new());
-        let written: Written = read_yaml(path, &mut warnings);
+        let written = read_yaml(path, &mut warnings).or_else(|| without_the_screens_settings(path));
+        let is_unsafe = written.is_none();
+        let written: Written = written.unwrap_or_default();
         let chosen = written
             .keys
             .into_iter()
@@ -88,7 +93,8 @@ impl Config {
             let file = path.with_file_name("themes").join(format!("{name}.yaml"));
             Styles::built_in(&name)
                 .filter(|_| !file.exists())
-                .unwrap_or_else(|| read_yaml(&file, &mut warnings))
+                .or_else(|| read_yaml(&file, &mut warnings))
+                .unwrap_or_default()
         });
         let tools = Tools::with(written.tools.unwrap_or_default(), &mut |problem| {
             warnings.push(Code::Config.says(format!("{}: tools: {problem}", path.display())))
@@ -100,12 +106,22 @@ impl Config {
             mouse: written.mouse.unwrap_or(usual.mouse),
             verify: written.verify.unwrap_or(usual.verify),
             tools,
+            is_unsafe,
         };
         (config, warnings)
     }
 }
 
-fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<Diagnostic>) -> T {
+/// For a file with a mistake. `None` unless that lies in what only the screen reads.
+fn without_the_screens_settings(path: &Path) -> Option<Written> {
+    let mut sections: serde_yaml::Mapping = read_yaml(path, &mut Vec::new())?;
+    for name in ["keys", "theme", "styles", "mouse", "verify"] {
+        sections.remove(name);
+    }
+    serde_yaml::from_value(sections.into()).ok()
+}
+
+fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<Diagnostic>) -> Option<T> {
     let bytes = std::fs::read(path).map_err(|error| error.kind().to_string());
     let parsed = bytes.and_then(|bytes| {
         serde_yaml::from_str::<Option<T>>(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| {
@@ -118,8 +134,6 @@ fn read_yaml<T: DeserializeOwned + Default>(path: &Path, warnings: &mut Vec<Diag
             }
         })
     });
-    let warn = |problem: &String| {
-        warnings.push(Code::Config.says(format!("{}: {problem}; the defaults are used", path.display())))
-    };
-    parsed.inspect_err(warn).ok().flatten().unwrap_or_default()
+    let warn = |problem: &String| warnings.push(Code::Config.says(format!("{}: {problem}", path.display())));
+    parsed.inspect_err(warn).ok().map(Option::unwrap_or_default)
 }
