@@ -94,7 +94,7 @@ impl Adoption {
         let state = self.terraform.state(&path).await?;
         let plan = self.terraform.plan(&path).await?;
         let before = StateFile::or_first(state.ok(), &plan.terraform_version).map_err(|_| unreadable())?;
-        let source = Source::Cluster(verifier.cluster_of(&plan).await?);
+        let source = Source::Cluster(verifier.cluster_of(root, &plan).await?);
 
         let (recorded, mut after, mut adopted) = (verifier.recorded_in(root), before.clone(), Vec::new());
         for change in &plan.resources {

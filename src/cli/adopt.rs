@@ -32,13 +32,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     let workspace = Workspace::open(&args.folder)?;
     let terraform = args.plan.terraform()?;
     output::hide(&workspace.sensitive);
-    let verifier = Verifier {
-        workspace: &workspace,
-        tools: &config.tools,
-        terraform: &terraform,
-        connection,
-        asks_server: false,
-    };
+    let verifier = Verifier::new(&workspace, &terraform, &config.tools, connection);
     let adoption = block_on(async {
         let bar = Bar::new();
         Ok(Adoption::prepare(&verifier, &|doing, done, total| bar.show(doing, done, total)).await?)

@@ -75,7 +75,7 @@ pub(super) fn run(args: &Args, connection: &Connection, config: &Config) -> Resu
     }
     warnings.iter().for_each(output::warning);
     if !args.json && counts.of(Custody::Unmanaged) > 0 {
-        let command = args.export_command(&scope, &coverage, connection);
+        let command = args.export_command(folder, &scope, &coverage, connection);
         output::result(&format!("To export what is unmanaged:\n  {}\n", printable(&command)))?;
     }
 
@@ -137,7 +137,13 @@ impl Args {
         }
     }
 
-    fn export_command(&self, scope: &Query, coverage: &Coverage, connection: &Connection) -> String {
+    fn export_command(
+        &self,
+        folder: Option<&Path>,
+        scope: &Query,
+        coverage: &Coverage,
+        connection: &Connection,
+    ) -> String {
         let mut words = vec!["landfall export".to_owned()];
         if scope.namespaces.is_empty() {
             words.push("-A".into());
@@ -161,10 +167,14 @@ impl Args {
                 .map(|path| format!("--kubeconfig {}", folder_word(path))),
         );
         words.extend(connection.context.iter().map(|name| flag("--context", name)));
-        words.push(format!(
-            "-o {}",
-            folder_word(self.output.as_deref().unwrap_or(Path::new("terraform")))
-        ));
+        words.extend(connection.impersonate.iter().map(|name| flag("--as", name)));
+        words.extend(
+            connection
+                .impersonate_groups
+                .iter()
+                .map(|name| flag("--as-group", name)),
+        );
+        words.push(format!("-o {}", folder_word(folder.unwrap_or(Path::new("terraform")))));
         words.join(" ")
     }
 }

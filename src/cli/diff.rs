@@ -1,7 +1,6 @@
 //! `landfall diff`: has the cluster moved from what was applied?
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -13,12 +12,11 @@ use super::output::markdown::{self, Section};
 use super::{Failure, Status, block_on, output, warnings};
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, described};
-use crate::export::{Compared, DriftReport, DriftVerdict, Prepared, Visibility, open_backends};
+use crate::export::{Compared, DriftReport, DriftVerdict, Prepared, Request, Visibility, open_backends};
 use crate::files::FileChange;
 use crate::object::{ObjectId, counted, printable};
-use crate::source::{Connection, Source};
+use crate::source::Connection;
 use crate::terraform::{PlanTarget, Terraform};
-use crate::upgrade::as_the_provider;
 use crate::workspace::Workspace;
 
 /// Hold a folder's state against the cluster, show what people have changed since the apply, and exit 3 if anything
@@ -68,34 +66,31 @@ pub(super) fn run(mut args: Args, connection: &Connection, config: &Config) -> R
         let progress = |doing: &str, done, total| bar.show(doing, done, total);
         Ok(open_backends(&workspace, &terraform, &progress).await?)
     })?;
-    if !workspace.record.exists() {
-        return run_in_users_root(&args, workspace, connection, config);
-    }
     let mut request = args.scope.request_for(workspace, config)?;
+    request.terraform = terraform;
+    if !request.workspace.record.exists() {
+        return run_in_users_root(&args, request, connection);
+    }
     request.compares_whole_state = !args.scope.is_narrowed();
+    // Terraform itself has made the objects of a folder that imports none.
+    request.objects_exist = request.workspace.record.imports || args.scope.is_narrowed();
     // The process ends next, and freeing a large cluster's objects one by one would only delay that.
     let prepared = ManuallyDrop::new(args.scope.prepare(request, connection)?);
     output::hide(prepared.sensitive());
     Findings::of_export(&prepared, args.strict).print(&args)
 }
 
-fn run_in_users_root(
-    args: &Args,
-    workspace: Workspace,
-    connection: &Connection,
-    config: &Config,
-) -> Result<Status, Failure> {
+fn run_in_users_root(args: &Args, request: Request, connection: &Connection) -> Result<Status, Failure> {
     if args.scope.is_narrowed() {
         return Err(Failure::Usage(format!(
             "{} holds no export, so all of its state is compared; leave out the kinds, -n, -A and -l",
-            workspace.folder.display()
+            request.workspace.folder.display()
         )));
     }
     let report = block_on(async {
         let bar = Bar::new();
         let progress = |doing: &str, done, total| bar.show(doing, done, total);
-        let source = Source::Cluster(as_the_provider(connection).open().await?);
-        Ok(DriftReport::of_users_root(Arc::new(workspace), config.tools.clone(), source, &progress).await?)
+        Ok(request.look(connection, None, &progress).await?.drift)
     })?;
     let findings = Findings {
         is_unsure: !report.gaps.is_empty(),

@@ -202,7 +202,7 @@ impl Scope {
         let bar = Bar::new();
         let prepared = block_on(async {
             let cluster = connection.open().await?;
-            let selection = self.selection(&request.workspace.record.selection, &cluster.target().namespace);
+            let selection = self.selection(&request.workspace.usual_selection(), &cluster.target().namespace);
             let progress = |doing: &str, done, total| bar.show(doing, done, total);
             Ok(request.prepare(&Source::Cluster(cluster), selection, &progress).await?)
         })?;

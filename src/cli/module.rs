@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::backend::BackendFlags;
 use super::convert::read_input;
 use super::finish::{NOT_STRICT, save_and_report, say_saved};
 use super::flags::{ExceptionFlags, ResultFlags, StateFlags, refuse_inline_secrets};
@@ -55,6 +56,8 @@ pub(super) struct Args {
     #[command(flatten)]
     states: StateFlags,
     #[command(flatten)]
+    backend: BackendFlags,
+    #[command(flatten)]
     settings: Overrides,
     #[command(flatten)]
     result: ResultFlags,
@@ -79,12 +82,16 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
         picks: args.result.picks(),
         states: args.states.sources(),
         tools: config.tools.clone(),
+        backend: args.backend.backend()?,
     };
     if args.screen || request.environments.is_empty() || args.output.is_none() && has_terminal() {
         require_terminal("`landfall module NAME ENVIRONMENT... -o DIR`")?;
         let farewell = tui::run(tui::Launch::of_module(request, config)).map_err(terminal_failed)?;
         farewell.lines.iter().for_each(output::say);
         return Ok(Status::Done);
+    }
+    if args.output.is_none() && request.backend.is_some() {
+        return Err(Failure::Usage("--backend is for a folder; name one with -o".into()));
     }
     let comparison = block_on(async {
         let bar = Bar::new();
@@ -192,7 +199,8 @@ fn print_matrix(comparison: &Comparison) -> Result<Status, Failure> {
         let line: String = row.iter().zip(&widths).map(padded).collect();
         output::result(&format!("{}\n", line.trim_end()))?;
     }
-    warnings::print(&module.notes);
+    let unread = comparison.unread();
+    warnings::print(&[&unread[..], &module.notes].concat());
     output::say("-o DIR writes the module.");
-    Ok(Status::Done)
+    Ok(Status::done_if(unread.is_empty()))
 }

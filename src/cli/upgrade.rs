@@ -53,7 +53,10 @@ pub(super) fn run(args: &Args, connection: &Connection, config: Config) -> Resul
         let launch = Launch::of_upgrade(estate, options, upgrade, connection.clone(), config);
         let farewell = tui::run(launch).map_err(terminal_failed)?;
         farewell.lines.iter().for_each(output::say);
-        return Ok(farewell.saved_upgrade.as_deref().map_or(Status::Done, status_of));
+        return Ok(farewell
+            .saved_upgrade
+            .as_deref()
+            .map_or(Status::FoundSomething, status_of));
     }
 
     if !args.write {

@@ -6,7 +6,7 @@ use super::facts::Gap;
 use super::input::Input;
 use crate::config::Meaning;
 use crate::diagnostic::{Choice, Code, Decisions, Diagnostic, FieldDecision, Level};
-use crate::object::{FieldPath, FieldPattern};
+use crate::object::{FieldPath, FieldPattern, texts_in};
 use crate::provider::Form;
 use crate::schema::{Kind, is_built_in_group, successor};
 use crate::select::{Skip, SkipReason, owner_of};
@@ -196,12 +196,17 @@ fn decided(input: &Input<'_>) -> Vec<Diagnostic> {
 /// The decisions about the object that have no effect.
 pub(super) fn idle_decisions(input: &Input<'_>, form: Form, findings: &[Diagnostic]) -> Vec<String> {
     let (decided, body) = (input.decided, &input.cleaned.body);
-    let is_idle = |pattern: &&FieldPattern| pattern.resolve(body).is_none_or(|field| field.get(body).is_none());
+    let is_idle = |(pattern, decision): &(&FieldPattern, &FieldDecision)| {
+        let value = pattern.resolve(body).and_then(|field| field.get(body));
+        // Only a text can be a sensitive variable.
+        let lacks_text = |value| **decision == FieldDecision::Variable && texts_in(value, &|_| true).is_empty();
+        value.is_none_or(lacks_text)
+    };
     let fields = decided
         .fields
-        .keys()
+        .iter()
         .filter(is_idle)
-        .map(|pattern| format!("the field {pattern}"));
+        .map(|(pattern, _)| format!("the field {pattern}"));
     let other_form = decided
         .form
         .filter(|decided| *decided != form)

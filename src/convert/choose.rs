@@ -104,7 +104,7 @@ fn first_exact(input: &Input<'_>) -> (Option<Attempt>, Vec<Attempt>) {
         allowed.push(Form::Typed);
     }
     let earlier = input.context.earlier;
-    // Diagnostic that only an edit would meet is no reason to change an address unasked.
+    // Trouble that only an edit would meet is no reason to change an address unasked.
     let will_do = |attempt: &Attempt| match attempt.harm(input) {
         Some(Harm::Later) => earlier.is_some_and(|it| it.had_same_forms && it.address.form() == Some(attempt.form)),
         harm => harm.is_none(),

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 use super::Context;
@@ -16,7 +15,9 @@ use super::spelling::Spellings;
 use crate::config::SecretMode;
 use crate::diagnostic::{FieldDecision, ObjectDecisions};
 use crate::hcl::{Expr, quote};
-use crate::object::{FieldPath, Object, ObjectId, entries, file_name, first_free, is_nfc, text_of};
+use crate::object::{
+    FieldPath, Object, ObjectId, decoded_text, entries, file_name, first_free, is_nfc, text_of, texts_in,
+};
 
 /// With `--extract-files`, a value goes to a file from this many lines or bytes.
 const LONG_LINES: usize = 8;
@@ -112,7 +113,9 @@ impl StandIns {
     ) {
         for (field, decision) in &cleaned.decisions {
             if *decision == FieldDecision::Variable {
-                self.add_variable(object, context, cleaned, field, true);
+                for text in texts_under(field, object, cleaned) {
+                    self.add_variable(object, context, cleaned, &text, true);
+                }
             }
         }
         let spellings = Spellings::new(object, &cleaned.body, context.earlier);
@@ -185,7 +188,8 @@ impl StandIns {
         is_sensitive: bool,
     ) {
         let fits = |value: &&Value| value.is_string() || !is_sensitive && (value.is_number() || value.is_boolean());
-        let Some(value) = field.get(&cleaned.body).filter(fits) else {
+        let is_free = !self.values.contains_key(field);
+        let Some(value) = field.get(&cleaned.body).filter(fits).filter(|_| is_free) else {
             return;
         };
         let pattern = field.pattern(&cleaned.body);
@@ -205,13 +209,7 @@ impl StandIns {
         for (key, encoded) in
             entries(&cleaned.body["data"]).filter(|(key, _)| cleaned.writes(&data) && cleaned.writes(&data.key(key)))
         {
-            let bytes = encoded
-                .as_str()
-                .and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-            match bytes
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-                .filter(|text| is_nfc(text))
-            {
+            match encoded.as_str().and_then(decoded_text).filter(|text| is_nfc(text)) {
                 Some(decoded) => text.insert(key.clone(), decoded.into()),
                 None => binary.insert(key.clone(), encoded.clone()),
             };
@@ -332,4 +330,16 @@ impl std::fmt::Debug for Variable {
             .field("name", &self.name)
             .finish_non_exhaustive()
     }
+}
+
+/// The field itself, or for a map or a list each text in it that is written. A Secret's own values are variables anyway.
+fn texts_under(field: &FieldPath, object: &Object, cleaned: &Cleaned) -> Vec<FieldPath> {
+    if field.get(&cleaned.body).is_some_and(Value::is_string) {
+        return vec![field.clone()];
+    }
+    let is_secrets_own = |text: &FieldPath| object.id.is_secret() && FieldPath::from("data").covers(text);
+    let mut texts = texts_in(&cleaned.body, &|_| true);
+    texts.retain(|text| field.covers(text) && cleaned.reaches(text) && !is_secrets_own(text));
+    texts.sort();
+    texts
 }

@@ -1,11 +1,13 @@
 //! Where a release's chart comes from, which Helm does not record.
 
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 const REBUILT: &str = "rebuilt";
+
+use crate::files::{follow, real_path};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -47,30 +49,6 @@ impl ChartSource {
     pub fn locate(path: &str, folder: &Path) -> PathBuf {
         follow(real_path(folder), Path::new(path))
     }
-}
-
-/// Absolute and without links, for a folder that need not exist.
-fn real_path(folder: &Path) -> PathBuf {
-    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-    let through = |ancestor: &Path| {
-        Some(follow(
-            ancestor.canonicalize().ok()?,
-            folder.strip_prefix(ancestor).ok()?,
-        ))
-    };
-    folder.ancestors().find_map(through).unwrap_or_else(|| folder.clone())
-}
-
-/// The system refuses to take `..` from a folder that is not there.
-fn follow(mut place: PathBuf, way: &Path) -> PathBuf {
-    for step in way.components() {
-        match step {
-            Component::ParentDir => drop(place.pop()),
-            Component::CurDir => {}
-            _ => place.push(step),
-        }
-    }
-    place
 }
 
 impl TryFrom<String> for ChartSource {

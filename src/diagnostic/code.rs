@@ -252,6 +252,8 @@ codes! {
         Undoes "undoes" Inexact;
         ChartEdited "chart-edited" Inexact;
         NotCompared "not-compared" Incomplete;
+        NotForeseen "not-foreseen" Incomplete;
+        SecondHolder "second-holder" Inexact;
         NoValues "no-values" Inexact;
         SameValues "same-values" Inexact;
         NotSent "not-sent" Inexact;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::{ChartSource, Diagnostic};
-use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
+use crate::object::{FieldPattern, Object, ObjectId};
 use crate::provider::Form;
 
 /// One answer to a finding.
@@ -105,18 +105,11 @@ impl Decisions {
             (Choice::Restart, _) => self.change(&object.id, ObjectDecisions::accept_restart),
             (Choice::Skip, _) => self.change(&object.id, |decided| decided.skip = true),
             (Choice::TakeOver(release), _) => self.taken_over.extend([release.clone()]),
-            (Choice::Field(decision), Some(field)) => self.decide_field(object, field, Some(decision.clone())),
+            (Choice::Field(decision), Some(field)) => self.change(&object.id, |decided| {
+                decided.fields.insert(field.pattern(&object.body), decision.clone());
+            }),
             (Choice::Field(_), None) | (Choice::NameChart, _) => {}
         }
-    }
-
-    /// `None` takes an earlier decision back.
-    pub fn decide_field(&mut self, object: &Object, field: &FieldPath, decision: Option<FieldDecision>) {
-        let pattern = field.pattern(&object.body);
-        self.change(&object.id, |decided| match decision {
-            Some(decision) => drop(decided.fields.insert(pattern, decision)),
-            None => drop(decided.fields.remove(&pattern)),
-        });
     }
 }
 

@@ -58,6 +58,8 @@ fn what_happens(code: Code, fields: &str) -> Option<String> {
         Code::Undoes => format!("that would undo the change of {fields} in the cluster"),
         Code::ChartEdited => "the edit of its chart would not be applied".into(),
         Code::NotCompared => "what would become of its objects was not compared".into(),
+        Code::NotForeseen => "only the plan was judged, and not what the provider would make of the edit".into(),
+        Code::SecondHolder => "another resource holds the same object, and either can destroy it".into(),
         Code::NoValues => "its values are not supplied, so the apply would fail".into(),
         Code::SameValues => "the values for the new revision are those that the cluster has".into(),
         Code::NotSent => {

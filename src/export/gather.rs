@@ -8,12 +8,12 @@ use futures::StreamExt;
 use super::facts::learn_facts;
 use super::gathered::{Gathered, Judgement, Unreadable, Untaken};
 use super::listed::Listed;
-use super::reads::{How, Read, perform_all, read_neighbours, reads};
+use super::reads::{How, Read, kinds_without_objects, perform_all, read_neighbours, reads};
 use super::{ExportError, Progress};
 use crate::object::{ObjectId, group_of};
 use crate::ownership::Owners;
 use crate::schema::Kind;
-use crate::select::{LabelSelector, Patterns, Query, Selection, skips_all, telling_kind};
+use crate::select::{LabelSelector, Patterns, Query, Selection, telling_kind};
 use crate::source::{ClusterError, Discovery, Presence, Source};
 
 /// Reads these objects, whatever they are, with what conversion needs to know of them.
@@ -65,10 +65,13 @@ pub(super) async fn gather_while<O: Borrow<Owners>>(
     {
         let telling = telling_kind(&read.kind.group, &read.kind.kind);
         if telling.is_some_and(|(_, kind)| !found.has_listed(kind, read.namespace.unwrap_or_default())) {
-            let neighbours = read_neighbours(source, discovery, read.kind, read.namespace).await;
-            neighbours
-                .iter()
-                .for_each(|object| gathered.facts.neighbours.learn(object));
+            let has_any = found.objects.values().any(|(_, kind)| *kind == read.kind);
+            match read_neighbours(source, discovery, read.kind, read.namespace).await {
+                Ok(neighbours) => neighbours.iter().for_each(|it| gathered.facts.neighbours.learn(it)),
+                // Without them, nobody can tell which of its objects a person has made.
+                Err((telling, error)) if has_any => gathered.could_not_read(telling, read.namespace, error)?,
+                Err(_) => {}
+            }
         }
     }
     let objects: Vec<_> = found.objects.values().map(|(object, _)| &**object).collect();
@@ -113,8 +116,11 @@ impl Gathered {
         reads: &'a BTreeSet<Read<'a>>,
         progress: Progress<'_>,
     ) -> Result<Listed<'a>, ExportError> {
-        let mut answers = perform_all(source, reads).enumerate();
+        let empty = kinds_without_objects(source, reads).await;
+        let (spared, reads): (Vec<_>, Vec<_>) = reads.iter().partition(|read| empty.contains(read.kind));
         let mut found = Listed::default();
+        spared.into_iter().for_each(|read| found.add(read, Vec::new()));
+        let mut answers = perform_all(source, reads.clone()).enumerate();
         while let Some((done, (read, answer))) = answers.next().await {
             progress(&format!("reading {}", read.kind.resource()), done + 1, reads.len());
             match (answer, &read.how) {
@@ -123,6 +129,8 @@ impl Gathered {
                     objects.iter().for_each(|object| self.facts.learn(object));
                     found.add(read, objects);
                 }
+                // Nothing of such a kind would have been taken.
+                (Err(error), How::Count(_)) if error.is_forbidden() => {}
                 (Err(error), _) => {
                     found.add_failure(read);
                     self.could_not_read(read.kind, read.namespace, error)?;
@@ -256,17 +264,13 @@ impl Gathered {
         namespace: Option<&str>,
         error: ClusterError,
     ) -> Result<(), ClusterError> {
-        match error {
-            _ if error.needs_login() => return Err(error),
-            // Nothing of such a kind would have been taken.
-            _ if error.is_forbidden() && skips_all(&kind.group, &kind.kind).is_some() => {}
-            _ => self.unreadable.push(Unreadable {
-                what: namespace.map_or(kind.resource(), |namespace| {
-                    format!("{} in {namespace}", kind.resource())
-                }),
-                error,
-            }),
+        if error.needs_login() {
+            return Err(error);
         }
+        let what = namespace.map_or(kind.resource(), |namespace| {
+            format!("{} in {namespace}", kind.resource())
+        });
+        self.unreadable.push(Unreadable { what, error });
         Ok(())
     }
 }

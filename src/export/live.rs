@@ -10,7 +10,7 @@ use super::facts::learn_facts;
 use super::gathered::Gathered;
 use super::reads::{How, Read, perform_all};
 use crate::convert::Facts;
-use crate::object::{Object, ObjectId, group_of};
+use crate::object::{Object, ObjectId, group_of, version_of};
 use crate::schema::Kind;
 use crate::source::{ClusterError, Discovery, Source};
 
@@ -201,9 +201,8 @@ impl Live {
         let Some(kind) = self.discovery.kind_of(&id).filter(|_| is_other) else {
             return;
         };
-        let version = api_version.rsplit('/').next().unwrap_or_default().to_owned();
         let kind = Kind {
-            version,
+            version: version_of(&api_version).into(),
             ..kind.clone()
         };
         let found = match Found::of(self.source.get(&kind, &id.namespace, &id.name).await) {

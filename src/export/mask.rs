@@ -1,11 +1,14 @@
 //! Keeping sensitive values out of the objects and the HCL that are shown, until they are asked for.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::convert::{Conversion, holds_secret_copy};
 use crate::hcl::{Entry, outline, splice};
-use crate::object::{FieldPath, LAST_APPLIED, Object, entries, texts_in};
+use crate::object::{FieldPath, LAST_APPLIED, Object, decoded_text, entries, texts_in};
+use crate::provider::WriteOnly;
 use crate::secret::{MASK, SensitiveValues};
 
 /// The fields of an object that hold a secret value, or a copy of one.
@@ -56,7 +59,7 @@ impl<'a> Visibility<'a> {
             let Some(value) = field.get_mut(&mut body) else {
                 continue;
             };
-            let decoded = || String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok();
+            let decoded = || decoded_text(value.as_str()?);
             if !self.is_revealed() {
                 *value = MASK.into();
             } else if let Some(text) = decoded().filter(|_| FieldPath::from("data").covers(&field)) {
@@ -112,7 +115,8 @@ fn mask_hcl(text: &str) -> String {
     let mut edits = Vec::new();
     let mut open: Vec<_> = blocks.iter().filter(is_secret).map(|block| (block, false)).collect();
     while let Some((entry, in_data)) = open.pop() {
-        let in_data = in_data || matches!(entry.name.as_str(), "data" | "binary_data" | "data_wo" | "stringData");
+        let is_write_only = WriteOnly::ALL.iter().any(|it| it.values == entry.name);
+        let in_data = in_data || is_write_only || matches!(entry.name.as_str(), "data" | "binary_data" | "stringData");
         let code = &text[entry.value.clone()];
         if !entry.children.is_empty() {
             open.extend(entry.children.iter().map(|child| (child, in_data)));
@@ -133,15 +137,24 @@ fn is_variable(code: &str) -> bool {
     code.trim_start_matches("base64encode(").starts_with("var.") && !code.contains('\n')
 }
 
+/// The key of a Secret's values, in YAML or in the argument of `yamlencode`.
+const VALUES_KEY: &str = r#"(?-u:\b)(data|stringData)"? *[:=] *"#;
+static VALUES_BELOW: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r"{VALUES_KEY}\{{? *(#.*)?\r?$")).expect("the pattern is valid"));
+static VALUES_ON_ONE_LINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r"{VALUES_KEY}\{{")).expect("the pattern is valid"));
+
 fn mask_yaml(heredoc: &str) -> String {
     let mut data_indent = None;
     let lines = heredoc.split('\n').map(|line| {
         let indent = line.len() - line.trim_start().len();
         data_indent = data_indent.filter(|outer| indent > *outer || line.trim().is_empty());
-        if matches!(line.trim(), "data:" | "stringData:") {
+        if VALUES_BELOW.is_match(line) {
             data_indent = Some(indent);
         } else if data_indent.is_some() && !line.contains("var.") {
             return format!("{}{MASK}", &line[..indent]);
+        } else if let Some(opening) = VALUES_ON_ONE_LINE.find(line) {
+            return format!("{}{MASK}", &line[..opening.end()]);
         }
         line.to_owned()
     });
@@ -159,6 +172,15 @@ mod tests {
         assert_eq!(mask_hcl(typed), typed.replace("hunter2", MASK));
         let yaml = "resource \"kubectl_manifest\" \"a\" {\n  yaml_body = <<-Y\n    kind: Secret\n    data:\n      one: hunter2\n    type: Opaque\n  Y\n}\n";
         assert_eq!(mask_hcl(yaml), yaml.replace("one: hunter2", MASK));
+        for (usual, spelt) in [
+            ("data:\n      one: hunter2", "stringData: {one: hunter2}"),
+            ("data:", "data: # mine"),
+        ] {
+            assert!(!mask_hcl(&yaml.replace(usual, spelt)).contains("hunter2"), "{spelt}");
+        }
+        let encoded = "resource \"kubectl_manifest\" \"a\" {\n  yaml_body = yamlencode({\n    kind = \"Secret\"\n    stringData = {\n      one = \"hunter2\"\n    }\n  })\n}\n";
+        assert!(!mask_hcl(encoded).contains("hunter2"));
+        assert!(!mask_hcl(&typed.replace("  data =", "  binary_data_wo =")).contains("hunter2"));
         let config_map = typed.replace("kubernetes_secret_v1", "kubernetes_config_map_v1") + "# secret\n";
         assert_eq!(mask_hcl(&config_map), config_map);
     }

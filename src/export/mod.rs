@@ -32,7 +32,7 @@ mod versions;
 mod warnings;
 
 pub use coverage::{Counts, Coverage};
-pub use drift::{Compared, DriftReport, DriftVerdict, open_backends};
+pub use drift::{Compared, DriftReport, DriftVerdict, Look, open_backends};
 pub use facts::{check_cluster, learn_facts};
 pub use gather::{gather, gather_objects};
 pub use gathered::Gathered;

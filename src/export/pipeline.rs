@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::drift::{DriftCheck, DriftScope};
-use super::facts::check_cluster;
 use super::gather::gather_while;
 use super::gathered::{Gathered, Untaken};
 use super::job::{Job, Outcome};
@@ -113,19 +112,6 @@ impl Request {
         let reading = self.read_source(source, selection, progress).await?;
         progress("converting", 0, reading.gathered.objects.len());
         on_own_thread(move || reading.prepare()).await
-    }
-
-    /// What a plain second export would do, with every object of the folder's states compared. It writes nothing.
-    pub async fn prepare_again(mut self, source: &Source, progress: Progress<'_>) -> Result<Prepared, ExportError> {
-        let record = &self.workspace.record;
-        check_cluster(record, source).await?;
-        // A folder that was made from files records no selection.
-        let mut selection = record.selection.clone();
-        if selection.is_empty() {
-            selection.objects.extend(record.resources.keys().cloned());
-        }
-        (self.objects_exist, self.compares_whole_state) = (record.imports, true);
-        self.prepare(source, selection, progress).await
     }
 
     pub(super) fn read_files(self, files: Files) -> Result<Reading, ExportError> {

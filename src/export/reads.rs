@@ -8,7 +8,7 @@ use futures::{Stream, StreamExt, stream};
 use super::ExportError;
 use crate::config::Tools;
 use crate::object::{Object, ObjectId};
-use crate::schema::Kind;
+use crate::schema::{Kind, is_built_in_group};
 use crate::select::{
     LabelSelector, Neighbours, Query, Selection, SkipReason, is_mostly_generated, skips, skips_all, telling_kind,
 };
@@ -18,6 +18,9 @@ const AT_ONCE: usize = 8;
 /// Up to this many objects of a kind are asked for one by one. It is more than a screen holds, so that browsing never
 /// reads a whole list.
 const FEW: usize = 200;
+
+/// Up to this many namespaces, each is read without asking first whether a kind has any object.
+const FEW_NAMESPACES: usize = 3;
 
 /// Past this many, a second list is quicker than asking for each in turn.
 const FEW_AFTER_METADATA: usize = 20;
@@ -105,19 +108,22 @@ pub async fn read_objects(
     (objects, refusal)
 }
 
-/// The objects that tell whether those of a kind are generated. Where they cannot be read, nothing is told.
-pub async fn read_neighbours(
+/// The objects that tell whether those of a kind are generated. A failure comes with their own kind.
+pub async fn read_neighbours<'a>(
     source: &Source,
-    discovery: &Discovery,
+    discovery: &'a Discovery,
     kind: &Kind,
     namespace: Option<&str>,
-) -> Vec<Arc<Object>> {
+) -> Result<Vec<Arc<Object>>, (&'a Kind, ClusterError)> {
     let telling = telling_kind(&kind.group, &kind.kind);
     let telling =
         telling.and_then(|(group, name)| discovery.kinds.iter().find(|it| it.group == group && it.kind == name));
     match telling {
-        Some(telling) => source.list(telling, namespace, Depth::Whole).await.unwrap_or_default(),
-        None => Vec::new(),
+        Some(telling) => source
+            .list(telling, namespace, Depth::Whole)
+            .await
+            .map_err(|error| (telling, error)),
+        None => Ok(Vec::new()),
     }
 }
 
@@ -174,11 +180,28 @@ fn reads_of_kind<'a>(query: &'a Query, kind: &'a Kind) -> Vec<Read<'a>> {
     hows.into_iter().flat_map(in_each).collect()
 }
 
+/// Most kinds have no object anywhere, and one request tells that for all namespaces.
+pub(super) async fn kinds_without_objects<'a>(source: &Source, reads: &BTreeSet<Read<'a>>) -> BTreeSet<&'a Kind> {
+    let Source::Cluster(cluster) = source else {
+        return BTreeSet::new();
+    };
+    let mut read_counts: BTreeMap<&Kind, usize> = BTreeMap::new();
+    for read in reads.iter().filter(|read| !matches!(read.how, How::Get(_))) {
+        *read_counts.entry(read.kind).or_default() += 1;
+    }
+    // An aggregated API may answer as it likes, and a look at every namespace's Secrets would alarm an audit.
+    let may_ask = |kind: &Kind| is_built_in_group(&kind.group) && kind.kind != "Secret";
+    read_counts.retain(|kind, count| *count > FEW_NAMESPACES && may_ask(kind));
+    let ask = async |kind| cluster.has_none(kind).await.then_some(kind);
+    let answers = stream::iter(Vec::from_iter(read_counts.into_keys().map(ask))).buffer_unordered(AT_ONCE);
+    answers.filter_map(std::future::ready).collect().await
+}
+
 pub(super) fn perform_all<'a>(
     source: &'a Source,
-    reads: &'a BTreeSet<Read<'a>>,
+    reads: impl IntoIterator<Item = &'a Read<'a>>,
 ) -> impl Stream<Item = (&'a Read<'a>, Answer)> + Unpin {
-    stream::iter(reads.iter().map(|read| perform(source, read)).collect::<Vec<_>>()).buffer_unordered(AT_ONCE)
+    stream::iter(reads.into_iter().map(|read| perform(source, read)).collect::<Vec<_>>()).buffer_unordered(AT_ONCE)
 }
 
 async fn perform<'a>(source: &Source, read: &'a Read<'a>) -> (&'a Read<'a>, Answer) {

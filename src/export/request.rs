@@ -11,7 +11,7 @@ use crate::object::{FieldPath, ObjectId};
 use crate::ownership::{Owners, StateSource};
 use crate::select::{Selection, SkipReason};
 use crate::source::{ClusterMark, Discovery, Source, Target};
-use crate::terraform::NewBackend;
+use crate::terraform::{NewBackend, Terraform};
 use crate::workspace::{Picks, Record, Workspace};
 
 /// All that decides what a save writes, but for the objects.
@@ -29,6 +29,8 @@ pub struct Request {
     pub exceptions: Exceptions,
     /// Besides those that the folder records.
     pub states: Vec<StateSource>,
+    /// Pulls those that are in a backend.
+    pub terraform: Terraform,
     pub tools: Tools,
     /// Whether the objects of the folder's states are compared also where the selection does not take them.
     pub compares_whole_state: bool,
@@ -86,6 +88,7 @@ impl Request {
             forget: Forget::These(Arc::default()),
             exceptions: Exceptions::default(),
             states: Vec::new(),
+            terraform: Terraform::default(),
             tools: Tools::default(),
             compares_whole_state: false,
             taken_field: None,
@@ -96,7 +99,9 @@ impl Request {
 
     /// Reads the states as they are now.
     pub async fn owners(&self, source: &Source, discovery: &Discovery) -> Owners {
-        self.folder_owners().with_states(&self.states, source, discovery).await
+        self.folder_owners()
+            .with_states(&self.states, &self.terraform, source, discovery)
+            .await
     }
 
     /// What can be told of owners before any state is read.

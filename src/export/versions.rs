@@ -7,7 +7,7 @@ use super::ExportError;
 use super::gathered::{Gathered, Untaken};
 use super::job::Job;
 use crate::diagnostic::Decisions;
-use crate::object::{Object, snake};
+use crate::object::{Object, snake, version_of};
 use crate::schema::Kind;
 use crate::source::{Discovery, Presence, Source};
 use crate::workspace::Workspace;
@@ -81,8 +81,4 @@ fn other_version<'a>(workspace: &'a Workspace, object: &Object) -> Option<&'a st
     workspace
         .api_version_on_disk(&object.id)
         .filter(|on_disk| *on_disk != object.api_version())
-}
-
-fn version_of(api_version: &str) -> &str {
-    api_version.rsplit('/').next().unwrap_or(api_version)
 }

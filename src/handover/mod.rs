@@ -7,19 +7,23 @@ mod script;
 
 pub use patch::Holder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::config::Tools;
 use crate::diagnostic::{Code, Diagnostic, Level};
 use crate::export::{ExportError, Gathered, Progress, check_cluster, gather_objects};
 use crate::object::{MANIFEST_MANAGER, Object, counted, some_of, text_of};
+use crate::ownership::{Held, Holdings};
 use crate::provider::Form;
 use crate::select::marks_left_behind;
 use crate::source::{Cluster, Connection, Source};
-use crate::terraform::{Address, NoState, State, Terraform};
+use crate::terraform::{Address, NoState, Terraform};
 use crate::workspace::Workspace;
 use adopted::{Adopted, about_keepers, about_unasked_tools, about_unknown_sharers, releases_of};
 use patch::patch;
+
+/// What one state holds.
+type State = HashMap<Address, Held>;
 
 pub struct Handover {
     pub script: String,
@@ -186,7 +190,13 @@ async fn read_states(
                 folder.display(),
                 terraform.name(&folder)
             ))),
-            Ok(state) => drop(states.insert(root, state.as_ref().map(State::of).unwrap_or_default())),
+            Ok(Err(_)) => drop(states.insert(root, State::new())),
+            Ok(Ok(file)) => match Holdings::of_file(&file) {
+                Ok(holdings) => drop(states.insert(root, holdings.by_address())),
+                Err(fault) => {
+                    warnings.push(Code::UnreadState.says(format!("the state of {} {fault}", folder.display())))
+                }
+            },
             Err(error) => warnings.push(Code::UnreadState.says(error.to_string())),
         }
     }
@@ -201,7 +211,13 @@ fn is_applied(object: &Object, address: &Address, state: Option<&State>) -> bool
             .iter()
             .any(|manager| manager.applied && manager.name == name)
     };
-    let is_in = |state: &State| state.holds(address, text_of(&object.metadata()["uid"]));
+    // It may hold an earlier object of the same name.
+    let is_this_one = |held: &Held| {
+        held.uid
+            .as_ref()
+            .is_none_or(|uid| uid == text_of(&object.metadata()["uid"]))
+    };
+    let is_in = |state: &State| state.get(address).is_some_and(is_this_one);
     match address.part() {
         Some(part) => state.map_or_else(|| is_claimed_by(part.manager()), is_in),
         // An import alone puts a manifest in the state, and claims nothing.

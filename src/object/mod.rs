@@ -22,7 +22,7 @@ use serde_json::Value;
 
 pub use claims::{Claims, Mention, Mentioned};
 pub use field_set::{FieldSet, keys_of_steps};
-pub use id::{ObjectId, group_of};
+pub use id::{ObjectId, group_of, version_of};
 pub use identified::identified;
 pub use managers::{
     BY_HAND_MANAGER, KUBECTL_MANAGER, MANIFEST_MANAGER, Manager, RESTART_MANAGER, TYPED_MANAGER, Writer,
@@ -34,7 +34,7 @@ pub use print::{YamlLine, fits_block, print_yaml, yaml_text};
 pub use read::{Document, SyntaxError, read_documents};
 pub use release::{ChartFile, Hook, RecordFault, Release, VALUES, objects_in};
 pub use scalar::is_sops_ciphertext;
-pub use text::{at_most, counted, is_nfc, printable, some_of};
+pub use text::{at_most, counted, decoded_text, is_nfc, printable, some_of};
 pub use value::{
     entries, entries_in_reading_order, has_values, is_zero, items, reading_rank, scalars_in, spelling, text_of,
     texts_in,

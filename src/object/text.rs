@@ -2,6 +2,14 @@
 
 use std::borrow::Cow;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+/// What base64 stands for, where that is text. As for a server, line ends in it do not count.
+pub fn decoded_text(encoded: &str) -> Option<String> {
+    let bytes = BASE64_STANDARD.decode(encoded.replace(['\n', '\r'], "")).ok()?;
+    String::from_utf8(bytes).ok()
+}
+
 /// The text with control and direction-changing characters spelt out, so that a terminal only displays it.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -1,12 +1,13 @@
 //! Which objects a state holds, and at which addresses. It keeps only names, never a value.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::object::{FieldPath, FieldPattern, ObjectId, Part, entries, group_of, items, text_of};
 use crate::sides::{Description, Mapped, MappedState, Method};
-use crate::terraform::{Address, StateFault, typed_object};
+use crate::terraform::{Address, StateFault, StateFile, typed_object};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Holdings {
@@ -66,6 +67,14 @@ impl Holdings {
             serial: state.serial,
             instances,
         })
+    }
+
+    pub fn of_file(state: &StateFile) -> Result<Self, StateFault> {
+        Self::of(&MappedState::of(state)?)
+    }
+
+    pub fn by_address(self) -> HashMap<Address, Held> {
+        self.instances.into_iter().map(|it| (it.address, it.held)).collect()
     }
 }
 
@@ -138,7 +147,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::terraform::StateFile;
 
     fn held(resource_type: &str, attributes: Value) -> Held {
         let held = held_by(resource_type, &attributes, &Mapped::of(resource_type, &attributes));
@@ -240,7 +248,7 @@ mod tests {
             let attributes = json!({"metadata": [{"name": name}], "data": {"key": "hunter2"}});
             let resource = json!({"mode": "managed", "type": "kubernetes_secret", "name": "s", "instances": [{"attributes": attributes}]});
             let state = json!({"version": 4, "resources": [resource]}).to_string();
-            Holdings::of(&MappedState::of(&StateFile::parse(state.as_bytes())?)?)
+            Holdings::of_file(&StateFile::parse(state.as_bytes())?)
         };
         assert!(!format!("{:?}", holdings("db".into()).expect("a state")).contains("hunter2"));
         let fault = holdings(json!(["hunter2"])).expect_err("a fault").to_string();

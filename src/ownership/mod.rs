@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 
-pub use holdings::Extent;
+pub use holdings::{Extent, Held, Holdings};
 pub use ledger::{Custody, Holder, ObjectClaims, Ownership, ToolClaim};
 pub use location::OwnState;
 pub use states::{StateError, StateSource};
@@ -21,9 +21,9 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, ObjectId, counted, text_of};
 use crate::select::{Skip, ToolLists, is_built_in, terraform_skip};
 use crate::source::{Discovery, Source, cluster_mark};
-use crate::terraform::Address;
+use crate::terraform::{Address, Terraform};
 use crate::workspace::{Claim, Evidence, Workspace};
-use holdings::{Held, Holding};
+use holdings::Holding;
 use location::{Located, Location, Locator, provider_name};
 use states::{States, name_of};
 
@@ -73,7 +73,13 @@ impl Owners {
     }
 
     /// Adds what the named states hold, and the folder's own. Files and the sample are in no state.
-    pub async fn with_states(mut self, sources: &[StateSource], source: &Source, discovery: &Discovery) -> Self {
+    pub async fn with_states(
+        mut self,
+        sources: &[StateSource],
+        terraform: &Terraform,
+        source: &Source,
+        discovery: &Discovery,
+    ) -> Self {
         if source.target().is_none() {
             return self;
         }
@@ -83,7 +89,7 @@ impl Owners {
             errors,
             uninitialised,
             to_record,
-        } = States::read(&self.workspace, sources).await;
+        } = States::read(&self.workspace, sources, terraform).await;
         for root in &uninitialised {
             let root = name_of(&self.workspace.folder.join(root));
             self.notes.push(Code::UnsureState.says(format!(

@@ -8,6 +8,7 @@ use futures::{StreamExt, stream};
 
 use super::holdings::Holdings;
 use crate::files::expand_home;
+use crate::files::real_path;
 use crate::sides::MappedState;
 use crate::source::on_own_thread;
 use crate::terraform::{
@@ -69,9 +70,7 @@ impl StateSource {
         match path.to_str() {
             Some("-") => {
                 let state = StateFile::read(std::io::stdin().lock());
-                Self::Piped(Arc::new(
-                    state.and_then(|state| Holdings::of(&MappedState::of(&state)?)),
-                ))
+                Self::Piped(Arc::new(state.and_then(|state| Holdings::of_file(&state))))
             }
             _ => Self::Path(expand_home(path)),
         }
@@ -79,7 +78,7 @@ impl StateSource {
 }
 
 impl States {
-    pub async fn read(workspace: &Workspace, sources: &[StateSource]) -> Self {
+    pub async fn read(workspace: &Workspace, sources: &[StateSource], terraform: &Terraform) -> Self {
         let mut states = Self::default();
         let mut wanted = states.own_roots(workspace);
         for source in sources {
@@ -92,9 +91,9 @@ impl States {
             wanted.extend(roots_or_file(&path, None));
         }
         let mut seen = HashSet::new();
-        wanted.retain(|wanted| seen.insert(resolved(&wanted.path)));
+        wanted.retain(|wanted| seen.insert(real_path(&wanted.path)));
 
-        let reads: Vec<_> = wanted.into_iter().map(Wanted::read).collect();
+        let reads: Vec<_> = wanted.into_iter().map(|it| it.read(terraform)).collect();
         let mut answers = stream::iter(reads).buffered(AT_ONCE);
         while let Some((wanted, file)) = answers.next().await {
             let holdings = match &file {
@@ -190,17 +189,17 @@ fn roots_or_file(path: &Path, named: Option<&PathBuf>) -> Vec<Wanted> {
 
 impl Wanted {
     /// `None` where nothing is applied.
-    async fn read(self) -> (Self, Result<Option<MappedState>, StateFault>) {
+    async fn read(self, terraform: &Terraform) -> (Self, Result<Option<MappedState>, StateFault>) {
         let file = match self.path.is_dir() {
-            true => self.read_root().await,
+            true => self.read_root(terraform).await,
             false => read_state_file(self.path.clone()).await.map(Some),
         };
         let map = move || file?.as_ref().map(MappedState::of).transpose();
         (self, on_own_thread(map).await)
     }
 
-    async fn read_root(&self) -> Result<Option<StateFile>, StateFault> {
-        match Terraform::default().state(&self.path).await {
+    async fn read_root(&self, terraform: &Terraform) -> Result<Option<StateFile>, StateFault> {
+        match terraform.state(&self.path).await {
             Ok(Ok(state)) => Ok(Some(state)),
             // The workspace may have been chosen for the output folder alone.
             Ok(Err(NoState::NewWorkspace(others))) if self.own_root.is_none() => Err(StateFault::in_workspaces(others)),
@@ -218,15 +217,7 @@ pub(super) fn name_of(path: &Path) -> String {
 }
 
 fn way_from(start: &Path, end: &Path) -> PathBuf {
-    let end = resolved(end);
-    let way = pathdiff::diff_paths(&end, resolved(start)).unwrap_or(end);
+    let end = real_path(end);
+    let way = pathdiff::diff_paths(&end, real_path(start)).unwrap_or(end);
     if way.as_os_str().is_empty() { ".".into() } else { way }
-}
-
-/// The absolute path without links, also where its end does not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let through = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
-    let resolved = path.ancestors().find_map(through).unwrap_or_else(|| path.clone());
-    resolved.components().collect()
 }

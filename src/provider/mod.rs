@@ -25,6 +25,7 @@ pub use quirks::{
 pub use requirement::{Constraint, Provider, Version, is_too_old};
 pub use write_only::WriteOnly;
 
+use crate::object::version_of;
 use crate::schema::{Kind, Schema, Table};
 
 static RESOURCES: LazyLock<Table<Block>> =
@@ -81,7 +82,7 @@ pub fn typed_resource(api_version: &str, kind: &str) -> Option<(&'static str, &'
     RESOURCES.get(&format!(
         "kubernetes_{}_{}",
         kind.to_snake_case(),
-        api_version.rsplit('/').next()?
+        version_of(api_version)
     ))
 }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::table::Table;
-use crate::object::{Object, ObjectId, group_of, items, text_of};
+use crate::object::{Object, ObjectId, group_of, items, text_of, version_of};
 
 static BUILT_IN: LazyLock<Table<BuiltInKind>> =
     LazyLock::new(|| Table::new(include_str!("../../assets/kubernetes-kinds.tsv")));
@@ -114,7 +114,7 @@ impl Kind {
         Self::built_in(&id.group, &id.kind).unwrap_or_else(|| Self {
             group: id.group.clone(),
             kind: id.kind.clone(),
-            version: object.api_version().rsplit('/').next().unwrap_or_default().into(),
+            version: version_of(object.api_version()).into(),
             plural: format!("{}s", id.kind.to_lowercase()),
             short_names: Vec::new(),
             namespaced: !id.namespace.is_empty(),

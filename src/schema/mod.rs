@@ -14,7 +14,7 @@ pub use kinds::{Kind, is_built_in_group, is_namespaced, nearest_kind, successor}
 pub use quantity::canonical_quantity;
 pub use table::Table;
 
-use crate::object::{FieldPath, Object, Step, entries, items};
+use crate::object::{FieldPath, Object, Step, entries, items, version_of};
 
 static TYPES: LazyLock<Table<Value>> = LazyLock::new(|| Table::new(include_str!("../../assets/kubernetes-types.tsv")));
 static UNKNOWN: Value = Value::Null;
@@ -59,7 +59,7 @@ impl Schema<'static> {
 impl<'a> Schema<'a> {
     /// The schema that a CRD gives one version of its kind.
     pub fn custom(crd: &'a Object, api_version: &str) -> Option<Self> {
-        let version = api_version.rsplit('/').next()?;
+        let version = version_of(api_version);
         let served = items(&crd.body["spec"]["versions"])
             .iter()
             .find(|served| served["name"] == version)?;

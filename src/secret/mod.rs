@@ -5,8 +5,10 @@ mod release_secrets;
 mod safe_text;
 mod search;
 mod sensitive;
+mod url;
 mod words;
 
 pub use credentials::{CredentialSearch, Suspect, names_a_credential};
 pub use safe_text::SafeText;
 pub use sensitive::{MASK, SensitiveValues};
+pub use url::without_login;

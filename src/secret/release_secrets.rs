@@ -6,14 +6,13 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde_json::Value;
 
 use super::credentials::{CredentialSearch, is_hint};
 use super::words::{is_one_word, reads_as_words, words_of};
-use crate::object::{ChartFile, FieldPath, Release, entries, scalars_in, spelling};
+use crate::object::{ChartFile, FieldPath, Release, decoded_text, entries, scalars_in, spelling};
 
 /// An action of a template with its first word, and a path inside one, from the values or from the dot.
 #[expect(clippy::unwrap_used, reason = "the patterns are constants")]
@@ -95,12 +94,11 @@ impl Evidence {
 
 /// Each value of each Secret, and what it gives where an encoding is undone.
 fn texts_of_secrets(release: &Release) -> Vec<String> {
-    let decoded = |text: &str| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok();
     let mut texts = Vec::new();
     for secret in release.objects().filter(|object| object.id.is_secret()) {
         let values = entries(&secret.body["stringData"]).chain(entries(&secret.body["data"]));
         texts.extend(values.map(|(_, value)| spelling(value)));
-        texts.extend(entries(&secret.body["data"]).filter_map(|(_, value)| decoded(&spelling(value))));
+        texts.extend(entries(&secret.body["data"]).filter_map(|(_, value)| decoded_text(&spelling(value))));
     }
     let mut inner = Vec::new();
     for text in &texts {
@@ -113,7 +111,7 @@ fn texts_of_secrets(release: &Release) -> Vec<String> {
         }
         let json: Value = serde_json::from_str(text).unwrap_or_default();
         for part in scalars_in(&json).into_iter().filter_map(|(_, value)| value.as_str()) {
-            inner.extend(decoded(part));
+            inner.extend(decoded_text(part));
             inner.push(part.into());
         }
     }

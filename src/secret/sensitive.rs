@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::credentials::{CredentialSearch, credentials_in, hints_at_a_credential, is_placeholder, names_a_credential};
 use super::search::Search;
 use super::words::{is_one_word, looks_random, reads_as_words, words_of};
-use crate::object::{Object, entries, snake, spelling};
+use crate::object::{Object, decoded_text, entries, snake, spelling};
 
 pub const MASK: &str = "••••••••";
 
@@ -91,10 +91,7 @@ impl SensitiveValues {
 
     /// Learns one value of a Secret from its base64.
     pub fn learn_encoded_entry(&mut self, key: &str, encoded: &str) {
-        let decoded = BASE64_STANDARD
-            .decode(encoded)
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let decoded = decoded_text(encoded);
         self.learn_entry(key, decoded.as_deref().unwrap_or(encoded));
     }
 
@@ -105,7 +102,11 @@ impl SensitiveValues {
             .next()
             .is_some_and(|word| PUBLIC_KEYS.contains(&word));
         let is_certificate = value.contains("-----BEGIN ") && !value.contains("PRIVATE KEY");
-        if is_certificate || is_placeholder(value.trim()) && !looks_random(value) {
+        if is_certificate {
+            // A file of settings may hold a password beside its certificate.
+            return self.learn_credentials_in(value);
+        }
+        if is_placeholder(value.trim()) && !looks_random(value) {
             return;
         }
         if names_a_credential(key) {
@@ -133,10 +134,7 @@ impl SensitiveValues {
         for credential in credentials.filter(|credential| is_unusual(credential)) {
             self.insert(credential);
             // A registry's login and HTTP's basic one are `USER:PASSWORD` in base64.
-            let login = BASE64_STANDARD
-                .decode(credential)
-                .ok()
-                .and_then(|it| String::from_utf8(it).ok());
+            let login = decoded_text(credential);
             let password = login.as_deref().and_then(|login| Some(login.split_once(':')?.1.trim()));
             if let Some(password) = password.filter(|password| is_unusual(password)) {
                 self.insert(password);

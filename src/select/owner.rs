@@ -50,7 +50,7 @@ pub fn deployers_of<'a>(object: &Object, tools: &'a Tools, lists: &ToolLists) ->
                 ..marked?
             }),
             // Were it running elsewhere, it would have written the object again since the hand-over.
-            Answer::NoList if is_handed_over(object) => None,
+            Answer::NoList if has_only_terraform_deployed(object) => None,
             Answer::NoList | Answer::NotAsked => marked,
         }
     };
@@ -104,7 +104,7 @@ fn may_be_a_deployers(manager: &Manager) -> bool {
     }
 }
 
-fn is_handed_over(object: &Object) -> bool {
+fn has_only_terraform_deployed(object: &Object) -> bool {
     let is_terraforms = |manager: &Manager| Writer::of(&manager.name) == Writer::Terraform;
     object.managers.iter().any(is_terraforms) && !object.managers.iter().any(may_be_a_deployers)
 }

@@ -110,7 +110,7 @@ impl Source {
     ) -> Result<BTreeMap<ObjectId, Arc<Object>>, ClusterError> {
         let of_name = name.map(|name| format!(",name={name}")).unwrap_or_default();
         let selector = format!("owner=helm,status!=superseded{of_name}");
-        let mut records = Vec::new();
+        let (mut records, mut refusal) = (Vec::new(), None);
         // Helm keeps its records in Secrets, unless it is told to use ConfigMaps.
         for kind in ["ConfigMap", "Secret"]
             .iter()
@@ -118,9 +118,14 @@ impl Source {
         {
             match self.list_stored(&kind, namespace, Some(&selector), depth).await {
                 Ok(listed) => records.extend(listed),
-                Err(error) if kind.kind == "ConfigMap" && (error.is_forbidden() || error.is_gone()) => {}
+                Err(error) if kind.kind == "ConfigMap" && error.is_gone() => {}
+                Err(error) if kind.kind == "ConfigMap" && error.is_forbidden() => refusal = Some(error),
                 Err(error) => return Err(error),
             }
+        }
+        // A release that is asked for by name may be in just what could not be read.
+        if let Some(error) = refusal.filter(|_| name.is_some() && records.is_empty()) {
+            return Err(error);
         }
         records.sort_by_cached_key(|record| {
             record

@@ -9,6 +9,7 @@ use crate::export::{ExportError, Progress};
 use crate::handover::hand_over;
 use crate::object::counted;
 use crate::terraform::describe_state;
+use crate::upgrade::UpgradeError;
 use crate::verify::{Verdict, Verification, Verified};
 
 /// Of each root, in their order.
@@ -70,7 +71,15 @@ impl StatusCheck<'_> {
     /// What an upgrade has left to do. No plan can be made before it.
     async fn carry_over_step(&self) -> Option<Step> {
         let folder = &self.workspace().folder;
-        let steps = CarryOver::find(folder, self.terraform).await.ok()??.steps();
+        let steps = match CarryOver::find(folder, self.terraform).await {
+            Ok(found) => found?.steps(),
+            Err(ExportError::Upgrade(error @ (UpgradeError::State { .. } | UpgradeError::PendingMove { .. }))) => {
+                let summary = "the state cannot be carried over";
+                return Some(Step::stuck(StepKind::Adopt, summary, vec![error.to_string()]));
+            }
+            // The plan fails on the same code or state, and says more.
+            Err(_) => return None,
+        };
         let summary = format!("{} to carry over in the state", counted(steps.len(), "resource"));
         Some(self.adoption(summary, steps, [""].into_iter()))
     }
@@ -104,16 +113,30 @@ impl StatusCheck<'_> {
             true if self.roots.iter().zip(plans).take(1).any(is_unplanned) => {
                 Step::waiting(StepKind::Adopt, "needs a plan that works")
             }
+            true if self.roots.iter().zip(plans).any(is_unplanned) => Step::done(
+                StepKind::Adopt,
+                "done where a plan works; a later root may still need it",
+            ),
             true => Step::done(StepKind::Adopt, "the state has each release and Secret that needs it"),
             false => Step::done(StepKind::Adopt, NOTHING_TO_ADOPT),
         }
     }
 
     fn adoption<'r>(&self, summary: String, subjects: Vec<String>, roots: impl Iterator<Item = &'r str>) -> Step {
-        let state_of = |root| format!("It writes to {}.", describe_state(&self.workspace().folder.join(root)));
+        let states: Vec<_> = roots
+            .map(|root| describe_state(&self.workspace().folder.join(root)))
+            .collect();
         let mut details = vec!["No import can bring these in unchanged, so Landfall puts them into the state itself. It keeps a backup, and changes none of your objects.".into()];
-        details.extend(roots.map(state_of).chain(subjects));
-        Step::due(StepKind::Adopt, summary, self.commands.adopt()).with_details(details)
+        details.extend(
+            states
+                .iter()
+                .map(|state| format!("It writes to {state}."))
+                .chain(subjects),
+        );
+        Step {
+            states,
+            ..Step::due(StepKind::Adopt, summary, self.commands.adopt()).with_details(details)
+        }
     }
 
     /// `earlier` is the first step before it that is not done.

@@ -14,10 +14,9 @@ pub use commands::{Call, CommandLine};
 pub use next::{FolderChange, Next};
 pub use step::{Checklist, Step, StepKind, StepState};
 
-use crate::export::{DriftReport, ExportError, Prepared, Progress, Request};
-use crate::source::{Cluster, Connection, Source};
-use crate::terraform::{CodeError, Terraform};
-use crate::upgrade::as_the_provider;
+use crate::export::{DriftReport, ExportError, Look, Prepared, Progress, Request};
+use crate::source::{Cluster, Connection};
+use crate::terraform::{CodeError, PlanTarget, Terraform};
 use crate::verify::Verifier;
 use crate::workspace::Workspace;
 use commands::Commands;
@@ -40,14 +39,13 @@ struct Seen {
 }
 
 impl<'a> StatusCheck<'a> {
-    pub fn new(request: Request, terraform: &'a Terraform, connection: &'a Connection) -> Result<Self, ExportError> {
-        let verifier = Verifier {
-            workspace: &request.workspace,
-            tools: &request.tools,
-            terraform,
-            connection,
-            asks_server: false,
-        };
+    pub fn new(
+        mut request: Request,
+        terraform: &'a Terraform,
+        connection: &'a Connection,
+    ) -> Result<Self, ExportError> {
+        request.terraform = terraform.for_plans(&request.workspace.sensitive, PlanTarget::default());
+        let verifier = Verifier::new(&request.workspace, terraform, &request.tools, connection);
         let (folder, roots) = (&request.workspace.folder, verifier.roots());
         if roots.is_empty() {
             return Err(CodeError::NoTerraform(folder.clone()).into());
@@ -109,30 +107,12 @@ impl<'a> StatusCheck<'a> {
     }
 
     fn verifier(&self) -> Verifier<'_> {
-        Verifier {
-            workspace: self.workspace(),
-            tools: &self.request.tools,
-            terraform: self.terraform,
-            connection: self.connection,
-            asks_server: false,
-        }
+        Verifier::new(self.workspace(), self.terraform, &self.request.tools, self.connection)
     }
 
     async fn look_at_cluster(&self, opened: Option<Cluster>, progress: Progress<'_>) -> Result<Seen, ExportError> {
-        let Request { workspace, tools, .. } = &self.request;
-        let cluster = match opened {
-            Some(cluster) => cluster,
-            None if workspace.record.exists() => self.connection.open().await?,
-            None => as_the_provider(self.connection).open().await?,
-        };
-        let source = Source::Cluster(cluster.clone());
-        let (drift, export) = if workspace.record.exists() {
-            let export = self.request.clone().prepare_again(&source, progress).await?;
-            (export.drift_report(), Some(export))
-        } else {
-            let report = DriftReport::of_users_root(workspace.clone(), tools.clone(), source, progress);
-            (report.await?, None)
-        };
+        let look = self.request.clone().look(self.connection, opened, progress);
+        let Look { cluster, drift, export } = look.await?;
         let drift = Arc::new(drift);
         Ok(Seen { cluster, drift, export })
     }

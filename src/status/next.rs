@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::commands::Commands;
 use super::preparing::init_step;
+use crate::ownership::Holdings;
 use crate::secret::SensitiveValues;
 use crate::source::Connection;
-use crate::terraform::{State, Terraform};
+use crate::terraform::Terraform;
 use crate::upgrade::Upgrade;
 use crate::verify::plan_target;
 use crate::workspace::{Changes, Record};
@@ -104,12 +105,9 @@ impl<'a> FolderChange<'a> {
                 continue;
             }
             let state = terraform.state(&self.folder.join(root)).await;
-            let state = state
-                .ok()
-                .and_then(Result::ok)
-                .map(|it| State::of(&it))
-                .unwrap_or_default();
-            if addresses.iter().any(|address| !state.has(address)) {
+            let holdings = state.ok().and_then(|file| Holdings::of_file(&file.ok()?).ok());
+            let held = holdings.unwrap_or_default().by_address();
+            if addresses.iter().any(|address| !held.contains_key(address)) {
                 return true;
             }
         }

@@ -48,6 +48,8 @@ pub struct Step {
     /// For an apply: what it would do.
     pub plan: Option<Arc<Verification>>,
     pub drift: Option<Arc<DriftReport>>,
+    /// For an adoption: each state that it would write.
+    pub states: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -82,6 +84,7 @@ impl Step {
             needs_a_person: false,
             plan: None,
             drift: None,
+            states: Vec::new(),
         }
     }
 

@@ -10,6 +10,7 @@ use super::code::files_that;
 use crate::hcl::{Entry, Expr, Node, print};
 use crate::object::{entries, items, text_of};
 use crate::secret::CredentialSearch;
+use crate::secret::without_login;
 
 /// The `http` backend locks at addresses of their own, which have to go with the state's.
 const LOCK_ADDRESSES: [&str; 2] = ["lock_address", "unlock_address"];
@@ -137,15 +138,6 @@ fn has_credential_in_url(text: &str) -> bool {
         crate::secret::names_a_credential(name) || name == "sig" || name.to_lowercase().ends_with("signature")
     };
     has_login || parameters.any(is_credential)
-}
-
-/// A URL without its user and its query, and any other text as it is.
-fn without_login(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("://") else {
-        return text.into();
-    };
-    let rest = rest.rsplit('@').next().unwrap_or(rest);
-    format!("{scheme}://{}", rest.split('?').next().unwrap_or(rest))
 }
 
 fn code(value: &Value) -> Expr {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::backend::{StatePlace, is_terragrunt, state_place};
 use super::backend_block::{Backend, BackendSettings};
 use super::backend_kinds::{BACKEND_KINDS, BackendKind};
+use super::route::committed_backend;
 use super::route::has_stale_backend;
 use crate::files::{expand_home, export_around, normalised, read};
 use crate::hcl::{is_identifier, outline};
@@ -181,6 +182,35 @@ impl NewBackend {
         let known = || BACKEND_KINDS.map(|kind| kind.name).join(", ");
         let row = BackendKind::named(kind).ok_or_else(|| BackendError::UnknownKind(kind.into(), known()))?;
         Self::new(row, &BackendConfig::parse(settings)?)
+    }
+
+    /// What another root can take over of a backend. It still names the same state.
+    pub fn like(mut shared: Backend) -> Self {
+        let credentials = shared.take_credentials().into_keys().collect();
+        shared.settings.retain(|_, value| !value.is_null());
+        if let Some(row) = shared.row()
+            && let Some(usual) = row.usual_place
+        {
+            shared.settings.entry(row.place.into()).or_insert(usual.into());
+        }
+        Self { shared, credentials }
+    }
+
+    /// The backend of the folder around a root. `None` where Landfall cannot tell that backend's states apart.
+    pub fn shared_by(root: &Path) -> Option<Self> {
+        let Self { shared, credentials } = Self::like(committed_backend(root)?);
+        let (row, name) = (shared.row()?, root.file_name()?.to_str()?);
+        let shared = shared.with_place(|place| row.shared_place(place, name).unwrap_or(place.into()));
+        Some(Self { shared, credentials })
+    }
+
+    /// The same, with the state of one root of the folder.
+    pub fn for_root(&self, name: &str) -> Self {
+        let mut own = self.clone();
+        if let Some(row) = own.shared.row() {
+            own.shared = own.shared.with_place(|place| row.place_of_root(place, name));
+        }
+        own
     }
 
     fn new(kind: &'static BackendKind, config: &BackendConfig) -> Result<Self, BackendError> {

@@ -35,7 +35,7 @@ use tokio::process::Command;
 use unnamed_file::UnnamedFile;
 
 pub use address::Address;
-pub use attributes::{State, typed_object};
+pub use attributes::typed_object;
 pub use backend::{
     InitNeed, StatePlace, TERRAGRUNT_CACHE, TERRAGRUNTS_BACKEND, data_folder, describe_state, file_of_state,
     has_local_state, init_need, is_terragrunt, lacks_a_state_place, plans_remotely, state_place,
@@ -43,7 +43,7 @@ pub use backend::{
 pub use backend_block::Backend;
 pub use backend_config::{BackendConfig, NewBackend};
 pub use backend_kinds::{BACKEND_KINDS, BackendKind};
-pub use code::{CodeError, CodeFile, CodeTree, Module, ROOT, code_files, is_local_source};
+pub use code::{CodeError, CodeFile, CodeTree, Module, MovedBlocks, ROOT, code_files, is_local_source};
 pub use downloads::SharedDownloads;
 pub use encryption::encrypting_root;
 pub use fetch::{NoState, read_state_file};

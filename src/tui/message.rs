@@ -129,7 +129,7 @@ pub enum Task {
     DiffEntry(Arc<ReviewEntry>, bool),
     Draft(Box<DraftJob>),
     Save(Arc<Review>, Connection),
-    Drift(JobContext),
+    Drift(JobContext, Option<Connection>),
     Plan {
         folder: Arc<Folder>,
         connection: Connection,
@@ -144,7 +144,8 @@ pub enum Task {
         /// Whether to run `init` first, where that chooses no state.
         may_init: bool,
     },
-    Adopt(Arc<Folder>, Connection),
+    /// With the states that the user has said yes to.
+    Adopt(Arc<Folder>, Connection, Vec<String>),
 }
 
 /// One task at a time runs in each, and the newest wins.
@@ -193,7 +194,7 @@ impl Task {
             | Self::FindKept(..)
             | Self::NextForm(..) => Slot::Edit,
             Self::Compare(..) | Self::Question(..) | Self::Review(..) | Self::Overview(..) => Slot::View,
-            Self::Drift(_) | Self::Plan { .. } => Slot::View,
+            Self::Drift(..) | Self::Plan { .. } => Slot::View,
             Self::DiffEntry(..) => Slot::ReviewEntry,
             Self::Draft(_) => Slot::Draft,
             Self::Save(..) | Self::Adopt(..) => Slot::Save,

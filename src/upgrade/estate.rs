@@ -67,19 +67,6 @@ impl Estate {
     }
 }
 
-/// Where the flags name no cluster, the provider's own variables are a better guess than kubectl's.
-pub fn as_the_provider(connection: &Connection) -> Connection {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    Connection {
-        kubeconfig: connection
-            .kubeconfig
-            .clone()
-            .or(variable("KUBE_CONFIG_PATH").map(Into::into)),
-        context: connection.context.clone().or(variable("KUBE_CTX")),
-        ..connection.clone()
-    }
-}
-
 /// Whether `init` has chosen version 3 of the Helm provider, or a later one.
 pub fn locks_current_helm(root: &Path) -> Result<bool, UpgradeError> {
     Ok(old_lock_removals(&CodeFile::read(root, LOCK_FILE.into())?, Provider::Helm).is_empty())
@@ -92,7 +79,7 @@ async fn read_objects(connection: &Connection, ids: Vec<ObjectId>) -> HashMap<St
     if ids.is_empty() {
         return HashMap::new();
     }
-    let connection = as_the_provider(connection);
+    let connection = connection.as_the_provider();
     let Ok(cluster) = &connection.open().await else {
         return HashMap::new();
     };

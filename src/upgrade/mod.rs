@@ -36,7 +36,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use definitions::Definitions;
-pub use estate::{Estate, as_the_provider, locks_current_helm};
+pub use estate::{Estate, locks_current_helm};
 pub use imports::keys_lost_by_update;
 pub use names::Name;
 pub use outcome::{Item, Upgrade};

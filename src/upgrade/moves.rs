@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::types::{is_old, successors};
 use super::{Place, UpgradeError};
 use crate::hcl::{Entry, Selector, selectors_of};
-use crate::terraform::{Address, CodeFile, CodeTree, Instance, ROOT};
+use crate::terraform::{Address, CodeFile, CodeTree, Instance, Module, MovedBlocks, ROOT};
 
 /// The selectors of an attribute that names an address, such as `from`.
 pub(super) fn endpoint(block: &Entry, name: &str, file: &CodeFile) -> Option<Vec<Selector>> {
@@ -116,22 +116,11 @@ fn chain<'a>(steps: &'a HashMap<Place, Place>, start: &'a Place) -> impl Iterato
 
 /// The state's addresses are the code's only once every move is applied.
 pub(super) fn refuse_pending(code: &CodeTree, instances: &[Instance]) -> Result<(), UpgradeError> {
-    // By module, and by the first two selectors of `from`.
-    let mut moves = HashMap::<_, Vec<_>>::new();
-    for (module, file, block) in code.blocks().filter(|(.., block)| block.name == "moved") {
-        if let Some(from) = endpoint(block, "from", file)
-            && let Some(to) = endpoint(block, "to", file)
-            && from.len() > 1
-            && !file.is_temporary()
-        {
-            let start = (module, from[..2].to_vec());
-            moves.entry(start).or_default().push((from, to, file, block));
-        }
-    }
-    if moves.is_empty() {
-        return Ok(());
-    }
-
+    let moves_in = |module: &Module| {
+        let files = module.files.iter().chain(&module.json_files);
+        MovedBlocks::in_files(files.filter(|file| !file.is_temporary()))
+    };
+    let moves: Vec<_> = code.modules.iter().map(moves_in).collect();
     let addresses = instances.iter().map(|instance| &instance.address);
     for address in addresses.filter(|address| is_old(&address.resource_type)) {
         for depth in 0..=address.modules.len() {
@@ -139,29 +128,18 @@ pub(super) fn refuse_pending(code: &CodeTree, instances: &[Instance]) -> Result<
                 modules: modules.to_vec(),
                 ..address.clone()
             });
-            let (Some(module), Some(here)) = (code.module_of(ROOT, &outer), selectors_of(&inner.to_string())) else {
+            let Some(module) = code.module_of(ROOT, &outer) else {
                 break;
             };
-            for (from, to, file, block) in moves.get(&(module, here[..2].to_vec())).into_iter().flatten() {
-                if is_pending(&here, from, to) {
-                    return Err(UpgradeError::PendingMove {
-                        place: file.file_and_line(block.span.start),
-                        address: address.to_string(),
-                    });
-                }
+            // A move to another type is a guard, which no apply carries out.
+            let mut blocks = moves[module].moving(&inner).into_iter();
+            if let Some((block, _)) = blocks.find(|(_, to)| to.resource_type == address.resource_type) {
+                return Err(UpgradeError::PendingMove {
+                    place: block.file_and_line(),
+                    address: address.to_string(),
+                });
             }
         }
     }
     Ok(())
-}
-
-fn is_pending(address: &[Selector], from: &[Selector], to: &[Selector]) -> bool {
-    let is_key = |selector: Option<&Selector>| selector.is_some_and(|it| !matches!(it, Selector::Name(_)));
-    // With a key on either side, a move is of one instance and not of all.
-    let is_of_an_instance = is_key(from.last()) || is_key(to.last());
-    let names = |endpoint: &[Selector]| {
-        address.starts_with(endpoint) && !(is_of_an_instance && is_key(address.get(endpoint.len())))
-    };
-    let resource_type = |endpoint| Address::at_start_of(endpoint).map(|(address, _)| address.resource_type);
-    names(from) && !names(to) && resource_type(from) == resource_type(to)
 }

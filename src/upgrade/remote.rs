@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::files::read;
+use crate::secret::without_login;
 use crate::terraform::{CodeFile, CodeTree, Module, ROOT, code_files, data_folder};
 
 pub(super) struct RemoteModule {
@@ -84,29 +85,4 @@ fn module_of(code: &CodeTree, fetched: &Fetched) -> Module {
         .map(|name| CodeFile::read(&code.folder, format!("{path}{name}")));
     let files = files.flatten().map(Arc::new).collect();
     Module::of_files(path, files)
-}
-
-/// A git source may carry a token before its host, or a key after a question mark.
-fn without_login(source: &str) -> String {
-    let source = source.split('?').next().unwrap_or(source);
-    // A password may hold an `@` too, so the login ends at the last one.
-    if let Some((scheme, rest)) = source.split_once("://")
-        && let Some((_, location)) = rest.rsplit_once('@')
-    {
-        return format!("{scheme}://{location}");
-    }
-    source.into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::without_login;
-
-    #[test]
-    fn no_part_of_a_login_is_shown() {
-        for login in ["", "token@", "user:hunter2@", "user:hun@ter2@"] {
-            let source = format!("git::https://{login}example.com/app.git?sshkey=hunter2");
-            assert_eq!(without_login(&source), "git::https://example.com/app.git");
-        }
-    }
 }

@@ -42,6 +42,11 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
         found: BTreeMap::new(),
         judged: HashSet::new(),
     };
+    if after.method == Method::Typed && changes_object && check.block().is_none() {
+        let advice =
+            "its block is not at hand in HCL, so run this in its root after `init`, or review the change yourself";
+        return vec![Diagnostic::trouble(Code::NotForeseen, advice)];
+    }
     let Some(written) = check.written() else {
         return Vec::new();
     };
@@ -73,12 +78,15 @@ struct Check<'a> {
 impl Check<'_> {
     /// What the HCL sets now. A typed resource's plan does not tell that from what the provider fills in.
     fn written(&self) -> Option<Value> {
-        let Subject { judge, planned, live } = self.subject;
-        if self.after.method != Method::Typed {
-            return Some(self.after.fields.clone());
+        match self.after.method {
+            Method::Typed => fields_of_block(self.block()?, self.subject.live.object),
+            _ => Some(self.after.fields.clone()),
         }
-        let block = judge.definitions()?.of(&planned.change.address)?.block.as_ref()?;
-        fields_of_block(block, live.object)
+    }
+
+    fn block(&self) -> Option<&str> {
+        let Subject { judge, planned, .. } = self.subject;
+        judge.definitions()?.of(&planned.change.address)?.block.as_deref()
     }
 
     fn deletions(&mut self, written: &Value) {

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::export::{Found, Live};
 use crate::object::{FieldPath, ObjectId, Step};
 use crate::provider::{HELM_RELEASE, WriteOnly};
-use crate::secret::SensitiveValues;
+use crate::secret::{MASK, SensitiveValues};
 use crate::sides::{Hidden, Mapped, YamlDiff};
 use crate::terraform::{Action, Plan, ResourceChange};
 use crate::upgrade::Definitions;
@@ -112,6 +112,18 @@ impl<'a> Judge<'a> {
             .as_ref()
     }
 
+    /// What a server or Helm has said of a resource, which may quote a value that Terraform marks as sensitive.
+    pub fn masked(&self, change: &ResourceChange, said: &str) -> String {
+        let mut marked = SensitiveValues::default();
+        let mut said = self.sensitive.mask(said).into_owned();
+        for value in change.marked_values.iter().filter(|value| !value.is_empty()) {
+            marked.learn_credential(value);
+            // One that is too plain to search for is still told by its quotes.
+            said = said.replace(&format!("{value:?}"), MASK);
+        }
+        marked.mask(&said).into_owned()
+    }
+
     /// Null stands for no object.
     pub fn changed(
         &self,
@@ -127,11 +139,7 @@ impl<'a> Judge<'a> {
         let template = FieldPath::from("spec.template");
         let touches_pods = fields.iter().any(|field| template.covers(field));
         ChangedObject {
-            rolls_pods: id.restart_annotations().is_some()
-                && !before.is_null()
-                && !after.is_null()
-                && touches_pods
-                && !waits_for_deletion(after),
+            rolls_pods: touches_pods && rolls_on_a_new_template(id, before, after),
             id: id.clone(),
             yaml: YamlDiff::of(before, after, hidden),
             fields,
@@ -139,9 +147,11 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Whether a workload gives a new template only to the pods that someone deletes, or to none while it is paused.
-fn waits_for_deletion(workload: &Value) -> bool {
-    workload["spec"]["updateStrategy"]["type"] == "OnDelete" || workload["spec"]["paused"] == true
+/// Null stands for no object.
+pub fn rolls_on_a_new_template(id: &ObjectId, before: &Value, after: &Value) -> bool {
+    // Such a workload gives the template only to the pods that someone deletes, or to none while it is paused.
+    let waits = after["spec"]["updateStrategy"]["type"] == "OnDelete" || after["spec"]["paused"] == true;
+    id.restart_annotations().is_some() && !before.is_null() && !after.is_null() && !waits
 }
 
 /// For a resource whose object cannot be told. Their values are not shown, since any may be secret.

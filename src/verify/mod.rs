@@ -30,7 +30,6 @@ use crate::files::expand_home;
 use crate::object::ObjectId;
 use crate::source::{Cluster, Connection, Source};
 use crate::terraform::{Address, CodeError, Plan, PlanTarget, SharedDownloads, StatePlace, Terraform, state_place};
-use crate::upgrade::as_the_provider;
 use crate::workspace::{Evidence, Workspace, refuse_faulty_helm_provider};
 use judge::Judge;
 use planned::Planned;
@@ -48,7 +47,23 @@ pub struct Verifier<'a> {
     pub asks_server: bool,
 }
 
-impl Verifier<'_> {
+impl<'a> Verifier<'a> {
+    /// One that sends the server nothing.
+    pub fn new(
+        workspace: &'a Workspace,
+        terraform: &'a Terraform,
+        tools: &'a Tools,
+        connection: &'a Connection,
+    ) -> Self {
+        Self {
+            workspace,
+            terraform,
+            tools,
+            connection,
+            asks_server: false,
+        }
+    }
+
     pub async fn verify(&self, progress: Progress<'_>) -> Result<Verification, ExportError> {
         let roots = self.initialise(progress).await?;
         self.verify_each(&roots, progress).await.into_iter().collect()
@@ -153,13 +168,14 @@ impl Verifier<'_> {
             .map(|change| Planned::of(change, &recorded))
             .collect();
         let live = match planned.iter().any(|it| it.id.is_some()) {
-            true => self.read_live(plan, &mut planned).await?,
+            true => self.read_live(root, plan, &mut planned).await?,
             false => Err("the plan names no object".into()),
         };
         let mut judge = Judge::new(self.workspace, root, plan, live);
         judge.render_releases(&mut planned).await;
         planned.iter_mut().for_each(|planned| judge.fill_in_values(planned));
         let mut resources: Vec<_> = planned.iter().map(|planned| judge.verdict_on(planned)).collect();
+        judge.note_second_holders(&planned, &mut resources);
         if self.asks_server {
             judge.ask_server(&planned, &mut resources).await;
         }
@@ -180,8 +196,13 @@ impl Verifier<'_> {
     }
 
     /// A cluster that cannot be reached gives the reason, which shows in the verdicts that needed it.
-    async fn read_live(&self, plan: &Plan, planned: &mut [Planned<'_>]) -> Result<Result<Live, String>, ExportError> {
-        let opened = async { Live::open(Source::Cluster(self.cluster_of(plan).await?)).await };
+    async fn read_live(
+        &self,
+        root: &str,
+        plan: &Plan,
+        planned: &mut [Planned<'_>],
+    ) -> Result<Result<Live, String>, ExportError> {
+        let opened = async { Live::open(Source::Cluster(self.cluster_of(root, plan).await?)).await };
         let mut live = match opened.await {
             Ok(live) => live,
             Err(error @ ExportError::WrongCluster { .. }) => return Err(error),
@@ -217,10 +238,15 @@ impl Verifier<'_> {
     }
 
     /// The cluster that the plan is for.
-    pub(super) async fn cluster_of(&self, plan: &Plan) -> Result<Cluster, ExportError> {
-        let connection = match self.workspace.record.exists() {
-            true => connection_of(plan, self.connection),
-            false => connection_of(plan, &as_the_provider(self.connection)),
+    pub(super) async fn cluster_of(&self, root: &str, plan: &Plan) -> Result<Cluster, ExportError> {
+        let usual = self.workspace.connection(self.connection);
+        // The provider runs in the root, so a relative path leads from there.
+        let in_root = |path: &String| self.workspace.folder.join(root).join(expand_home(path.as_ref()));
+        let kubeconfig = plan.kubeconfig.as_ref().map(in_root).filter(|path| path.is_file());
+        let connection = Connection {
+            kubeconfig: kubeconfig.or(usual.kubeconfig),
+            context: plan.context.clone().or(usual.context),
+            ..usual
         };
         let cluster = connection.open().await?;
         check_cluster(&self.workspace.record, &Source::Cluster(cluster.clone())).await?;
@@ -248,17 +274,4 @@ pub fn plan_target(connection: &Connection, is_users_own: bool) -> PlanTarget {
 /// A plan often waits for the server, so more run than a small machine has cores. Each takes some hundred megabytes.
 fn plans_at_once() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).clamp(4, 8)
-}
-
-fn connection_of(plan: &Plan, fallback: &Connection) -> Connection {
-    let kubeconfig = plan
-        .kubeconfig
-        .as_ref()
-        .map(|path| expand_home(path.as_ref()))
-        .filter(|path| path.is_file());
-    Connection {
-        kubeconfig: kubeconfig.or(fallback.kubeconfig.clone()),
-        context: plan.context.clone().or(fallback.context.clone()),
-        ..fallback.clone()
-    }
 }

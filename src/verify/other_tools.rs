@@ -1,4 +1,6 @@
-//! Finding the objects of a plan that another tool still keeps. No plan shows that it would undo the apply.
+//! Finding the objects of a plan that another tool or a second resource keeps too. No plan shows either.
+
+use std::collections::HashMap;
 
 use super::judge::Judge;
 use super::planned::Planned;
@@ -23,6 +25,34 @@ impl Judge<'_> {
         let holder = Holder::in_folder(&object.id, self.root, address);
         let ownership = ObjectClaims::on(&object, vec![holder], &facts.tools, &facts.neighbours.tool_lists).settle();
         verified.add_troubles(ownership.keepers().take(1).map(kept_by).collect());
+    }
+
+    /// Adds a trouble to each resource that will share the whole of its object with another.
+    pub fn note_second_holders(&self, planned: &[Planned<'_>], verified: &mut [Verified]) {
+        let mut by_object: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, resource) in planned.iter().enumerate() {
+            let is_whole = resource.after.description().is_some_and(|it| it.method != Method::Part);
+            if is_whole && matches!(resource.change.action, Action::Keep | Action::Update) {
+                by_object.entry(&resource.id).or_default().push(position);
+            }
+        }
+        // Of the user's own resources, only the UID tells that their providers lead to one cluster.
+        let has_uid = |resource: &Planned<'_>| resource.before.description().is_some_and(|it| it.uid.is_some());
+        for mut holders in by_object.into_values().filter(|holders| holders.len() > 1) {
+            let is_exported = holders.iter().any(|it| planned[*it].is_recorded);
+            holders.retain(|it| self.object_of(&planned[*it]).is_ok() && (is_exported || has_uid(&planned[*it])));
+            for position in &holders {
+                let other = holders.iter().find(|other| *other != position);
+                let advice = |other: &usize| {
+                    format!(
+                        "make this one or {} forget it with a removed block",
+                        planned[*other].change.address
+                    )
+                };
+                let trouble = other.map(|other| Diagnostic::trouble(Code::SecondHolder, advice(other)));
+                verified[*position].add_troubles(Vec::from_iter(trouble));
+            }
+        }
     }
 }
 

@@ -160,7 +160,7 @@ impl Judge<'_> {
                 );
                 Some(Diagnostic::trouble(Code::ChartEdited, remedy))
             }
-            Rendering::Failed(why) => Some(Diagnostic::trouble(Code::NotCompared, why)),
+            Rendering::Failed(why) => Some(Diagnostic::trouble(Code::NotCompared, self.masked(planned.change, why))),
             _ => None,
         }
     }

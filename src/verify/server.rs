@@ -4,14 +4,14 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use super::dropped::dropped_between;
-use super::judge::Judge;
+use super::judge::{Judge, rolls_on_a_new_template};
 use super::planned::Planned;
 use super::sent::{Sent, sent_for};
 use super::verdict::Verified;
 use crate::compare::Difference;
 use crate::diagnostic::{Code, Diagnostic, Reason};
 use crate::export::Live;
-use crate::object::{FieldPath, Object, has_values, is_zero};
+use crate::object::{FieldPath, Object, has_values, is_zero, version_of};
 use crate::schema::{Kind, Schema};
 use crate::sides::{LiveObject, Method, is_bookkeeping};
 use crate::source::{DryRunAnswer, DryRunClient, Source};
@@ -47,9 +47,8 @@ impl Judge<'_> {
             return alone(Code::NotYet, "its CRD has to be applied first");
         };
         // The resource need not speak the version that the server prefers.
-        let version = after.api_version.rsplit('/').next().unwrap_or_default().to_owned();
         let kind = Kind {
-            version,
+            version: version_of(&after.api_version).into(),
             ..kind.clone()
         };
         let object = match self.object_of(planned) {
@@ -80,7 +79,7 @@ impl Judge<'_> {
                 ),
             },
             Ok(DryRunAnswer::Refused(message)) => {
-                let message = self.sensitive.mask(&message);
+                let message = self.masked(planned.change, &message);
                 let words: Vec<_> = message.split_whitespace().collect();
                 alone(Code::Refused, &format!("it says: {}", words.join(" ")))
             }
@@ -136,7 +135,7 @@ fn compare(sent: &Sent, answer: &LiveObject<'_>, object: Option<&Object>) -> Vec
     let mut stay = dropped_between(comparison, would_store, &sent.wanted_before, &sent.wanted);
     stay.retain(|field| answer.reason_unasked(field).is_none());
     let template = FieldPath::from("spec.template");
-    let rolls = object.is_some() && answer.object.id.restart_annotations().is_some();
+    let rolls = rolls_on_a_new_template(&answer.object.id, stored, would_store);
     let restarts = rolls && template.get(stored) != template.get(would_store);
     let troubles = [
         Diagnostic::trouble_about(

@@ -15,16 +15,18 @@ pub struct Versions<'a> {
     /// As it would be generated from the object without its drift. `None` where no state tells.
     pub applied: Option<&'a str>,
     pub new: &'a str,
+    /// Whether the object has no drift, and Terraform was the last to change it.
+    pub is_by_terraform: bool,
 }
 
-pub(super) struct Merged {
-    pub text: String,
+struct Merged {
+    text: String,
     /// What the next export is to take for the generated text.
-    pub base: String,
+    base: String,
     /// The fields that both the disk and the cluster have changed since the last export.
-    pub conflicts: Vec<Clash>,
+    conflicts: Vec<Clash>,
     /// Drift that the last export has seen already, and that an edit or an expression on disk stands against.
-    pub overruled: Vec<Clash>,
+    overruled: Vec<Clash>,
 }
 
 /// A merge with the user's picks.
@@ -51,7 +53,17 @@ impl Versions<'_> {
             disk,
             applied,
             new,
+            is_by_terraform,
         } = self;
+        if is_by_terraform && let Some(reverted) = with_reverted_values(base, disk, new) {
+            let versions = Versions {
+                applied: Some(&reverted),
+                new: &reverted,
+                is_by_terraform: false,
+                ..self
+            };
+            return versions.settle(subject, picks, only_drift, is_no_change);
+        }
         let picked = |clash: &Clash| picks.side(subject, &clash.field);
         let plainly = |text: &str| Merged {
             text: text.into(),
@@ -88,7 +100,7 @@ impl Versions<'_> {
     }
 
     /// `is_no_change` tells a clash that only looks like one. `picked` tells the side that the user has chosen.
-    pub(super) fn merge(
+    fn merge(
         self,
         is_no_change: &dyn Fn(&Clash) -> bool,
         picked: &dyn Fn(&Clash) -> Option<Side>,
@@ -146,7 +158,7 @@ impl Versions<'_> {
 /// `new`, but with each plain value that the disk has as `base` has it. `None` where there is none.
 ///
 /// It is for an object that only Terraform has changed. Someone has then taken an applied edit back, and not applied that yet.
-pub(super) fn with_reverted_values(base: &str, disk: &str, new: &str) -> Option<String> {
+fn with_reverted_values(base: &str, disk: &str, new: &str) -> Option<String> {
     if base == new {
         return None;
     }
@@ -193,6 +205,7 @@ mod tests {
             disk: &disk,
             applied: Some(applied.as_str()).filter(|_| values[2] != "0"),
             new: &new,
+            is_by_terraform: false,
         };
         let merged = versions.merge(&|_| false, &|_| None).expect("HCL");
         let value = merged.text.split_whitespace().nth(6).expect("a value");

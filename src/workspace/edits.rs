@@ -59,12 +59,12 @@ impl PendingEdits {
             splice(&file.text, self.splices.get(name).cloned().unwrap_or_default())
         };
         let mut read = HashSet::new();
-        let in_json = root.json_files.values().map(|file| file.text.clone());
+        let uneditable = root.uneditable_files().map(|file| file.text.clone());
         for text in root
             .files
             .iter()
             .map(edited)
-            .chain(in_json)
+            .chain(uneditable)
             .chain(self.appended.values().cloned())
         {
             read.extend(variables_in(&text)?);

@@ -37,7 +37,11 @@ impl Workspace {
             return claim(recorded, Evidence::Record);
         }
         let root = self.roots.get(&path)?;
-        let last_address = root.moves_from(recorded.clone()).last().filter(|last| last != recorded);
+        let last_address = root
+            .moves
+            .chain(recorded.clone())
+            .last()
+            .filter(|last| last != recorded);
         let named_elsewhere = || {
             self.inventory
                 .claims(id)
@@ -210,7 +214,7 @@ impl Workspace {
                     .filter(|_| to.is_plain() && to.resource_type == address.resource_type);
                 block.is_some_and(|block| !block.is_repeated && !block.is_in_json && block.identity.could_be(id))
             };
-            let Some(to) = root.moves_from(address.clone()).find(is_only_renamed) else {
+            let Some(to) = root.moves.chain(address.clone()).find(is_only_renamed) else {
                 continue;
             };
             for key in [BlockKey::resource, BlockKey::import] {

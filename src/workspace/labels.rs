@@ -170,11 +170,12 @@ impl Labels {
         let is_own = current.is_some_and(|current| {
             current.label == label
                 || root.is_some_and(|root| {
-                    root.moves_from(Address {
-                        label: label.into(),
-                        ..current.clone()
-                    })
-                    .any(|to| to == *current)
+                    root.moves
+                        .chain(Address {
+                            label: label.into(),
+                            ..current.clone()
+                        })
+                        .any(|to| to == *current)
                 })
         });
         let problem = if !is_identifier(label) {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::base::Base;
 use super::block_key::BlockKey;
-use super::module_code::{Call, ModuleCode, Reader, Scope, kind_of, metadata, with_first_index};
+use super::module_code::{Call, ModuleCode, Reader, Scope, group_in, kind_of, metadata, with_first_index};
 use super::root::Root;
 use super::{Workspace, WorkspaceError, scaffold};
 use crate::files::{FileChange, may_be_written, read, restored};
@@ -152,7 +152,7 @@ impl Workspace {
         }
         let member = |id: &ObjectId| {
             let recorded = self.recorded_module_address(id);
-            let evaluated = by_identity.get(&[&id.kind, &id.namespace, &id.name].map(String::clone));
+            let evaluated = by_identity.get(id);
             let block = evaluated.cloned().or(recorded.as_ref().map(Address::block))?;
             let (address, place, body) = match instances.remove(&block) {
                 Some((address, place, body)) => (address, Some(place), body),
@@ -180,7 +180,7 @@ impl Workspace {
     /// Where the record has the object, also under a call that people have renamed with a `moved` block.
     fn recorded_module_address(&self, id: &ObjectId) -> Option<Address> {
         let (recorded, root) = (self.record.modules.get(id)?, self.roots.get("")?);
-        let mut addresses = root.moves_from(recorded.clone()).chain(root.in_renamed_calls(recorded));
+        let mut addresses = root.moves.chain(recorded.clone());
         addresses.find(|address| self.inventory.at("", &address.block()).is_some())
     }
 
@@ -252,10 +252,10 @@ impl Workspace {
     }
 }
 
-/// The kind, the namespace and the name.
-fn identity_of(address: &Address, body: &[Node]) -> Option<[String; 3]> {
+fn identity_of(address: &Address, body: &[Node]) -> Option<ObjectId> {
+    let (group, kind) = (group_in(address, body)?, kind_of(address, body)?);
     let namespace = metadata(body, "namespace").unwrap_or_default();
-    Some([kind_of(address, body)?, namespace, metadata(body, "name")?].map(String::from))
+    Some(ObjectId::new(group, kind, namespace, metadata(body, "name")?))
 }
 
 /// What a module needs where no root's `.gitattributes` covers it.

@@ -52,7 +52,7 @@ pub use pins::{constraints_in, is_source_of, refuse_faulty_helm_provider};
 pub use record::Record;
 pub use scaffold::versions_block;
 pub use snippet::{SnippetValues, snippet};
-pub use update::{AppliedObjects, ModuleCalls, Update};
+pub use update::{AppliedObjects, ModuleCalls, Update, is_by_terraform};
 pub use uploads::{BACKUPS, keep_backups_from_uploads};
 pub use write_only::Supplied;
 
@@ -60,8 +60,10 @@ use crate::config::{Overrides, Settings};
 use crate::convert::{Conversion, UsersVariables, files_folder, template_path, values_path};
 use crate::files::{FileError, RECORD, git, recover};
 use crate::hcl::{self, Side};
-use crate::object::{ObjectId, Part};
+use crate::object::{Object, ObjectId, Part};
 use crate::secret::SensitiveValues;
+use crate::select::Selection;
+use crate::source::Connection;
 use crate::terraform::Address;
 use base::{BASE, Base};
 use block_key::BlockKey;
@@ -117,6 +119,11 @@ pub enum WorkspaceError {
          `git rm --cached` and have it ignored, or use --secrets variables"
     )]
     NotIgnored(PathBuf),
+    #[error(
+        "nothing was saved, because git does not trust the repository's owner, and so will not say whether it ignores {0}; \
+         add the repository to git's safe.directory, or use --secrets variables"
+    )]
+    GitDistrusts(PathBuf),
     #[error(
         "nothing was saved, because {root} has {backend} already; leave --backend out, or change that yourself and run \
          `init -migrate-state`"
@@ -261,33 +268,51 @@ impl Workspace {
     }
 
     /// The object's blocks as a save would leave them, with people's edits and comments.
-    /// `applied` is its conversion without its drift, where a state tells that.
     pub fn block_after_save(
         &self,
-        id: &ObjectId,
+        object: &Object,
         conversion: &Conversion,
-        applied: Option<&Conversion>,
+        applied: &AppliedObjects,
         picks: &Picks,
     ) -> String {
+        let id = &object.id;
         if self.held_address(id, &conversion.address, picks).is_some() {
             return self.block_on_disk(id).unwrap_or_default().into();
         }
-        let picked = |clash: &hcl::Clash| picks.side(&id.to_string(), &clash.field);
+        let without_drift = applied.get(id).map(|it| it.as_ref().unwrap_or(conversion));
         let merged = |(address, new): (&Address, &str)| {
-            let as_applied = applied.and_then(|it| it.blocks().find(|(other, _)| *other == address));
-            let versions = |disk| block_merge::Versions {
+            let as_applied = without_drift.and_then(|it| it.blocks().find(|(other, _)| *other == address));
+            let versions = |disk| Versions {
                 // Without a base every difference is a conflict, in which the disk's side stands.
                 base: self.generated(id, address).unwrap_or_default(),
                 applied: as_applied.map(|(_, text)| text),
                 disk,
                 new,
+                is_by_terraform: is_by_terraform(object, applied),
             };
-            let merged = self
+            let settled = self
                 .on_disk(id, address)
-                .map(|disk| versions(disk).merge(&|_| false, &picked));
-            merged.and_then(Result::ok).map_or(new.to_owned(), |it| it.text)
+                .map(|disk| versions(disk).settle(&id.to_string(), picks, false, &|_| false));
+            settled.and_then(Result::ok).map_or(new.to_owned(), |it| it.text)
         };
         Vec::from_iter(conversion.blocks().map(merged)).join("\n")
+    }
+
+    /// The way to the folder's cluster. In a root that no export wrote, that is the provider's.
+    pub fn connection(&self, named: &Connection) -> Connection {
+        match self.record.exists() {
+            true => named.clone(),
+            false => named.as_the_provider(),
+        }
+    }
+
+    /// What an export takes that is given no scope. A folder that was made from files records no selection.
+    pub fn usual_selection(&self) -> Selection {
+        let mut selection = self.record.selection.clone();
+        if selection.is_empty() {
+            selection.objects.extend(self.held().cloned());
+        }
+        selection
     }
 
     /// One block of the object as the last export generated it.

@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use super::base::Base;
 use super::block_key::BlockKey;
 use crate::files::{FileError, declares_blocks, normalised, read, stem_of};
-use crate::hcl::{Entry, Shape, line_end, line_start, outline, splice};
+use crate::hcl::{Entry, Shape, line_end, line_start, splice};
 use crate::provider::Form;
-use crate::terraform::{Address, CodeFile, Module, code_files};
+use crate::terraform::{Address, CodeFile, Module, MovedBlocks, code_files};
 
 #[derive(Clone, Default)]
 pub(super) struct Root {
@@ -26,6 +26,7 @@ pub(super) struct Root {
     pub blocks: HashMap<BlockKey, (String, Range<usize>)>,
     /// Each key that a second block has too, with that block's file.
     pub repeated: Vec<(BlockKey, String)>,
+    pub moves: MovedBlocks,
 }
 
 /// Turns to spaces what follows the metadata of each unedited resource. Parsing it would be most of an export's work.
@@ -124,6 +125,7 @@ impl Root {
     fn index(&mut self) {
         self.blocks.clear();
         self.repeated.clear();
+        self.moves = MovedBlocks::in_files(self.files.values().chain(self.json_files.values()));
         for (name, file) in self.files.iter().chain(&self.json_files) {
             let mut floor = 0;
             for block in file.blocks.iter().filter(|entry| entry.shape == Shape::Block) {
@@ -187,31 +189,6 @@ impl Root {
         self.blocks.get(key).map(|(file, _)| file.as_str())
     }
 
-    /// An address, and then each that `moved` blocks lead to from it.
-    pub fn moves_from(&self, address: Address) -> impl Iterator<Item = Address> {
-        let next = |from: &Address| {
-            let block = self.block(&BlockKey::Moved(from.clone()))?;
-            outline(block).ok()?.first()?.code("to", block)?.parse().ok()
-        };
-        std::iter::successors(Some(address), next).take(self.blocks.len() + 1)
-    }
-
-    /// The address in each module call that `moved` blocks lead to from its own.
-    pub fn in_renamed_calls(&self, address: &Address) -> impl Iterator<Item = Address> {
-        let next = |address: &Address| {
-            let (call, inner) = address.modules.split_first()?;
-            let old_call = format!("module.{}", call.0);
-            let mut moves = self.entries().filter(|(_, block, _)| block.name == "moved");
-            let (_, block, text) = moves.find(|(_, block, text)| block.code("from", text) == Some(&old_call))?;
-            let within = Address {
-                modules: inner.to_vec(),
-                ..address.clone()
-            };
-            format!("{}.{within}", block.code("to", text)?).parse().ok()
-        };
-        std::iter::successors(next(address), next).take(self.blocks.len())
-    }
-
     /// Rewrites whole files before any block is edited.
     pub fn rewrite(&mut self, rewrite: &(dyn Fn(&str) -> Option<String> + Sync)) -> Result<(), FileError> {
         self.files.par_iter_mut().try_for_each(|(_, file)| {
@@ -253,22 +230,6 @@ mod tests {
         let root = Root::of_texts(&[("one.tf", &first), ("one.tofu", block), ("two.tf", block)]);
         assert_eq!(root.block(&key), Some(block));
         assert_eq!(root.repeated, [(key, "two.tf".to_owned())]);
-    }
-
-    #[test]
-    fn a_chain_of_moves_is_followed_and_a_circle_ends() {
-        let moved = |from: &str, to: &str| format!("moved {{\n  from = {from}\n  to = {to}\n}}\n");
-        let text = [
-            ("a.one", "a.two"),
-            ("a.two", "a.three"),
-            ("a.x", "a.x"),
-            ("module.old", "module.new"),
-        ];
-        let root = Root::of_texts(&[("moved.tf", &text.map(|(from, to)| moved(from, to)).concat())]);
-        assert_eq!(root.moves_from(address("a.one")).last(), Some(address("a.three")));
-        assert_eq!(root.moves_from(address("a.x")).last(), Some(address("a.x")));
-        let renamed: Vec<_> = root.in_renamed_calls(&address("module.old.a.b[0]")).collect();
-        assert_eq!(renamed, [address("module.new.a.b[0]")]);
     }
 
     #[test]

@@ -120,18 +120,23 @@ pub(super) fn require(root: &Root, edits: &mut PendingEdits, needed: &BTreeSet<P
     None
 }
 
+/// Whether a line of a `.gitignore` is an exception that may take in the file of secret values, in whichever root.
+pub(super) fn lets_in_secrets(line: &str) -> bool {
+    let name = line
+        .trim()
+        .strip_prefix('!')
+        .and_then(|pattern| pattern.rsplit('/').next());
+    let glob = name.and_then(|name| Glob::new(name).ok());
+    glob.is_some_and(|glob| glob.compile_matcher().is_match(SECRETS_FILE))
+}
+
 /// The file with the rules that it lacks.
 pub(super) fn with_rules(existing: Option<&str>, rules: &[&str]) -> String {
     let existing = existing.unwrap_or_default();
     let line_end = if existing.contains("\r\n") { "\r\n" } else { "\n" };
     // The last rule that matches a file counts, so one that a later `!` may undo is given again.
     let is_missing = |rule: &&&str| {
-        let undoes_it = |line: &str| {
-            let exception = line
-                .strip_prefix('!')
-                .and_then(|it| Glob::new(it.trim_start_matches('/')).ok());
-            exception.is_some_and(|glob| **rule == SECRETS_FILE && glob.compile_matcher().is_match(rule))
-        };
+        let undoes_it = |line: &str| **rule == SECRETS_FILE && lets_in_secrets(line);
         let last_word = existing
             .lines()
             .map(str::trim)

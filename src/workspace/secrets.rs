@@ -9,6 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::WorkspaceError;
+use super::scaffold::{GIT_IGNORE, lets_in_secrets};
 use crate::convert::Variable;
 use crate::files::{FileChange, FileError, SECRETS_FILE, git, is_unedited, read};
 use crate::hcl::{Entry, Expr, Node, Shape, line_end, outline, print, quote, splice};
@@ -66,8 +67,8 @@ pub(super) fn update(
     } else {
         Some(splice(text, edits) + &appended)
     };
-    if after != before && would_be_committed(&path) {
-        return Err(WorkspaceError::NotIgnored(path));
+    if after != before {
+        refuse_to_expose(&path, root)?;
     }
     Ok(FileChange {
         unedited,
@@ -75,11 +76,18 @@ pub(super) fn update(
     })
 }
 
-/// No rule of `.gitignore` covers a file that git tracks already, or the one that a link leads to.
-fn would_be_committed(path: &Path) -> bool {
-    match path.is_symlink() {
-        true => git::would_add(path),
-        false => git::tracks(path),
+/// The save adds a rule to the folder's `.gitignore`. That does not cover a file that git tracks already, the one that a
+/// link leads to, or one that an inner root's own `.gitignore` lets in.
+fn refuse_to_expose(path: &Path, root: &str) -> Result<(), WorkspaceError> {
+    let own_rules = read(&path.with_file_name(GIT_IGNORE))?.unwrap_or_default();
+    let is_let_in = !root.is_empty() && own_rules.lines().any(lets_in_secrets);
+    let escapes_the_rule = path.is_symlink() || is_let_in;
+    if git::tracks(path) || escapes_the_rule && git::would_add(path) {
+        return Err(WorkspaceError::NotIgnored(path.into()));
+    }
+    match git::distrusts(path) {
+        true => Err(WorkspaceError::GitDistrusts(path.into())),
+        false => Ok(()),
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::screen_driver::{ESC, Screen, cluster};
-use crate::support::{ControlPlane, Run, Tools, edit, files_in, reported, succeeded, write_chart};
+use crate::support::{ControlPlane, Run, Tools, edit, files_in, landfall, reported, succeeded, write_chart};
 
 const OLD: &str = "old-Zq81xkT-44";
 const NEW: &str = "new-7Hh3Nn0Q-55";
@@ -113,7 +113,8 @@ fn the_state_tells_a_rollback_a_rotation_and_a_clean_destroy() {
 fn a_rollback_of_a_release_is_drift_and_an_edit_of_its_chart_is_named() {
     let Some(plane) = ControlPlane::start() else { return };
     let (chart, folder) = (tempdir().unwrap(), tempdir().unwrap());
-    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {mode: {{ quote .Values.mode }}}\n";
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {mode: {{ quote .Values.mode }}}\n\
+                    immutable: {{ eq .Chart.AppVersion \"2\" }}\n";
     write_chart(chart.path(), "app", &[("templates/app.yaml", template)]);
     let helm = |words: &str| plane.run_script(&format!("helm {words}")).exits(0);
     helm(&format!(
@@ -138,6 +139,11 @@ fn a_rollback_of_a_release_is_drift_and_an_edit_of_its_chart_is_named() {
     assert!(fs::read_to_string(&values).unwrap().contains("before-edit"));
 
     plane.landfall("adopt --yes {}", folder).exits(0);
+    let metadata = folder.join("charts/app/Chart.yaml");
+    let as_installed = fs::read_to_string(&metadata).unwrap();
+    fs::write(&metadata, format!("{as_installed}appVersion: '2'\n")).unwrap();
+    plane.landfall("verify --json {}", folder).exits(3);
+    fs::write(&metadata, as_installed).unwrap();
     edit(
         &folder.join("charts/app/templates/app.yaml"),
         "data: {",
@@ -148,6 +154,15 @@ fn a_rollback_of_a_release_is_drift_and_an_edit_of_its_chart_is_named() {
         trouble_codes(&verified, "Release.helm.sh/default/app"),
         ["chart-edited"]
     );
+
+    // A null takes a chart's default away.
+    helm(&format!(
+        "upgrade app {} --reset-values --set mode=before-edit,probe=null",
+        chart.path().display()
+    ));
+    let answer = plane.landfall("diff --json {}", folder).exits(3).json();
+    let release = reported(&answer, "Release.helm.sh/default/app");
+    assert_eq!(release["fields"][0], "values.probe", "{release:#}");
 }
 
 #[test]
@@ -165,6 +180,17 @@ fn a_module_has_foresight_and_drift_and_an_unknown_value_is_a_change() {
     plane.landfall("module shop dev prod -o {}", folder).exits(0);
     succeeded(plane.terraform(folder, &["init", "-no-color"]));
     apply(&plane, folder);
+
+    // A revert that is not applied yet is an edit, in a module too.
+    edit(&code, "= 8080", "= 8081");
+    apply(&plane, folder);
+    edit(&code, "= 8081", "= 8080");
+    plane.landfall("export -o {}", folder).exits(0);
+    assert!(
+        !files_in(folder)
+            .iter()
+            .any(|(name, text)| name.ends_with(".tf") && text.contains("8081"))
+    );
 
     plane.kubectl_line(r#"-n prod patch deployment api -p {"spec":{"template":{"spec":{"hostNetwork":true}}}}"#);
     assert_eq!(
@@ -257,4 +283,79 @@ fn the_screen_takes_one_drifted_field_and_leaves_the_other() {
         .shows("\"hot\"");
     screen.press("w\n");
     assert_eq!(drift(&plane, folder), [""; 0]);
+}
+
+#[test]
+fn a_second_holder_a_departed_object_and_a_disputed_value_do_not_pass() {
+    let Some(plane) = ControlPlane::start() else { return };
+    plane.kubectl_line("create configmap app --from-literal=a=b");
+    plane.kubectl_line(&format!("create secret generic db --from-literal=password={OLD}"));
+    plane.kubectl_line("label configmap/app secret/db team=a");
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    plane.landfall("export -n default -l team=a -o {}", folder).exits(0);
+
+    let files = files_in(folder);
+    let block_of = |file: &str, opening: &str| {
+        let mut blocks = files[file].split_inclusive("\n}\n");
+        let block = blocks.find(|block| block.contains(opening)).unwrap();
+        block
+            .replace("_v1\" \"app\"", "_v1\" \"copy\"")
+            .replace("_v1.app", "_v1.copy")
+    };
+    let copy = block_of("default.tf", "\"kubernetes_config_map_v1\"") + &block_of("imports.tf", "config_map_v1.app");
+    fs::write(folder.join("copy.tf"), copy).unwrap();
+    let verified = plane.landfall("verify --json {}", folder).exits(3).json();
+    assert_eq!(trouble_codes(&verified, "ConfigMap/default/app"), ["second-holder"]);
+    fs::remove_file(folder.join("copy.tf")).unwrap();
+
+    plane.kubectl_line("label configmap/app team-");
+    edit(&folder.join("secrets.auto.tfvars"), OLD, "edited-by-hand");
+    plane.kubectl_line(&format!(
+        r#"patch secret db -p {{"stringData":{{"password":"{NEW}"}}}}"#
+    ));
+    assert_eq!(
+        drift(&plane, folder),
+        ["Secret/default/db not-compared", "ConfigMap/default/app not-compared"]
+    );
+}
+
+#[test]
+fn a_folder_from_files_is_compared_by_its_own_objects_and_a_refusal_quotes_no_sensitive_value() {
+    let Some(plane) = ControlPlane::start() else { return };
+    plane.kubectl_line("create configmap other --from-literal=a=b");
+    let folder = tempdir().unwrap();
+    let (folder, code) = (folder.path(), folder.path().join("default.tf"));
+    let input = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, labels: {team: a}}, data: {a: b}}";
+    landfall("convert --forms manifest -o {}", folder, input).exits(0);
+    succeeded(plane.terraform(folder, &["init", "-no-color"]));
+    apply(&plane, folder);
+    let answer = plane.landfall("diff --json {}", folder).json();
+    assert_eq!(items(&answer["objects"]).len(), 1);
+    assert!(!answer.to_string().contains("other"), "{answer:#}");
+
+    edit(&code, "team = \"a\"", "team = sensitive(\"Zq8!k#29xLp@w\")");
+    let said = plane
+        .landfall("verify --server --expect-changes {}", folder)
+        .exits(3)
+        .stdout;
+    assert!(said.contains("would refuse") && !said.contains("Zq8"), "{said}");
+}
+
+#[test]
+fn the_checklists_review_leaves_out_what_is_taken_out_of_it() {
+    let Some(plane) = ControlPlane::start() else { return };
+    plane.kubectl_line("create configmap app --from-literal=a=b");
+    let first_run = Screen::of(cluster(plane.kubeconfig()));
+    let folder = first_run.folder.path();
+    plane.landfall("export -n default -o {}", folder).exits(0);
+    for name in ["unwanted", "wanted"] {
+        plane.kubectl_line(&format!("create configmap {name} --from-literal=a=b"));
+    }
+    let mut screen = first_run.again(cluster(plane.kubeconfig()));
+    screen.wait_for("Unmanaged").press("G\ny").shows("Review");
+    screen.press("Gk").shows("▸ new       ConfigMap/default/unwanted");
+    screen.press(" \n");
+    let code = screen.file("default.tf");
+    assert!(code.contains("\"wanted\"") && !code.contains("unwanted"), "{code}");
 }

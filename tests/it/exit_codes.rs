@@ -181,6 +181,48 @@ fn a_kind_or_a_state_that_cannot_be_read_gives_3_and_a_metrics_api_does_not() {
         .says("needs an init");
 }
 
+#[test]
+fn a_refusal_is_excused_only_for_what_would_have_been_counted() {
+    let api = FakeApi::answering(|asked| match asked.url.split('?').next().unwrap_or_default() {
+        "/api" => {
+            let kinds = [resource("configmaps", "ConfigMap"), resource("events", "Event")];
+            Reply::Json(json!({"items": [{"versions": [{"version": "v1", "resources": kinds}]}]}))
+        }
+        "/apis" => Reply::Json(json!({"items": []})),
+        "/api/v1/namespaces/shop/configmaps" => page(&["a"], ""),
+        "/api/v1/namespaces/typo/configmaps" => page(&[], ""),
+        url if url.contains("/events") => Reply::Refuse(403, "forbidden"),
+        _ => Reply::Refuse(404, "not found"),
+    });
+    let scratch = tempdir().unwrap();
+    against(&api, "export -n shop,typo -o {}/counted", scratch.path()).says("no namespace/typo");
+    against(&api, "export -n shop configmaps event/a -o {}/named", scratch.path())
+        .exits(3)
+        .says("could not read events");
+}
+
+#[test]
+fn a_kind_is_passed_over_only_where_the_server_says_that_it_has_no_object() {
+    for may_read_all in [true, false] {
+        let api = FakeApi::answering(move |asked| match asked.url.split('?').next().unwrap_or_default() {
+            "/api" => {
+                let kinds = [resource("configmaps", "ConfigMap"), resource("services", "Service")];
+                Reply::Json(json!({"items": [{"versions": [{"version": "v1", "resources": kinds}]}]}))
+            }
+            "/apis" => Reply::Json(json!({"items": []})),
+            "/api/v1/configmaps" | "/api/v1/services" if !may_read_all => Reply::Refuse(403, "forbidden"),
+            "/api/v1/configmaps" | "/api/v1/namespaces/shop/configmaps" => page(&["a"], ""),
+            url if url.ends_with("/configmaps") || url.ends_with("/services") => page(&[], ""),
+            _ => Reply::Refuse(404, "not found"),
+        });
+        let scratch = tempdir().unwrap();
+        against(&api, "export -n shop,b,c,d -o {}", scratch.path()).exits(0);
+        assert!(files_in(scratch.path())["shop.tf"].contains("kubernetes_config_map_v1"));
+        let lists_services = api.asked().iter().any(|asked| asked.url.contains("/shop/services"));
+        assert_eq!(lists_services, !may_read_all);
+    }
+}
+
 #[tokio::test]
 async fn no_dry_run_goes_to_an_aggregated_api() {
     for may_read_services in [true, false] {

@@ -204,7 +204,8 @@ fn a_root_of_its_own_changes_the_module_for_itself_alone() {
         ]
     };
     let mut app = App::of([("dev", both()), ("prod", both())]);
-    app.module("--import").exits(0);
+    let backend = "--backend s3 --backend-config bucket=states --backend-config key=app.tfstate";
+    app.module(&format!("--import {backend}")).exits(0);
     app.has("modules/app/.gitattributes", "*.tf text eol=lf");
 
     let fixed = web("shop", "web:2").to_string();
@@ -217,6 +218,29 @@ fn a_root_of_its_own_changes_the_module_for_itself_alone() {
     app.has("qa/modules.tf", "enable_run_config_map = false");
     app.has("modules/app/moved.tf", "to = kubernetes_config_map_v1.run[0]");
     app.has("prod/imports.tf", "to = module.app.kubernetes_config_map_v1.run[0]");
+    for label in ["dev", "prod", "qa"] {
+        app.has(
+            &format!("{label}/backend.tf"),
+            &format!("key = \"app-{label}.tfstate\""),
+        );
+    }
+}
+
+#[test]
+fn two_kinds_of_one_name_in_different_groups_keep_their_own_resources() {
+    let gateway = |group: &str, namespace: &str, port: u16| {
+        let metadata = json!({"name": "web", "namespace": namespace});
+        json!({"apiVersion": format!("{group}.example.com/v1"), "kind": "Gateway", "metadata": metadata, "spec": {"port": port}})
+    };
+    let both = |namespace| vec![gateway("a", namespace, 80), gateway("b", namespace, 81)];
+    let mut app = App::of([("dev", both("dev")), ("prod", both("prod"))]);
+    app.module("").exits(0);
+    for label in ["dev", "prod"] {
+        app.of_label(label)[0]["spec"]["port"] = 82.into();
+    }
+    app.convert("").exits(0);
+    app.has(MAIN, "port = 81");
+    app.has(MAIN, "port = 82");
 }
 
 #[test]

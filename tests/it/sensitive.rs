@@ -8,7 +8,7 @@ use landfall::internals::object::{items, text_of};
 use tempfile::tempdir;
 
 use crate::screen_driver::{Screen, cluster};
-use crate::support::{ControlPlane, edit, files_in, landfall};
+use crate::support::{ControlPlane, LANDFALL, Run, edit, files_in, isolated, landfall};
 
 const FIRST: &str = "pl4ntedFirst";
 const SECOND: &str = "pl4ntedSecond";
@@ -259,4 +259,106 @@ fn a_plan_file_never_has_a_name() {
         .arg(folder);
     assert_eq!(command.output().unwrap().status.code(), None, "it was not killed");
     assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_value_is_known_behind_a_line_end_and_beside_a_certificate() {
+    let certificate = "-----BEGIN CERTIFICATE-----\\nAAAA\\n-----END CERTIFICATE-----";
+    for values in [
+        format!("data: {{password: \"{}\\n\"}}", BASE64_STANDARD.encode(FIRST)),
+        format!("stringData: {{settings: \"{certificate}\\npassword: {FIRST}\\n\"}}"),
+    ] {
+        let scratch = tempdir().unwrap();
+        let input = format!(
+            "{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, {values}}}\n---\n\
+             {{apiVersion: v1, kind: ConfigMap, metadata: {{name: b}}, data: {{greeting: {FIRST}}}}}"
+        );
+        landfall("convert -o {}", scratch.path(), input).exits(0);
+        assert_nothing_committed(scratch.path());
+    }
+}
+
+#[test]
+fn a_decision_on_a_map_hides_each_of_its_texts_and_one_on_a_number_is_named() {
+    let scratch = tempdir().unwrap();
+    let fields = "{spec.licence: variable, spec.pin: variable}";
+    let record = format!("{{version: 1, decisions: {{objects: {{App.example.com/default/a: {{fields: {fields}}}}}}}}}");
+    fs::write(scratch.path().join("landfall.yaml"), record).unwrap();
+    let input = format!(
+        "{{apiVersion: example.com/v1, kind: App, metadata: {{name: a, namespace: default}}, spec: {{pin: 4829, licence: {{one: {FIRST}, two: {SECOND}}}}}}}"
+    );
+    landfall("convert -o {}", scratch.path(), input).says("the field spec.pin");
+    assert_nothing_committed(scratch.path());
+}
+
+#[test]
+fn values_are_not_written_where_git_may_take_them() {
+    let secret = format!("{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{password: {FIRST}}}}}");
+    let repository_with = |file: &str, rules: &str| {
+        let folder = tempdir().unwrap();
+        fs::create_dir(folder.path().join("ns-default")).unwrap();
+        fs::write(folder.path().join(file), rules).unwrap();
+        Run::of(isolated("git").arg("init").arg(folder.path()), b"").exits(0);
+        folder
+    };
+    let convert = |folder: &Path, is_anothers: &str| {
+        let mut command = isolated(LANDFALL);
+        command
+            .env("GIT_TEST_ASSUME_DIFFERENT_OWNER", is_anothers)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_CONFIG_GLOBAL", folder.join("none"));
+        Run::of(
+            command.args(["convert", "--layout=roots", "-o"]).arg(folder),
+            secret.as_bytes(),
+        )
+    };
+    let inner = repository_with("ns-default/.gitignore", "!*.tfvars\n");
+    convert(inner.path(), "false").exits(1).says("git would commit");
+
+    let outer = repository_with(".gitignore", "secrets.auto.tfvars\n!ns-default/*.tfvars\n");
+    convert(outer.path(), "true").exits(1).says("safe.directory");
+    convert(outer.path(), "false").exits(0);
+    let mut git = isolated("git");
+    git.current_dir(outer.path());
+    Run::of(git.args(["check-ignore", "ns-default/secrets.auto.tfvars"]), b"").exits(0);
+}
+
+#[test]
+fn a_mistake_in_the_config_file_never_costs_its_choice_for_secrets() {
+    let secret = format!("{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{password: {FIRST}}}}}");
+    let convert = |config: &str| {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("config.yaml"), config).unwrap();
+        let mut command = isolated("env");
+        command
+            .current_dir(folder.path())
+            .args(["LANDFALL_CONFIG=config.yaml", LANDFALL]);
+        let run = Run::of(command.args(["convert", "-o", "out"]), secret.as_bytes());
+        (
+            run,
+            fs::read_to_string(folder.path().join("out/default.tf")).unwrap_or_default(),
+        )
+    };
+    let (run, code) = convert("export: {secrets: write-only}\nmouse: sometimes\n");
+    run.exits(0).says("line 2");
+    assert!(code.contains("data_wo"), "{code}");
+    let (run, code) = convert("exprot: {secrets: write-only}\n");
+    run.exits(1).says("line 1");
+    assert_eq!(code, "");
+}
+
+#[test]
+fn a_variable_that_only_an_override_reads_is_kept() {
+    let scratch = tempdir().unwrap();
+    let secret = format!("{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{password: {FIRST}}}}}");
+    landfall("convert -o {}", scratch.path(), &secret).exits(0);
+    fs::write(
+        scratch.path().join("override.tf"),
+        "locals {\n  copy = var.secret_a\n}\n",
+    )
+    .unwrap();
+    assert!(files_in(scratch.path())["variables.tf"].contains("\"secret_a\""));
+    let emptied = "{apiVersion: v1, kind: Secret, metadata: {name: a}}";
+    landfall("convert -o {}", scratch.path(), emptied).exits(0);
+    assert!(files_in(scratch.path())["variables.tf"].contains("\"secret_a\""));
 }

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 use super::{At, CONTROLLERS, Mapper, secret};
 use crate::convert::store::mismatch;
 use crate::diagnostic::{Omission, Reason};
 use crate::hcl::{Expr, Node, quote};
-use crate::object::{FieldPath, entries, items, text_of};
+use crate::object::{FieldPath, decoded_text, entries, items, text_of};
 use crate::provider::{Block, FieldType, Pair, Quirk, is_hidden_key};
 
 impl Mapper<'_> {
@@ -192,11 +191,7 @@ impl Mapper<'_> {
         for quirk in pair.quirks(self.input.kind()) {
             match quirk {
                 Quirk::Octal => return Some(Expr::Text(format!("0{:o}", value.as_u64()?))),
-                Quirk::Decoded => {
-                    return Some(Expr::Text(
-                        String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok()?,
-                    ));
-                }
+                Quirk::Decoded => return decoded_text(value.as_str()?).map(Expr::Text),
                 _ => {}
             }
         }

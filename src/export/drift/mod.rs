@@ -1,6 +1,7 @@
 //! Holding each resource of a folder's states against the cluster. It needs no plan and no variable's value.
 
 mod judge;
+mod look;
 mod of_export;
 mod verdict;
 
@@ -9,11 +10,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use look::Look;
 pub use verdict::{Compared, DriftReport, DriftVerdict};
 
 use super::live::{Found, Live};
 use super::{ExportError, Progress, Request};
-use crate::config::Tools;
 use crate::diagnostic::Code;
 use crate::object::{FieldPath, Object, ObjectId, Release};
 use crate::ownership::{OwnState, Owners};
@@ -142,35 +143,6 @@ impl Request {
 }
 
 impl DriftReport {
-    /// For a root that no export wrote.
-    pub async fn of_users_root(
-        workspace: Arc<Workspace>,
-        tools: Tools,
-        source: Source,
-        progress: Progress<'_>,
-    ) -> Result<Self, ExportError> {
-        progress("reading the state", 0, 0);
-        let mut live = Live::open(source).await?;
-        live.facts.tools = tools.clone();
-        let owners = Owners::of_folder(workspace.clone(), tools);
-        let owners = owners.with_states(&[], &live.source, &live.discovery).await;
-        progress("reading the objects", 0, 0);
-        let check = DriftCheck {
-            workspace: &workspace,
-            owners: &owners,
-            scope: DriftScope::All,
-            taken: None,
-        };
-        let mut report = check.run(&mut live).await;
-        if report.objects.is_empty() && report.gaps.is_empty() {
-            report.gaps.push(Code::UnreadState.says(format!(
-                "the state of {} holds no Kubernetes object, so nothing was compared; apply first, or select another workspace",
-                workspace.folder.display()
-            )));
-        }
-        Ok(report)
-    }
-
     /// Each object of an export that is in a state, as it was applied. `None` stands for the object as it is.
     pub(super) fn applied_objects(&self) -> HashMap<ObjectId, Option<Arc<Object>>> {
         let mut applied = HashMap::new();

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::verdict::{Compared, DriftReport, DriftVerdict};
+use crate::convert::Conversion;
 use crate::diagnostic::Code;
 use crate::export::prepared::Prepared;
 use crate::object::{FieldPath, ObjectId};
@@ -46,6 +47,9 @@ impl Prepared {
             );
             report.objects.push(match changes.uncompared.get(id) {
                 _ if !unit.conversion.is_written() => entry.not_compared("an export would now leave it out"),
+                None if fields.is_empty() && has_a_disputed_value(changes, &unit.conversion) => {
+                    entry.not_compared("a value or a file that it reads is in conflict")
+                }
                 Some(why) if fields.is_empty() => entry.not_compared(*why),
                 _ => entry.with_fields(fields.into_iter().map(changed_field).collect()),
             });
@@ -60,13 +64,13 @@ impl Prepared {
             report
                 .objects
                 .extend(entry(id).and_then(|entry| match untaken.presence {
-                    Presence::Absent if is_let_go(id) => None,
+                    Presence::Absent | Presence::Present if is_let_go(id) => None,
                     Presence::Absent => Some(Compared {
                         verdict: DriftVerdict::Missing,
                         ..entry
                     }),
                     Presence::NotRead => Some(entry.not_compared("it could not be read")),
-                    Presence::Present => None,
+                    Presence::Present => Some(entry.not_compared("it has left the selection, and no state has it")),
                 }));
         }
         report
@@ -107,6 +111,17 @@ impl Prepared {
             }
         }
     }
+}
+
+/// A conflict about a variable or a file names that, and not its object.
+fn has_a_disputed_value(changes: &Changes, conversion: &Conversion) -> bool {
+    changes.conflicts.iter().any(|conflict| {
+        conversion.variables.iter().any(|it| it.name == conflict.clash.field)
+            || conversion
+                .files
+                .iter()
+                .any(|(path, _)| conflict.subject.ends_with(path))
+    })
 }
 
 /// By object, with the names that its block has for them.

@@ -12,6 +12,8 @@ pub(super) use update::Revisions;
 
 use super::ExportError;
 use super::pipeline::Reading;
+use crate::diagnostic::Diagnostic;
+use crate::export::could_not_read;
 use crate::module::{Adjustment, Drafter, Environment, Module, Revision, Writing};
 use crate::object::{ObjectId, file_name, snake};
 use crate::secret::SensitiveValues;
@@ -31,6 +33,14 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// What could not be read, and so may only seem to be missing from an environment.
+    pub fn unread(&self) -> Vec<Diagnostic> {
+        self.roots
+            .iter()
+            .flat_map(|root| could_not_read(&root.gathered.unreadable))
+            .collect()
+    }
+
     /// With `keeps_edits`, an object whose block has hand edits stays outside the module.
     pub fn module(&self, adjustments: &[Adjustment], keeps_edits: bool) -> Result<Module, ExportError> {
         let edited = if keeps_edits { self.edited() } else { Vec::new() };

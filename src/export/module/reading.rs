@@ -17,6 +17,7 @@ use crate::ownership::StateSource;
 use crate::secret::SensitiveValues;
 use crate::select::{Query, Selection};
 use crate::source::{Connection, Files, Source, cluster_mark};
+use crate::terraform::NewBackend;
 use crate::workspace::{Picks, Record, Workspace};
 
 /// All that decides what module is found.
@@ -36,6 +37,8 @@ pub struct ModuleRequest {
     pub picks: Picks,
     pub states: Vec<StateSource>,
     pub tools: Tools,
+    /// For each root that has none.
+    pub backend: Option<NewBackend>,
 }
 
 #[derive(Clone)]
@@ -101,14 +104,31 @@ impl ModuleRequest {
         let has_one_root = !has_root_each && self.fit_one_cluster(&sources).await;
         if has_one_root {
             roots.push(
-                self.read_root(&self.folder, &self.environments, &sources, progress)
-                    .await?,
+                self.read_root(
+                    &self.folder,
+                    self.backend.clone(),
+                    &self.environments,
+                    &sources,
+                    progress,
+                )
+                .await?,
             );
         } else {
             self.refuse_flat_export()?;
             for (environment, label) in self.environments.chunks(1).zip(&labels) {
                 let folder = self.folder.join(file_name(label));
-                roots.push(self.read_root(&folder, environment, &sources, progress).await?);
+                // A new root follows those of the other environments, with a state of its own.
+                let sibling = existing.as_ref().filter(|_| !folder.exists());
+                let followed = || NewBackend::shared_by(&sibling?.workspace.folder);
+                let backend = self
+                    .backend
+                    .clone()
+                    .or_else(followed)
+                    .map(|it| it.for_root(&file_name(label)));
+                roots.push(
+                    self.read_root(&folder, backend, environment, &sources, progress)
+                        .await?,
+                );
             }
         }
 
@@ -231,6 +251,7 @@ impl ModuleRequest {
     async fn read_root(
         &self,
         folder: &Path,
+        backend: Option<NewBackend>,
         environments: &[EnvironmentSource],
         sources: &Sources,
         progress: Progress<'_>,
@@ -264,6 +285,7 @@ impl ModuleRequest {
             exceptions: self.exceptions.clone(),
             states: self.states.clone(),
             tools: self.tools.clone(),
+            backend,
             ..Request::new(Arc::new(workspace), settings)
         };
         let Some(source) = source else {

@@ -10,7 +10,7 @@ use crate::hcl::{Clash, Side, WHOLE, changes_not_on_disk, say_the_same};
 use crate::module::{Flat, Revised, Revision, fits_a_module, flat_text};
 use crate::object::{Object, ObjectId};
 use crate::terraform::Address;
-use crate::workspace::{Conflict, Member, MemberPlace, ModuleCalls, Versions};
+use crate::workspace::{AppliedObjects, Conflict, Member, MemberPlace, ModuleCalls, Versions, is_by_terraform};
 
 pub(super) enum Action {
     Stay,
@@ -51,8 +51,9 @@ impl<'a> Step<'a> {
         })
     }
 
-    /// `applied` is its block without its drift, where a state tells that.
-    pub fn of(job: Job<'a>, unit: Unit, applied: Option<&str>, only_drift: bool) -> Option<Self> {
+    pub fn of(job: Job<'a>, unit: Unit, all_applied: &AppliedObjects, only_drift: bool) -> Option<Self> {
+        let applied = all_applied.get(&unit.object.id);
+        let applied = applied.map(|it| it.as_ref().unwrap_or(&unit.conversion).hcl.text.as_str());
         let mut step = Self::new(job, &unit.object.id, Action::Stay)?;
         let (member, base, new) = (step.member, step.base(), unit.conversion.hcl.text.as_str());
         let changes_form = unit.conversion.address.resource_type != member.address.resource_type;
@@ -78,6 +79,7 @@ impl<'a> Step<'a> {
                         disk: &disk,
                         applied,
                         new,
+                        is_by_terraform: is_by_terraform(&unit.object, all_applied),
                     },
                     only_drift,
                 );

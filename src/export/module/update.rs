@@ -89,11 +89,7 @@ impl<'a> Revisions<'a> {
         }
         let has_idle_restart = self.has_idle_restart(&units)?;
         let mut undone = Vec::from_iter(self.secrets_in_state(&units));
-        let step_for = |unit: Unit| {
-            let applied = outcome.applied.get(&unit.object.id);
-            let applied = applied.map(|it| it.as_ref().unwrap_or(&unit.conversion).hcl.text.clone());
-            Step::of(job, unit, applied.as_deref(), self.request.taken_field.is_some())
-        };
+        let step_for = |unit: Unit| Step::of(job, unit, &outcome.applied, self.request.taken_field.is_some());
         let mut steps: Vec<_> = units.into_iter().filter_map(step_for).collect();
         let forgotten = outcome.departures.iter().filter(|left| left.forget);
         steps.extend(forgotten.filter_map(|left| Step::new(job, &left.id, Action::Forget)));

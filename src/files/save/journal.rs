@@ -138,7 +138,7 @@ impl<'a> Journal<'a> {
             .steps
             .iter()
             .map(|step| step.path.as_str())
-            .filter(|path| stem_of(path).is_some() && !path.contains("files/"));
+            .filter(|path| stem_of(path).is_some() && !path.split('/').any(|part| part == "files"));
         in_roots
             .map(|path| self.folder.join(path).with_file_name(GUARD))
             .collect()

@@ -50,6 +50,16 @@ pub struct Target {
 }
 
 impl Connection {
+    /// Where the flags name no cluster, the provider's own variables are a better guess than kubectl's.
+    pub fn as_the_provider(&self) -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        Self {
+            kubeconfig: self.kubeconfig.clone().or(variable("KUBE_CONFIG_PATH").map(Into::into)),
+            context: self.context.clone().or(variable("KUBE_CTX")),
+            ..self.clone()
+        }
+    }
+
     /// Reads files only: no request is sent and no plugin runs.
     pub fn target(&self) -> Result<Target, ClusterError> {
         self.resolve().map(|(target, _)| target)

@@ -53,14 +53,24 @@ impl Cluster {
     }
 
     pub async fn count(&self, kind: &Kind, namespace: Option<&str>) -> Result<usize, ClusterError> {
-        let request = list_request(kind, namespace, Depth::Metadata).query("limit", 1);
-        let Page { objects, position } =
-            Page::parse(&self.transport.bytes(&request).await?, kind, oneshot::channel().0)?;
+        let Page { objects, position } = self.first_of(kind, namespace).await?;
         match (position.r#continue, position.remaining_item_count) {
             (None, _) => Ok(objects.len()),
             (Some(_), Some(remaining)) => Ok(objects.len().saturating_add(remaining)),
             (Some(_), None) => Ok(self.list(kind, namespace, None, Depth::Metadata).await?.len()),
         }
+    }
+
+    /// Whether the server says that no namespace has an object of the kind.
+    pub async fn has_none(&self, kind: &Kind) -> bool {
+        let page = self.first_of(kind, None).await;
+        page.is_ok_and(|page| page.objects.is_empty() && page.position.r#continue.is_none())
+    }
+
+    /// A page of one object's metadata.
+    async fn first_of(&self, kind: &Kind, namespace: Option<&str>) -> Result<Page, ClusterError> {
+        let request = list_request(kind, namespace, Depth::Metadata).query("limit", 1);
+        Page::parse(&self.transport.bytes(&request).await?, kind, oneshot::channel().0)
     }
 
     /// `namespace` is empty for a cluster-scoped kind.

@@ -44,12 +44,12 @@ impl Backoff {
 
 /// One kind of trouble that a request has had.
 #[derive(Default)]
-struct Diagnostic {
+struct Trouble {
     since: Option<Instant>,
     count: u32,
 }
 
-impl Diagnostic {
+impl Trouble {
     fn has_come(&self) -> bool {
         self.since.is_some()
     }
@@ -58,9 +58,9 @@ impl Diagnostic {
 /// What one request has been through.
 pub struct Retries {
     backoff: Backoff,
-    broken: Diagnostic,
-    throttled: Diagnostic,
-    outage: Diagnostic,
+    broken: Trouble,
+    throttled: Trouble,
+    outage: Trouble,
     stalled: bool,
 }
 
@@ -68,9 +68,9 @@ impl Retries {
     pub fn new() -> Self {
         Self {
             backoff: Backoff::up_to(LONGEST_PAUSE),
-            broken: Diagnostic::default(),
-            throttled: Diagnostic::default(),
-            outage: Diagnostic::default(),
+            broken: Trouble::default(),
+            throttled: Trouble::default(),
+            outage: Trouble::default(),
             stalled: false,
         }
     }
@@ -84,7 +84,7 @@ impl Retries {
         contact: Contact,
     ) -> Option<Duration> {
         let pause = retry_after.unwrap_or_default().max(self.backoff.pause());
-        let within = |trouble: &mut Diagnostic, retries: u32, patience: Duration| {
+        let within = |trouble: &mut Trouble, retries: u32, patience: Duration| {
             let since = *trouble.since.get_or_insert(sent);
             trouble.count += 1;
             trouble.count <= retries && since.elapsed().saturating_add(pause) <= patience

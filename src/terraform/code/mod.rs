@@ -2,6 +2,7 @@
 
 mod file;
 mod json;
+mod moved;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use file::{CodeFile, code_files, files_that};
+pub use moved::MovedBlocks;
 
 use super::Address;
 use crate::files::{FileError, list};

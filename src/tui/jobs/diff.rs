@@ -149,7 +149,6 @@ pub async fn compare(job_context: JobContext, id: Arc<ObjectId>, revealed: bool)
         let job = job_context.job(&facts);
         let conversion = job.convert(&object, &job_context.naming);
         let applied = job.convert_applied(&drift, &job_context.naming);
-        let applied = applied.get(&id).map(|it| it.as_ref().unwrap_or(&conversion));
         let visibility = Visibility::of(revealed, &facts.sensitive);
         let (built, lost) = conversion.built(&object);
         let print = |body, lost: &[FieldPath]| -> String {
@@ -191,7 +190,7 @@ pub async fn compare(job_context: JobContext, id: Arc<ObjectId>, revealed: bool)
         }
         let workspace = &job_context.folder.workspace;
         let on_disk = workspace.block_on_disk(&id).unwrap_or_default();
-        let saved = workspace.block_after_save(&id, &conversion, applied, &job_context.work.picks);
+        let saved = workspace.block_after_save(&object, &conversion, &applied, &job_context.work.picks);
         let [disk, hcl] = [&*on_disk, &saved].map(|text| visibility.hcl(text));
         let heading = if disk.is_empty() {
             "Nothing is on disk yet, so all of this HCL is new (+)"

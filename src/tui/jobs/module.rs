@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::entries::entries_of_files;
+use super::review::as_asked;
 use super::{Proposal, Review};
-use crate::export::{Comparison, ExportError, ModuleRequest};
+use crate::export::{Comparison, ExportError, ModuleRequest, Prepared};
 use crate::hcl::Side;
 use crate::module::{Adjustment, Module};
 use crate::schema::Kind;
@@ -66,6 +67,7 @@ pub fn review(mut found: Arc<FoundModule>, keeps_edits: bool) -> Result<(Arc<Fou
         title: "Review".into(),
         entries: entries_of_files(&prepared.warnings(), prepared.changes.visible(), &notes, sensitive),
         summary: Vec::from_iter(headline),
+        doubts: prepared.roots.iter().flat_map(Prepared::doubts).map(as_asked).collect(),
         proposal: Some(Proposal::Module(Box::new(prepared))),
         ..Review::default()
     };

@@ -123,7 +123,9 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
         Task::DiffEntry(entry, revealed) => Message::EntryDiffed(on_own_thread(move || entry.diff(revealed)).await),
         Task::Draft(job) => Message::Drafted(draft::perform(*job).await),
         Task::Save(review, connection) => Message::Saved(review::save(review, &connection).await),
-        Task::Drift(job_context) => Message::Filled(reports::drift(job_context).await.map(as_content)),
+        Task::Drift(job_context, connection) => {
+            Message::Filled(reports::drift(job_context, connection).await.map(as_content))
+        }
         Task::Plan {
             folder,
             connection,
@@ -142,7 +144,9 @@ pub async fn perform(task: Task, send: &Outbox) -> Option<Message> {
             cluster,
             may_init,
         } => Message::Checked(planning::status(&folder, connection.as_ref(), cluster, may_init, &progress).await),
-        Task::Adopt(folder, connection) => Message::StepEnded(planning::adopt_all(&folder, &connection).await),
+        Task::Adopt(folder, connection, states) => {
+            Message::StepEnded(planning::adopt(&folder, &connection, &states).await)
+        }
     })
 }
 

@@ -19,11 +19,8 @@ pub async fn verify(
 ) -> Result<Verification, String> {
     let terraform = &Terraform::default();
     let verifier = Verifier {
-        workspace: &folder.workspace,
-        tools: &folder.request.tools,
-        terraform,
-        connection,
         asks_server,
+        ..Verifier::new(&folder.workspace, terraform, &folder.request.tools, connection)
     };
     verifier.verify(progress).await.map_err(|error| error.to_string())
 }
@@ -47,13 +44,7 @@ pub async fn status(
         return Ok(Arc::new(check.checklist_without_cluster(why)));
     };
     if may_init {
-        let verifier = Verifier {
-            workspace: &folder.workspace,
-            tools: &folder.request.tools,
-            terraform,
-            connection,
-            asks_server: false,
-        };
+        let verifier = Verifier::new(&folder.workspace, terraform, &folder.request.tools, connection);
         // The checklist then calls it due, and running it from there shows why it fails.
         verifier.initialise(progress).await.ok();
     }
@@ -64,42 +55,29 @@ pub async fn status(
         .map_err(|error| error.to_string())
 }
 
-/// For a user who has seen what it takes, and has said yes.
-pub async fn adopt_all(folder: &Folder, connection: &Connection) -> Result<String, String> {
-    let progress = &|_: &str, _, _| {};
-    let adoption = prepare_adoption(folder, connection, progress).await?;
-    match (adoption.steps().is_empty(), adoption.refusals.is_empty()) {
-        (true, true) => Ok("There was nothing to adopt.".into()),
-        (true, false) => Err(described(&adoption.refusals).join("\n")),
-        (false, _) => adopt(&adoption, progress).await,
+/// For a user who has said yes to writing the states `agreed`.
+pub async fn adopt(folder: &Folder, connection: &Connection, agreed: &[String]) -> Result<String, String> {
+    let (terraform, progress) = (Terraform::default(), &|_: &str, _, _| {});
+    let verifier = Verifier::new(&folder.workspace, &terraform, &folder.request.tools, connection);
+    let adoption = Adoption::prepare(&verifier, progress).await;
+    let adoption = adoption.map_err(|error| error.to_string())?;
+    // Someone may have selected another workspace since the question.
+    if let Some(other) = adoption.states().iter().find(|state| !agreed.contains(state)) {
+        return Err(format!(
+            "Nothing was adopted, since that would now write to {other}. Open the step again."
+        ));
     }
-}
-
-async fn prepare_adoption(
-    folder: &Folder,
-    connection: &Connection,
-    progress: Progress<'_>,
-) -> Result<Arc<Adoption>, String> {
-    let terraform = &Terraform::default();
-    let verifier = Verifier {
-        workspace: &folder.workspace,
-        tools: &folder.request.tools,
-        terraform,
-        connection,
-        asks_server: false,
-    };
-    Adoption::prepare(&verifier, progress)
-        .await
-        .map(Arc::new)
-        .map_err(|error| error.to_string())
-}
-
-async fn adopt(adoption: &Adoption, progress: Progress<'_>) -> Result<String, String> {
-    let backups = adoption.carry_out(progress).await.map_err(|error| error.to_string())?;
-    let backups: Vec<_> = backups.iter().map(|path| path.display().to_string()).collect();
-    let (amount, backups) = (adoption.amount(), backups.join(" and "));
-    let said = format!("Adopted {amount}. The state as it was is in {backups}.");
-    Ok(adoption
-        .afterword()
-        .map_or(said.clone(), |more| format!("{said} {more}")))
+    let mut said = Vec::new();
+    if !adoption.steps().is_empty() {
+        let backups = adoption.carry_out(progress).await.map_err(|error| error.to_string())?;
+        let backups: Vec<_> = backups.iter().map(|path| path.display().to_string()).collect();
+        let (amount, backups) = (adoption.amount(), backups.join(" and "));
+        said.push(format!("Adopted {amount}. The state as it was is in {backups}."));
+        said.extend(adoption.afterword().map(String::from));
+    }
+    match (said.is_empty(), adoption.refusals.is_empty()) {
+        (true, true) => Ok("There was nothing to adopt.".into()),
+        (false, true) => Ok(said.join(" ")),
+        (_, false) => Err([said, described(&adoption.refusals)].concat().join("\n")),
+    }
 }

@@ -8,24 +8,23 @@ use super::entries::{ReviewEntry, Toggle};
 use super::{JobContext, Review};
 use crate::config::Role;
 use crate::export::{Compared, DriftReport, DriftVerdict};
+use crate::source::{Connection, Source};
 use crate::status::Step;
 use crate::tui::text::sentence;
 use crate::verify::{Verdict, Verification, Verified, count_verdicts};
 use crate::workspace::Workspace;
 
-pub async fn drift(JobContext { store, folder, .. }: JobContext) -> Result<Review, String> {
-    let workspace = &folder.workspace;
-    if store.source.target().is_none() {
+pub async fn drift(job_context: JobContext, connection: Option<Connection>) -> Result<Review, String> {
+    let JobContext { store, folder, .. } = job_context;
+    let (Source::Cluster(cluster), Some(connection)) = (&store.source, connection) else {
         return Err("drift needs a cluster, and these objects come from none".into());
-    }
-    let (source, progress) = (store.source.clone(), &|_: &str, _, _| {});
-    let report = if workspace.record.exists() {
-        let prepared = folder.request.clone().prepare_again(&source, progress).await;
-        prepared.map(|prepared| prepared.drift_report())
-    } else {
-        DriftReport::of_users_root(workspace.clone(), store.tools.clone(), source, progress).await
     };
-    Ok(Review::of_drift(&report.map_err(|error| error.to_string())?, workspace))
+    let look = folder
+        .request
+        .clone()
+        .look(&connection, Some(cluster.clone()), &|_, _, _| {});
+    let report = look.await.map_err(|error| error.to_string())?.drift;
+    Ok(Review::of_drift(&report, &folder.workspace))
 }
 
 impl Review {

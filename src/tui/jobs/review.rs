@@ -65,7 +65,14 @@ pub async fn review(job_context: JobContext, scope: ReviewScope) -> Result<Revie
     let mut selection = work.selection();
     match scope {
         ReviewScope::Marks => {}
-        ReviewScope::Recorded => selection.extend(&folder.workspace.record.selection),
+        ReviewScope::Recorded => {
+            let mut recorded = folder.workspace.usual_selection();
+            let is_taken_out = |id: &ObjectId| work.taken_out.contains(id) && !work.marks.contains(id);
+            let taken_out = work.taken_out.iter().filter(|id| is_taken_out(id));
+            recorded.exclude(taken_out, &Selection::default());
+            recorded.objects.retain(|id| !is_taken_out(id));
+            selection.extend(&recorded);
+        }
         ReviewScope::Drift(id, field) => {
             // An export adds decisions of its own, which only the record has.
             request.decisions = folder.request.decisions.clone();
@@ -112,6 +119,6 @@ pub async fn save(review: Arc<Review>, connection: &Connection) -> Result<Receip
 }
 
 /// Without its remedy, which is a flag. The review has a key for it.
-fn as_asked(doubt: Diagnostic) -> String {
+pub(super) fn as_asked(doubt: Diagnostic) -> String {
     sentence(&Diagnostic { remedy: None, ..doubt }.describe())
 }

@@ -174,6 +174,7 @@ impl Store {
         read_neighbours(&self.source, &self.discovery, kind, namespace)
             .await
             .iter()
+            .flatten()
             .for_each(|it| neighbours.learn(it));
         neighbours
     }

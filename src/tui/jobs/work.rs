@@ -20,6 +20,8 @@ pub struct Work {
     pub picks: Arc<Picks>,
     /// Departed objects that get a `removed` block.
     pub forgotten: Arc<BTreeSet<ObjectId>>,
+    /// What was taken out in a review. A query that the folder records would take it again.
+    pub taken_out: Arc<BTreeSet<ObjectId>>,
 }
 
 impl Work {
@@ -35,6 +37,7 @@ impl Work {
 
     /// Also for an object that came after its namespace or kind was marked.
     pub fn take_out(&mut self, id: &ObjectId) {
+        Arc::make_mut(&mut self.taken_out).insert(id.clone());
         if !Arc::make_mut(&mut self.marks).remove(id) {
             for (_, ids) in Arc::make_mut(&mut self.queries) {
                 Arc::make_mut(ids).insert(Arc::new(id.clone()));
@@ -65,5 +68,6 @@ impl Work {
             && Arc::ptr_eq(&self.decisions, &other.decisions)
             && Arc::ptr_eq(&self.picks, &other.picks)
             && Arc::ptr_eq(&self.forgotten, &other.forgotten)
+            && Arc::ptr_eq(&self.taken_out, &other.taken_out)
     }
 }

@@ -72,7 +72,7 @@ pub fn run_step(state: &mut State) {
         (StepKind::Drift | StepKind::Unmanaged, _) => pages::open_review_of(state, ReviewScope::Recorded),
         (StepKind::Adopt, Some((folder, connection))) => {
             state.queue.blocking_job = Some(BlockingJob::Save);
-            state.run(Task::Adopt(folder, connection));
+            state.run(Task::Adopt(folder, connection, step.states));
         }
         _ => {
             state.queue.blocking_job = Some(BlockingJob::Save);

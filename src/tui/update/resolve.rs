@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::scrolling::scroll;
 use crate::config::Action;
 use crate::diagnostic::{ChartSource, Choice, Decisions};
+use crate::files::expand_home;
 use crate::object::{FieldPath, ObjectId, counted};
 use crate::provider::Form;
 use crate::tui::jobs::{Question, Topic};
@@ -120,7 +121,7 @@ fn shows_end_of_preview(state: &State) -> bool {
 }
 
 pub fn name_chart(state: &mut State, id: &ObjectId, text: &str) {
-    match ChartSource::typed(text, &state.output.path) {
+    match ChartSource::typed(text, &expand_home(&state.output.path)) {
         Ok(source) => state.edit(format!("{}: its chart is at {source}", id.name), |work| {
             Arc::make_mut(&mut work.decisions).change(id, |decided| decided.chart = Some(source));
         }),

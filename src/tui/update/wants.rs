@@ -115,7 +115,7 @@ fn view(state: &mut State, job_context: JobContext, inputs: Inputs) -> Option<Ta
         View::Browse | View::Checklist | View::Upgrade | View::Module(_) => return None,
         View::Review if state.is_drafting() => return None,
         View::Report => match state.page.report? {
-            Report::Drift => Task::Drift(job_context),
+            Report::Drift => Task::Drift(job_context, quiet_connection(state)),
             Report::Plan { asks_server } => Task::Plan {
                 folder: inputs.folder.clone(),
                 connection: quiet_connection(state)?,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::tree::{Call, Input, ModuleCode, Part, Resource, Term, When, Within, boolean, has_code, null};
 use super::write::spelt;
 use crate::hcl::{Expr, Node, fill_placeholders};
-use crate::object::snake;
+use crate::object::{group_of, snake};
 use crate::provider::kind_of_type;
 use crate::terraform::Address;
 
@@ -59,6 +59,12 @@ pub fn metadata<'a>(body: &'a [Node], key: &str) -> Option<&'a str> {
 pub fn kind_of<'a>(address: &'a Address, body: &'a [Node]) -> Option<&'a str> {
     let of_type = kind_of_type(&address.resource_type).map(|(_, kind)| kind);
     of_type.or_else(|| text_of(under(document(body), "kind")?))
+}
+
+/// The API group of a resource's object.
+pub fn group_in<'a>(address: &'a Address, body: &'a [Node]) -> Option<&'a str> {
+    let of_type = kind_of_type(&address.resource_type).map(|(group, _)| group);
+    of_type.or_else(|| text_of(under(document(body), "apiVersion")?).map(group_of))
 }
 
 fn document(body: &[Node]) -> &[Node] {

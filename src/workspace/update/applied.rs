@@ -32,7 +32,7 @@ impl<'a> AppliedTexts<'a> {
             if let Some(applied) = update.applied.get(&unit.object.id) {
                 let root = update.record.root_of(&unit.object.id);
                 texts.add(&root, applied.as_ref().unwrap_or(&unit.conversion));
-                if applied.is_none() && was_last_changed_by_terraform(&unit.object) {
+                if is_by_terraform(&unit.object, update.applied) {
                     let blocks = unit
                         .conversion
                         .blocks()
@@ -82,8 +82,13 @@ impl<'a> AppliedTexts<'a> {
     }
 }
 
+/// Whether the object has no drift, and whatever is new in it has come from an apply.
+///
 /// A refresh can put a person's change into the state, so the state alone does not tell.
-fn was_last_changed_by_terraform(object: &Object) -> bool {
+pub fn is_by_terraform(object: &Object, applied: &AppliedObjects) -> bool {
+    if !matches!(applied.get(&object.id), Some(None)) {
+        return false;
+    }
     let latest = |is_wanted: fn(Writer) -> bool| {
         let managers = object.managers.iter().filter(|manager| is_wanted(manager.writer()));
         managers.map(|manager| &manager.time).max()

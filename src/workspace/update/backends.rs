@@ -25,9 +25,9 @@ impl Updater<'_> {
     pub(super) fn backend(&mut self, root: &Root, edits: &mut PendingEdits) -> Result<Option<Backend>, WorkspaceError> {
         let path = self.workspace.folder.join(&root.path);
         let name = root.path.trim_end_matches('/');
-        let asked = self.update.backend.map(|asked| (asked, for_root(asked, name)));
+        let asked = self.update.backend.map(|asked| asked.for_root(name));
         let mut backend = match (committed_backend(&path), asked) {
-            (Some(present), Some((_, asked))) if !includes(&present, &asked) => {
+            (Some(present), Some(asked)) if !includes(&present, &asked.shared) => {
                 let backend = present.describe();
                 return Err(WorkspaceError::HasBackend { root: path, backend });
             }
@@ -36,9 +36,9 @@ impl Updater<'_> {
                 let backend = TERRAGRUNTS_BACKEND.into();
                 return Err(WorkspaceError::HasBackend { root: path, backend });
             }
-            (None, Some((asked, own))) => {
-                self.note_credentials(&own, &asked.credentials);
-                own
+            (None, Some(asked)) => {
+                self.note_credentials(&asked.shared, &asked.credentials);
+                asked.shared
             }
             (None, None) if root.files.is_empty() && !is_terragrunt(&path) => {
                 match self.follow_neighbour(&path, name) {
@@ -82,12 +82,10 @@ impl Updater<'_> {
             }));
             return None;
         };
-        let mut backend = neighbour.backend.clone();
-        let credentials = backend.take_credentials();
-        backend.settings.retain(|_, value| !value.is_null());
-        if let Some(usual) = row.usual_place {
-            backend.settings.entry(row.place.into()).or_insert(usual.into());
-        }
+        let NewBackend {
+            shared: backend,
+            credentials,
+        } = NewBackend::like(neighbour.backend.clone());
         let backend = self.with_own_place(backend, name, &neighbours);
         self.changes.notices.push(match backend.place() {
             Some(_) => Code::Backend.says(format!(
@@ -100,7 +98,7 @@ impl Updater<'_> {
                 row.place
             )),
         });
-        self.note_credentials(&backend, &Vec::from_iter(credentials.into_keys()));
+        self.note_credentials(&backend, &credentials);
         Some(backend)
     }
 
@@ -173,14 +171,6 @@ impl Updater<'_> {
         if !self.changes.notices.contains(&notice) {
             self.changes.notices.push(notice);
         }
-    }
-}
-
-fn for_root(asked: &NewBackend, name: &str) -> Backend {
-    let shared = asked.shared.clone();
-    match shared.row() {
-        Some(row) => shared.with_place(|place| row.place_of_root(place, name)),
-        None => shared,
     }
 }
 

@@ -7,7 +7,7 @@ use crate::files::FileError;
 use crate::hcl::{Clash, ParseError, Side, WHOLE, changes_not_on_disk, references};
 use crate::terraform::Address;
 use crate::workspace::block_key::BlockKey;
-use crate::workspace::block_merge::{Versions, with_reverted_values};
+use crate::workspace::block_merge::Versions;
 use crate::workspace::root::Root;
 use crate::workspace::{BASE, Conflict, Drift, Evidence, WorkspaceError};
 
@@ -32,18 +32,13 @@ impl Updater<'_> {
     ) -> Result<Option<String>, WorkspaceError> {
         let base = self.base.set(&root.path, key, new).unwrap_or_default();
         let Some(disk) = root.block(key) else { return Ok(None) };
-        let applied = self.applied.block(&root.path, key);
         let only_drift = self.update.takes_only_drift;
-        let is_by_terraform = self.applied.is_by_terraform(&root.path, key);
-        let held = is_by_terraform
-            .then(|| with_reverted_values(&base, disk, new))
-            .flatten();
-        let (applied, new) = held.as_deref().map_or((applied, new), |held| (Some(held), held));
         let versions = Versions {
             base: &base,
             disk,
-            applied,
+            applied: self.applied.block(&root.path, key),
             new,
+            is_by_terraform: self.applied.is_by_terraform(&root.path, key),
         };
         let settled = versions.settle(subject, self.update.picks, only_drift, &|clash| {
             self.follows_lost_address(clash)

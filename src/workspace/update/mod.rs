@@ -9,7 +9,7 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-pub use applied::AppliedObjects;
+pub use applied::{AppliedObjects, is_by_terraform};
 pub use module::ModuleCalls;
 
 use super::addition::Addition;
