@@ -202,7 +202,13 @@ impl Scope {
         let bar = Bar::new();
         let prepared = block_on(async {
             let cluster = connection.open().await?;
-            let selection = self.selection(&request.workspace.usual_selection(), &cluster.target().namespace);
+            // These flags widen a query, and a folder's own objects are none.
+            let Exceptions { releases, include, .. } = &request.exceptions;
+            let usual = match *releases || !include.is_empty() {
+                true => request.workspace.record.selection.clone(),
+                false => request.workspace.usual_selection(),
+            };
+            let selection = self.selection(&usual, &cluster.target().namespace);
             let progress = |doing: &str, done, total| bar.show(doing, done, total);
             Ok(request.prepare(&Source::Cluster(cluster), selection, &progress).await?)
         })?;

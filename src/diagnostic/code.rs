@@ -200,7 +200,7 @@ codes! {
         Input "input" Warning
             "A file was skipped, repeats an object, or has a character that YAML misreads.";
         Config "config" Warning
-            "A part of the config file is not understood, so the defaults are used.";
+            "A part of the config file is not understood. For the screen's own settings the defaults are used.";
         UnsureState "unsure-state" Warning
             "A state is not initialised, or holds objects that are or may be in another cluster.";
         HeldInPart "held-in-part" Warning
@@ -253,6 +253,7 @@ codes! {
         ChartEdited "chart-edited" Inexact;
         NotCompared "not-compared" Incomplete;
         NotForeseen "not-foreseen" Incomplete;
+        InJson "in-json" Note;
         SecondHolder "second-holder" Inexact;
         NoValues "no-values" Inexact;
         SameValues "same-values" Inexact;

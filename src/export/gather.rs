@@ -65,11 +65,12 @@ pub(super) async fn gather_while<O: Borrow<Owners>>(
     {
         let telling = telling_kind(&read.kind.group, &read.kind.kind);
         if telling.is_some_and(|(_, kind)| !found.has_listed(kind, read.namespace.unwrap_or_default())) {
-            let has_any = found.objects.values().any(|(_, kind)| *kind == read.kind);
             match read_neighbours(source, discovery, read.kind, read.namespace).await {
                 Ok(neighbours) => neighbours.iter().for_each(|it| gathered.facts.neighbours.learn(it)),
                 // Without them, nobody can tell which of its objects a person has made.
-                Err((telling, error)) if has_any => gathered.could_not_read(telling, read.namespace, error)?,
+                Err((telling, error)) if found.has_any_of(read) && !selection.excludes_all(telling) => {
+                    gathered.could_not_read(telling, read.namespace, error)?
+                }
                 Err(_) => {}
             }
         }

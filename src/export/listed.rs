@@ -67,6 +67,13 @@ impl<'a> Listed<'a> {
         self.failed.contains(&(kind, None)) || self.failed.contains(&(kind, Some(namespace)))
     }
 
+    pub fn has_any_of(&self, read: &Read<'_>) -> bool {
+        let is_there = |id: &ObjectId| read.namespace.is_none_or(|namespace| id.namespace == namespace);
+        self.objects
+            .iter()
+            .any(|(id, (_, kind))| *kind == read.kind && is_there(id))
+    }
+
     pub fn has_listed(&self, kind: &str, namespace: &str) -> bool {
         self.listed_whole.contains(&(kind, None)) || self.listed_whole.contains(&(kind, Some(namespace)))
     }

@@ -149,7 +149,7 @@ fn mask_yaml(heredoc: &str) -> String {
     let lines = heredoc.split('\n').map(|line| {
         let indent = line.len() - line.trim_start().len();
         data_indent = data_indent.filter(|outer| indent > *outer || line.trim().is_empty());
-        if VALUES_BELOW.is_match(line) {
+        if data_indent.is_none() && VALUES_BELOW.is_match(line) {
             data_indent = Some(indent);
         } else if data_indent.is_some() && !line.contains("var.") {
             return format!("{}{MASK}", &line[..indent]);
@@ -175,6 +175,7 @@ mod tests {
         for (usual, spelt) in [
             ("data:\n      one: hunter2", "stringData: {one: hunter2}"),
             ("data:", "data: # mine"),
+            ("data:", "data:\n      user-data:"),
         ] {
             assert!(!mask_hcl(&yaml.replace(usual, spelt)).contains("hunter2"), "{spelt}");
         }

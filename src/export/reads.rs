@@ -152,8 +152,10 @@ fn reads_of_kind<'a>(query: &'a Query, kind: &'a Kind) -> Vec<Read<'a>> {
         .collect();
     let is_everywhere = !kind.namespaced || query.namespaces.is_empty();
     let only_named = !names.is_empty() && names.iter().all(Option::is_some) && !(kind.namespaced && is_everywhere);
-    let takes_skipped = names.iter().any(Option::is_some) || query.include.iter().any(|it| it.is_nobodys_own());
-    let hows = match skips_all(&kind.group, &kind.kind) {
+    let usual_skip = skips_all(&kind.group, &kind.kind);
+    let is_included = |reason: &SkipReason| usual_skip.map_or(reason.is_nobodys_own(), |usual| usual == *reason);
+    let takes_skipped = names.iter().any(Option::is_some) || query.include.iter().any(is_included);
+    let hows = match usual_skip {
         _ if only_named => names.into_iter().flatten().map(How::Get).collect(),
         // The Namespace objects of the selected namespaces.
         _ if names.is_empty() && !kind.namespaced && !query.namespaces.is_empty() => {

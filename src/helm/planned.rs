@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::program::{Helm, Mode, Rendering};
 use crate::compare::{UNKNOWN, same_values};
@@ -105,8 +106,10 @@ pub fn is_as_recorded(folder: &Path, release: &Release) -> bool {
         on_disk.is_some_and(|bytes| BASE64_STANDARD.encode(bytes) == file.data.as_deref().unwrap_or_default())
     };
     let files_in = |name: &str| {
-        let entries = walkdir::WalkDir::new(folder.join(name)).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file())
+        let is_visible =
+            |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(folder.join(name)).into_iter().filter_entry(is_visible);
+        entries.flatten().filter(|entry| entry.file_type().is_file())
     };
     let read_yaml = |name: &str| {
         let text = std::fs::read_to_string(folder.join(name)).unwrap_or_default();

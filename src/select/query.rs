@@ -32,6 +32,12 @@ impl Selection {
         self.queries.is_empty() && self.objects.is_empty()
     }
 
+    /// Whether a query says to skip the whole kind.
+    pub fn excludes_all(&self, kind: &Kind) -> bool {
+        let mut exclusions = self.queries.iter().filter_map(|query| query.exclusions().ok());
+        exclusions.any(|exclusions| exclusions.cover_all(kind))
+    }
+
     /// Whether it spans the object, whose kind is `None` where the cluster no longer serves that.
     pub fn asks_for(&self, id: &ObjectId, kind: Option<&Kind>) -> bool {
         let spans = |query: &Query| match kind {

@@ -123,7 +123,7 @@ pub fn file_of_state(root: &Path) -> Option<PathBuf> {
 }
 
 /// Where Terraform itself runs for a root. Of Terragrunt's copies, that is the one that was initialised last.
-fn working_folder(root: &Path) -> PathBuf {
+pub fn working_folder(root: &Path) -> PathBuf {
     if !is_terragrunt(root) {
         return root.into();
     }

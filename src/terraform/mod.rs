@@ -38,7 +38,7 @@ pub use address::Address;
 pub use attributes::typed_object;
 pub use backend::{
     InitNeed, StatePlace, TERRAGRUNT_CACHE, TERRAGRUNTS_BACKEND, data_folder, describe_state, file_of_state,
-    has_local_state, init_need, is_terragrunt, lacks_a_state_place, plans_remotely, state_place,
+    has_local_state, init_need, is_terragrunt, lacks_a_state_place, plans_remotely, state_place, working_folder,
 };
 pub use backend_block::Backend;
 pub use backend_config::{BackendConfig, NewBackend};

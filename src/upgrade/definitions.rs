@@ -7,7 +7,7 @@ use super::hidden_keys::HiddenKeys;
 use super::remote::fetched_modules;
 use crate::hcl::{Selector, ignored_paths};
 use crate::object::FieldPath;
-use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT};
+use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT, working_folder};
 
 /// What the code says of one resource.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub struct Definitions {
 
 impl Definitions {
     pub fn read(root: &Path) -> Result<Self, CodeError> {
-        let code = CodeTree::read(root)?;
+        let code = CodeTree::read(&working_folder(root))?;
         let local = code.modules.iter().map(resources_in).collect();
         let fetched = fetched_modules(&code).map(|(key, module)| (key, resources_in(&module)));
         Ok(Self {

@@ -15,6 +15,7 @@ use crate::handover::Holder;
 use crate::object::{FieldPath, Manager};
 use crate::sides::{Description, LiveObject, Method, as_sent, is_bookkeeping};
 use crate::terraform::Action;
+use crate::upgrade::Definition;
 
 /// One resource of a plan, with its object.
 pub struct Subject<'a> {
@@ -43,9 +44,10 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
         judged: HashSet::new(),
     };
     if after.method == Method::Typed && changes_object && check.block().is_none() {
-        let advice =
-            "its block is not at hand in HCL, so run this in its root after `init`, or review the change yourself";
-        return vec![Diagnostic::trouble(Code::NotForeseen, advice)];
+        return vec![match check.definition() {
+            Some(_) => Diagnostic::trouble(Code::InJson, "review that change yourself"),
+            None => Diagnostic::trouble(Code::NotForeseen, "run this in its root, after `init`"),
+        }];
     }
     let Some(written) = check.written() else {
         return Vec::new();
@@ -84,9 +86,13 @@ impl Check<'_> {
         }
     }
 
-    fn block(&self) -> Option<&str> {
+    fn definition(&self) -> Option<&Definition> {
         let Subject { judge, planned, .. } = self.subject;
-        judge.definitions()?.of(&planned.change.address)?.block.as_deref()
+        judge.definitions()?.of(&planned.change.address)
+    }
+
+    fn block(&self) -> Option<&str> {
+        self.definition()?.block.as_deref()
     }
 
     fn deletions(&mut self, written: &Value) {

@@ -22,9 +22,11 @@ impl Request {
         progress: Progress<'_>,
     ) -> Result<Look, ExportError> {
         let record = &self.workspace.record;
-        let cluster = match opened.filter(|_| record.exists()) {
+        let own = self.workspace.connection(connection);
+        let is_the_same = own.kubeconfig == connection.kubeconfig && own.context == connection.context;
+        let cluster = match opened.filter(|_| is_the_same) {
             Some(cluster) => cluster,
-            None => self.workspace.connection(connection).open().await?,
+            None => own.open().await?,
         };
         let source = Source::Cluster(cluster.clone());
         let (drift, export) = if record.exists() {

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::Updater;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{first_free, some_of};
-use crate::terraform::{Backend, NewBackend, TERRAGRUNTS_BACKEND, committed_backend, has_local_state, is_terragrunt};
+use crate::terraform::{
+    Backend, BackendKind, NewBackend, TERRAGRUNTS_BACKEND, committed_backend, has_local_state, is_terragrunt,
+};
 use crate::workspace::WorkspaceError;
 use crate::workspace::edits::PendingEdits;
 use crate::workspace::root::Root;
@@ -37,6 +39,11 @@ impl Updater<'_> {
                 return Err(WorkspaceError::HasBackend { root: path, backend });
             }
             (None, Some(asked)) => {
+                // Only one that follows another environment's can lack it.
+                let unplaced = asked.shared.row().filter(|_| asked.shared.place().is_none());
+                self.changes
+                    .notices
+                    .extend(unplaced.map(|row| lacks_a_place(&path, row)));
                 self.note_credentials(&asked.shared, &asked.credentials);
                 asked.shared
             }
@@ -92,11 +99,7 @@ impl Updater<'_> {
                 "{root} is a new root, and keeps its state in {}",
                 backend.describe()
             )),
-            None => Code::Backend.says(format!(
-                "{root} is a new root, and like its neighbour leaves the {kind} backend's {} to `init`; give it one \
-                 that no other root has",
-                row.place
-            )),
+            None => lacks_a_place(path, row),
         });
         self.note_credentials(&backend, &credentials);
         Some(backend)
@@ -172,6 +175,15 @@ impl Updater<'_> {
             self.changes.notices.push(notice);
         }
     }
+}
+
+fn lacks_a_place(root: &Path, kind: &BackendKind) -> Diagnostic {
+    Code::Backend.says(format!(
+        "{} is a new root, and like its neighbour leaves the {} backend's {} to `init`; give it one that no other root has",
+        root.display(),
+        kind.name,
+        kind.place
+    ))
 }
 
 /// Whether a root's backend is the one that was asked for, so that the same command can be run again.
