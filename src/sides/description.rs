@@ -240,8 +240,7 @@ fn manifest(attributes: &Value) -> Described {
 /// A state keeps an attribute that has no fixed type beside the type of its value. A plan does not.
 fn without_type(attribute: &Value) -> &Value {
     attribute
-        .get("type")
-        .and(attribute.get("value"))
+        .get("value")
         .filter(|_| attribute["kind"].is_null())
         .unwrap_or(attribute)
 }
