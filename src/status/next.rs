@@ -1,13 +1,14 @@
 //! The steps that are due after a command has changed a folder, as far as its files and states tell. No plan is made.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::commands::Commands;
 use super::preparing::init_step;
-use crate::ownership::Holdings;
+use crate::provider::WriteOnly;
 use crate::secret::SensitiveValues;
 use crate::source::Connection;
-use crate::terraform::Terraform;
+use crate::terraform::{Instance, Terraform};
 use crate::upgrade::Upgrade;
 use crate::verify::plan_target;
 use crate::workspace::{Changes, Record};
@@ -105,9 +106,12 @@ impl<'a> FolderChange<'a> {
                 continue;
             }
             let state = terraform.state(&self.folder.join(root)).await;
-            let holdings = state.ok().and_then(|file| Holdings::of_file(&file.ok()?).ok());
-            let held = holdings.unwrap_or_default().by_address();
-            if addresses.iter().any(|address| !held.contains_key(address)) {
+            let instances = state.ok().and_then(Result::ok).map(|it| it.instances(|_| true));
+            // After a switch to write-only, the state has the Secret, but still with its values.
+            let is_seeded = |it: &Instance| !it.is_deposed && !WriteOnly::are_values_in(&it.attributes);
+            let seeded = instances.into_iter().flatten().filter(is_seeded);
+            let seeded: HashSet<_> = seeded.map(|it| it.address).collect();
+            if addresses.iter().any(|address| !seeded.contains(address)) {
                 return true;
             }
         }

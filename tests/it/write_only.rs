@@ -152,9 +152,11 @@ fn a_folder_switches_to_write_only_and_back_and_the_secret_keeps_its_values() {
     assert!(state_has_value());
 
     let switch = plane.landfall("export --secrets write-only -o {}", path);
-    switch.exits(0).says("old versions").says("a release's credentials");
+    let switch = switch.exits(0).says("old versions").says("a release's credentials");
+    switch.says("Next:\n  landfall adopt");
     root.verify_finds("not-adopted");
-    root.landfall("adopt --yes").exits(0).says("old versions");
+    let adoption = root.landfall("adopt --yes").exits(0).says("old versions");
+    assert!(!adoption.stderr.contains("  landfall adopt"), "{}", adoption.stderr);
     assert!(!state_has_value());
     root.run("plan -detailed-exitcode").exits(0);
 
