@@ -7,7 +7,7 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
-use crate::support::{ControlPlane, LANDFALL, Run, Tools, cases, edit, isolated, landfall, succeeded};
+use crate::support::{ControlPlane, LANDFALL, Run, Tools, cases, edit, isolated, landfall, say_skipped, succeeded};
 use crate::upgrade::{NOTES, read, root_with, state_of_notes, write};
 use crate::workspace::{Folder, SHOP};
 
@@ -49,6 +49,9 @@ fn a_root_is_planned_by_the_program_that_locked_it() {
     run(tools, "tofu", "init", root).exits(0);
     let lock = read(root, ".terraform.lock.hcl");
     run(tools, LANDFALL, "verify .", root).exits(0);
+    if run(tools, "terraform", "version", root).stdout.contains("OpenTofu") {
+        return say_skipped("Its second half needs Terraform itself.");
+    }
     run(tools, LANDFALL, "verify . --terraform terraform", root)
         .exits(1)
         .says("was made by tofu");
@@ -86,7 +89,7 @@ fn a_failed_pull_is_relayed_as_plain_text() {
     edit(&root.path().join("main.tf"), "{}", "{ path = \"other\" }");
     let failed = run(tools, LANDFALL, "upgrade .", root.path())
         .exits(1)
-        .says("terraform init");
+        .says("Backend initialization required");
     assert!(!failed.stderr.contains("{1b}"), "{}", failed.stderr);
 }
 
