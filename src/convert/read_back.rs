@@ -101,11 +101,20 @@ fn has_write_only_values(attributes: &Value) -> bool {
 /// Gives the attributes of one block the API's names.
 fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block, filled: Filled) -> Map<String, Value> {
     let mut fields = match block.group() {
-        Some((name, group)) => translate(&attributes[name][0], schema, group, filled),
+        Some((name, group)) => {
+            let first = nested_blocks(&attributes[name]).first();
+            translate(first.unwrap_or(&Value::Null), schema, group, filled)
+        }
         None => Map::new(),
     };
     for pair in block.pairs(schema) {
         let value = &attributes[pair.name];
+        // So a `.tf.json` file has the blocks that only a plan can count.
+        let mut generators = nested_blocks(&attributes["dynamic"]).iter();
+        if generators.any(|by_type| by_type.get(pair.name).is_some()) {
+            fields.insert(pair.key.into(), UNKNOWN.into());
+            continue;
+        }
         let is_filler = is_zero(value) || pair.field.default.as_ref() == Some(value);
         // A state has a zero for each value that is not set, so a zero counts only where the default is another.
         let has_other_default = pair.field.default.as_ref().is_some_and(|default| !is_zero(default));
@@ -114,19 +123,34 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
         if value.is_null() || filled == Filled::ByProvider && is_filler || filled == Filled::WithValues && is_unset {
             continue;
         }
-        let translated = match &pair.field.block {
-            Some(inner) if value.is_array() && pair.schema.r#type() == "array" => {
+        let nested = pair
+            .field
+            .block
+            .as_ref()
+            .filter(|_| value.is_array() || value.is_object());
+        let translated = match nested {
+            Some(inner) if pair.schema.r#type() == "array" => {
                 let item = |item| Value::from(translate(item, pair.schema.item(), inner, filled));
-                items(value).iter().map(item).collect()
+                nested_blocks(value).iter().map(item).collect()
             }
-            Some(_) if value.as_array().is_some_and(Vec::is_empty) => continue,
-            Some(inner) if value.is_array() => translate(&value[0], pair.schema, inner, filled).into(),
+            Some(inner) => match nested_blocks(value).first() {
+                Some(only) => translate(only, pair.schema, inner, filled).into(),
+                None => continue,
+            },
             _ if filled == Filled::WithValues => api_value(value, pair).unwrap_or_else(|| value.clone()),
             _ => value.clone(),
         };
         fields.insert(pair.key.into(), translated);
     }
     fields
+}
+
+/// The blocks of one type. In a `.tf.json` file, a single one needs no list around it.
+fn nested_blocks(value: &Value) -> &[Value] {
+    match value {
+        Value::Object(_) => std::slice::from_ref(value),
+        _ => items(value),
+    }
 }
 
 /// All that a typed resource has in a state or a plan, with each value spelt as the API has it.
@@ -200,5 +224,23 @@ mod tests {
         }"#;
         let wanted = json!({"spec": {"clusterIP": UNKNOWN, "ports": [{"nodePort": 30080}, {"name": "https"}]}});
         assert_eq!(fields_of_block(block, &service.expect("an object")), Some(wanted));
+    }
+
+    #[test]
+    fn nested_blocks_that_json_spells_as_maps_are_read_too() {
+        let service = Object::new(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}));
+        let service = service.expect("an object");
+        let spec = |spec: &str| {
+            let block = format!("resource \"kubernetes_service_v1\" \"web\" {{\n  spec = {spec}\n}}\n");
+            fields_of_block(&block, &service).expect("a resource")["spec"].clone()
+        };
+        assert_eq!(
+            spec("{ port = { node_port = 30080 } }"),
+            json!({"ports": [{"nodePort": 30080}]})
+        );
+        assert_eq!(
+            spec("[{ dynamic = { port = { for_each = var.ports } } }]"),
+            json!({"ports": UNKNOWN})
+        );
     }
 }

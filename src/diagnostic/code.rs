@@ -97,7 +97,7 @@ codes! {
             "A field seems to hold a password or a token, so a sensitive variable stands for it. A literal that the folder has already stays until you decide."
             "Make it a variable, or write the field.";
         SensitiveCopy "sensitive-copy"
-            "A field holds a value that a Secret or a sensitive variable has too, so it is written as a variable. A key that holds one leaves its object out."
+            "A field holds a value that a Secret or a sensitive variable has too, so it is written as a variable. A key that holds one leaves its object out, and so does the decision `variable` on a number."
             "Keep the variable, or write the field, which makes that value public.";
         ControllerField "controller-field"
             "A program wrote this field. If it writes it again, Terraform will set it back."
@@ -253,7 +253,6 @@ codes! {
         ChartEdited "chart-edited" Inexact;
         NotCompared "not-compared" Incomplete;
         NotForeseen "not-foreseen" Incomplete;
-        InJson "in-json" Note;
         SecondHolder "second-holder" Inexact;
         NoValues "no-values" Inexact;
         SameValues "same-values" Inexact;

@@ -59,7 +59,6 @@ fn what_happens(code: Code, fields: &str) -> Option<String> {
         Code::ChartEdited => "the edit of its chart would not be applied".into(),
         Code::NotCompared => "what would become of its objects was not compared".into(),
         Code::NotForeseen => "its block is not at hand, so the provider's own troubles were not looked for".into(),
-        Code::InJson => "its block is in JSON, where the provider's own troubles are not looked for".into(),
         Code::SecondHolder => "another resource holds the same object, and either can destroy it".into(),
         Code::NoValues => "its values are not supplied, so the apply would fail".into(),
         Code::SameValues => "the values for the new revision are those that the cluster has".into(),

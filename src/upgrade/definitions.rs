@@ -10,10 +10,9 @@ use crate::object::FieldPath;
 use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT, working_folder};
 
 /// What the code says of one resource.
-#[derive(Default)]
 pub struct Definition {
-    /// `None` where it is written in JSON.
-    pub block: Option<String>,
+    /// In HCL, also where it is written in JSON.
+    pub block: String,
     /// The paths of `ignore_changes`. The empty one stands for `all`.
     pub ignored: Vec<Vec<Selector>>,
 }
@@ -68,10 +67,13 @@ fn resources_in(module: &Module) -> Resources {
         let ("resource", [resource_type, label]) = (block.name.as_str(), &block.labels[..]) else {
             continue;
         };
-        let definition = resources.entry((resource_type.clone(), label.clone())).or_default();
-        if definition.block.is_none() && !file.is_json() {
-            definition.block = Some(file.text[block.span.clone()].to_owned() + "\n");
-        }
+        let first_seen = || Definition {
+            block: file.text[block.span.clone()].to_owned() + "\n",
+            ignored: Vec::new(),
+        };
+        let definition = resources
+            .entry((resource_type.clone(), label.clone()))
+            .or_insert_with(first_seen);
         if let Some(paths) = ignored_paths(block, &file.text) {
             definition.ignored = paths;
         }

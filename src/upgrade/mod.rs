@@ -35,7 +35,7 @@ mod waiting;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use definitions::{Definition, Definitions};
+pub use definitions::Definitions;
 pub use estate::{Estate, locks_current_helm};
 pub use imports::keys_lost_by_update;
 pub use names::Name;

@@ -15,7 +15,6 @@ use crate::handover::Holder;
 use crate::object::{FieldPath, Manager};
 use crate::sides::{Description, LiveObject, Method, as_sent, is_bookkeeping};
 use crate::terraform::Action;
-use crate::upgrade::Definition;
 
 /// One resource of a plan, with its object.
 pub struct Subject<'a> {
@@ -44,10 +43,10 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
         judged: HashSet::new(),
     };
     if after.method == Method::Typed && changes_object && check.block().is_none() {
-        return vec![match check.definition() {
-            Some(_) => Diagnostic::trouble(Code::InJson, "review that change yourself"),
-            None => Diagnostic::trouble(Code::NotForeseen, "run this in its root, after `init`"),
-        }];
+        return vec![Diagnostic::trouble(
+            Code::NotForeseen,
+            "run this in its root, after `init`",
+        )];
     }
     let Some(written) = check.written() else {
         return Vec::new();
@@ -86,13 +85,10 @@ impl Check<'_> {
         }
     }
 
-    fn definition(&self) -> Option<&Definition> {
-        let Subject { judge, planned, .. } = self.subject;
-        judge.definitions()?.of(&planned.change.address)
-    }
-
     fn block(&self) -> Option<&str> {
-        self.definition()?.block.as_deref()
+        let Subject { judge, planned, .. } = self.subject;
+        let definition = judge.definitions()?.of(&planned.change.address)?;
+        Some(&definition.block)
     }
 
     fn deletions(&mut self, written: &Value) {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use landfall::internals::object::{items, text_of};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::screen_driver::{ESC, Screen, cluster};
@@ -217,6 +217,36 @@ fn a_module_has_foresight_and_drift_and_an_unknown_value_is_a_change() {
         text_of(&api["changes"][0]["diff"]).contains("(known after apply)"),
         "{api:#}"
     );
+}
+
+#[test]
+fn a_block_in_json_has_the_same_foresight() {
+    let Some(plane) = ControlPlane::start() else { return };
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    plane.kubectl_line("create configmap app");
+    plane.landfall("export -n default -o {}", folder).exits(0);
+    let write_ports = |ports: Value| {
+        let service = json!({"metadata": {"name": "web"}, "spec": {"port": ports}});
+        let file = json!({"resource": {"kubernetes_service_v1": {"web": service}}});
+        fs::write(folder.join("web.tf.json"), file.to_string()).unwrap();
+    };
+    let (http, metrics) = (
+        json!({"name": "http", "port": 80, "target_port": 8080}),
+        json!({"name": "metrics", "port": 9090}),
+    );
+    write_ports(http.clone());
+    succeeded(plane.terraform(folder, &["init", "-no-color"]));
+    apply(&plane, folder);
+
+    write_ports(json!([metrics, http]));
+    let verified = plane
+        .landfall("verify --json --expect-changes {}", folder)
+        .exits(3)
+        .json();
+    assert_eq!(trouble_codes(&verified, "Service/default/web"), ["inherited"]);
+    write_ports(json!([http, metrics]));
+    plane.landfall("verify --expect-changes {}", folder).exits(0);
 }
 
 #[test]
