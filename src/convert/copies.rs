@@ -21,7 +21,6 @@ pub(super) fn sensitive_copies(
     if context.settings.secrets != SecretMode::Inline {
         fields.extend(texts_in(body, &|text| context.facts.sensitive.is_in(text)));
     }
-    let is_secrets_own = |field: &FieldPath| object.id.is_secret() && FieldPath::from("data").covers(field);
     let is_decided = |field: &FieldPath| {
         let settles = |decision: &FieldDecision| matches!(decision, FieldDecision::Keep | FieldDecision::Variable);
         cleaned
@@ -29,10 +28,15 @@ pub(super) fn sensitive_copies(
             .iter()
             .any(|(decided, decision)| decided == field && settles(decision))
     };
-    fields.retain(|field| cleaned.reaches(field) && !is_secrets_own(field) && !is_decided(field));
+    fields.retain(|field| cleaned.reaches(field) && !is_secrets_own(object, field) && !is_decided(field));
     fields.sort();
     fields.dedup();
     fields
+}
+
+/// Whether the field is among the values of a Secret, which have variables of their own.
+pub(super) fn is_secrets_own(object: &Object, field: &FieldPath) -> bool {
+    object.id.is_secret() && FieldPath::from("data").covers(field)
 }
 
 /// The name that a field's variable has, unless another has it already.
@@ -113,11 +117,28 @@ pub(super) fn sensitive_keys(context: &Context<'_>, cleaned: &Cleaned) -> Vec<Di
     maps.retain(|map| !cleaned.decisions.contains(&(map.clone(), FieldDecision::Keep)));
     let message = "one of its keys holds a sensitive value, and no variable can stand for a key, so the object cannot \
                    be exported; the decision `keep` for this field makes that value public";
-    let finding = |map| {
-        Diagnostic::new(Code::SensitiveCopy, Level::Inexact, Some(map), message)
-            .offering([Choice::Skip, Choice::Field(FieldDecision::Keep)])
-    };
-    maps.into_iter().map(finding).collect()
+    maps.into_iter().map(|map| unhidden(map, message)).collect()
+}
+
+/// For each number or switch that a decision asks to hide. A sensitive variable is a text, so none can stand for it.
+pub(super) fn sensitive_numbers(cleaned: &Cleaned) -> Vec<Diagnostic> {
+    let message = "a decision asks for a sensitive variable, and only a text can be one, so the object cannot be \
+                   exported; the decision `keep` for this field makes its value public";
+    let mut findings = Vec::new();
+    for (field, decision) in &cleaned.decisions {
+        let is_no_text = field
+            .get(&cleaned.body)
+            .is_some_and(|it| it.is_number() || it.is_boolean());
+        if *decision == FieldDecision::Variable && is_no_text && cleaned.reaches(field) {
+            findings.push(unhidden(field.clone(), message));
+        }
+    }
+    findings
+}
+
+fn unhidden(field: FieldPath, message: &str) -> Diagnostic {
+    Diagnostic::new(Code::SensitiveCopy, Level::Inexact, Some(field), message)
+        .offering([Choice::Skip, Choice::Field(FieldDecision::Keep)])
 }
 
 /// The outermost fields whose own keys pass the test. Paths are built for those alone.

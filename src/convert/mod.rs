@@ -174,7 +174,8 @@ pub fn draft(object: &Object, context: &Context<'_>, decisions: &Decisions) -> D
         comment,
     } = choose::choose(&input);
     findings.extend(advice::advise(&input, &attempt, decisions));
-    let leaks = copies::sensitive_keys(context, &input.cleaned);
+    let mut leaks = copies::sensitive_keys(context, &input.cleaned);
+    leaks.extend(copies::sensitive_numbers(&input.cleaned));
     let encrypted = encrypted::encrypted(object);
     let is_unsafe = is_unsafe || !leaks.is_empty() || encrypted.is_some();
     match encrypted {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Context;
 use super::clean::Cleaned;
-use super::copies::{sensitive_copies, variable_name};
+use super::copies::{is_secrets_own, sensitive_copies, variable_name};
 use super::credentials::{Credential, Treatment, credentials};
 use super::pieces::{Piece, Pieces};
 use super::references::references;
@@ -77,8 +77,7 @@ impl StandIns {
         stand_ins.hide_sensitive_fields(object, context, cleaned, decided);
         for (field, decision) in &cleaned.decisions {
             // A sensitive value stays one, whatever is decided.
-            let is_secrets_own = object.id.is_secret() && FieldPath::from("data").covers(field);
-            if *decision == FieldDecision::PlainVariable && !stand_ins.covers(field) && !is_secrets_own {
+            if *decision == FieldDecision::PlainVariable && !stand_ins.covers(field) && !is_secrets_own(object, field) {
                 stand_ins.add_variable(object, context, cleaned, field, false);
             }
         }
@@ -337,9 +336,8 @@ fn texts_under(field: &FieldPath, object: &Object, cleaned: &Cleaned) -> Vec<Fie
     if field.get(&cleaned.body).is_some_and(Value::is_string) {
         return vec![field.clone()];
     }
-    let is_secrets_own = |text: &FieldPath| object.id.is_secret() && FieldPath::from("data").covers(text);
     let mut texts = texts_in(&cleaned.body, &|_| true);
-    texts.retain(|text| field.covers(text) && cleaned.reaches(text) && !is_secrets_own(text));
+    texts.retain(|text| field.covers(text) && cleaned.reaches(text) && !is_secrets_own(object, text));
     texts.sort();
     texts
 }

@@ -279,7 +279,7 @@ fn a_value_is_known_behind_a_line_end_and_beside_a_certificate() {
 }
 
 #[test]
-fn a_decision_on_a_map_hides_each_of_its_texts_and_one_on_a_number_is_named() {
+fn a_decision_on_a_map_hides_each_of_its_texts_and_one_on_a_number_leaves_the_object_out() {
     let scratch = tempdir().unwrap();
     let fields = "{spec.licence: variable, spec.pin: variable}";
     let record = format!("{{version: 1, decisions: {{objects: {{App.example.com/default/a: {{fields: {fields}}}}}}}}}");
@@ -287,7 +287,13 @@ fn a_decision_on_a_map_hides_each_of_its_texts_and_one_on_a_number_is_named() {
     let input = format!(
         "{{apiVersion: example.com/v1, kind: App, metadata: {{name: a, namespace: default}}, spec: {{pin: 4829, licence: {{one: {FIRST}, two: {SECOND}}}}}}}"
     );
-    landfall("convert -o {}", scratch.path(), input).says("the field spec.pin");
+    let refused = landfall("convert -o {}", scratch.path(), &input).exits(3);
+    refused.says("spec.pin: a decision asks for a sensitive variable");
+    assert!(!files_in(scratch.path()).values().any(|text| text.contains("4829")));
+
+    edit(&scratch.path().join("landfall.yaml"), "pin: variable", "pin: keep");
+    landfall("convert -o {}", scratch.path(), input);
+    assert!(files_in(scratch.path())["default.tf"].contains("4829"));
     assert_nothing_committed(scratch.path());
 }
 
