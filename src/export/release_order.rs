@@ -35,7 +35,10 @@ impl Request {
 
         let mut due = Vec::new();
         for (id, study) in &releases {
-            let has_other_users = study.crds.iter().any(|crd| crd.has_other_users && !has_block(&crd.id));
+            let has_other_users = study
+                .crds
+                .iter()
+                .any(|crd| crd.may_have_other_users && !has_block(&crd.id));
             if has_other_users || taken.iter().any(|user| installs(study, user)) {
                 due.push(*id);
             }

@@ -8,7 +8,8 @@ pub struct InstalledCrd {
     pub id: ObjectId,
     pub kind: Kind,
     /// Whether the cluster has an object of that kind which a person made outside any release, in whichever namespace.
-    pub has_other_users: bool,
+    /// Where the kind cannot be listed, it may.
+    pub may_have_other_users: bool,
 }
 
 impl InstalledCrd {
@@ -33,8 +34,8 @@ impl InstalledCrd {
         for crd in crds {
             let kind = Kind::defined_by(crd);
             let objects = match discovery.kind_named(&kind.resource()) {
-                Some(served) => source.list(served, None, Depth::Metadata).await.unwrap_or_default(),
-                None => Vec::new(),
+                Some(served) => source.list(served, None, Depth::Metadata).await.ok(),
+                None => Some(Vec::new()),
             };
             let is_a_persons = |object: &Object| {
                 object.parent_release().is_none() && items(&object.metadata()["ownerReferences"]).is_empty()
@@ -44,7 +45,7 @@ impl InstalledCrd {
                     namespace: String::new(),
                     ..crd.id.clone()
                 },
-                has_other_users: objects.iter().any(|object| is_a_persons(object)),
+                may_have_other_users: objects.is_none_or(|objects| objects.iter().any(|object| is_a_persons(object))),
                 kind,
             });
         }

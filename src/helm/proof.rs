@@ -32,7 +32,7 @@ pub enum Proof {
         looked_up: Vec<Difference>,
         /// Checksums of values that the chart generated, which the first upgrade takes anew.
         checksums: Vec<Difference>,
-        /// Why the provider may render otherwise than the dry run did.
+        /// Why the provider, or an install on an empty cluster, may render otherwise than the dry run did.
         doubt: Option<String>,
         /// Those in the `crds/` folders of its subcharts too.
         crds: Vec<Object>,
@@ -121,7 +121,13 @@ impl Trials<'_> {
                 (*integers, differences) = (toggled, trial);
             }
         }
-        let on_empty_cluster = self.secrets_of_an_install(integers).await;
+        let (on_empty_cluster, failed_install) = match self.secrets_of_an_install(integers).await {
+            Ok(secrets) => (secrets, None),
+            Err(said) => (
+                Vec::new(),
+                Some(format!("Helm cannot render it for an empty cluster ({said})")),
+            ),
+        };
         let looked_up = without(without(on_empty_cluster, &regenerated), &differences);
         // A template that hashes a Secret renders it a second time, and so with another random value than was stored.
         let generates_values = !looked_up.is_empty() || !regenerated.is_empty();
@@ -135,7 +141,7 @@ impl Trials<'_> {
             } else {
                 Vec::new()
             },
-            doubt: doubt_of(&version, self.release),
+            doubt: doubt_of(&version, self.release).or(failed_install),
             checksums,
             differences,
             regenerated,
@@ -156,19 +162,17 @@ impl Trials<'_> {
     }
 
     /// The values of Secrets that would be others on an empty cluster.
-    async fn secrets_of_an_install(&self, integers: &Integers) -> Vec<Difference> {
+    async fn secrets_of_an_install(&self, integers: &Integers) -> Result<Vec<Difference>, String> {
         if !self.release.members.iter().any(|member| member.id.is_secret()) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let rendered = self
             .helm
             .render_again(Mode::Install, self.release, self.chart, &self.settings(integers))
-            .await;
-        let mut differences = rendered
-            .map(|rendered| between(&self.release.members, &rendered))
-            .unwrap_or_default();
+            .await?;
+        let mut differences = between(&self.release.members, &rendered);
         differences.retain(|difference| difference.object.is_secret() && !difference.field.is_root());
-        differences
+        Ok(differences)
     }
 
     fn settings(&self, integers: &Integers) -> Vec<String> {

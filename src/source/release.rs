@@ -150,11 +150,20 @@ impl Source {
             short_names: Vec::new(),
             ..Kind::release()
         };
-        for chart in self
-            .list_stored(&kind, None, None, Depth::Whole)
-            .await
-            .unwrap_or_default()
-        {
+        let charts = match (self.list_stored(&kind, None, None, Depth::Whole).await, self) {
+            (Ok(charts), _) => charts,
+            // A narrow account is refused also where there is no such kind.
+            (Err(error), Self::Cluster(cluster))
+                if !error.is_gone() && !cluster.lacks_api(&kind.group, &kind.version).await =>
+            {
+                for release in releases {
+                    release.body["metadata"]["annotations"]["helm.cattle.io/not-read"] = "true".into();
+                }
+                return;
+            }
+            (Err(_), _) => return,
+        };
+        for chart in charts {
             let target = Some(text_of(&chart.body["spec"]["targetNamespace"])).filter(|name| !name.is_empty());
             let id = ObjectId::release(target.unwrap_or(&chart.id.namespace), &chart.id.name);
             if let Some(release) = releases.iter_mut().find(|release| release.id == id) {

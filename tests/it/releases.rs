@@ -12,7 +12,7 @@ use tempfile::{TempDir, tempdir};
 use crate::screen_driver::{ESC, Screen, sample};
 use crate::support::fake_api::{FakeApi, Reply};
 use crate::support::{
-    ControlPlane, LANDFALL, Run, assert_is_private, edit, files_in, project_file, reported, succeeded,
+    ControlPlane, LANDFALL, Run, assert_is_private, edit, files_in, project_file, reported, succeeded, write_chart,
 };
 
 /// The start of the password in `umbrella.values.yaml`.
@@ -242,4 +242,29 @@ fn the_screen_lists_a_release_and_its_objects_and_saves_it() {
     assert!(screen.file("values/search.yaml").contains("replicas: 2"));
     assert!(!screen.file("values/search.yaml").contains("fake-admin-password"));
     assert!(screen.file("secrets.auto.tfvars").contains("fake-admin-password"));
+}
+
+#[test]
+fn what_could_not_be_asked_about_a_release_is_not_taken_for_fine() {
+    let Some(plane) = ControlPlane::start() else { return };
+    let chart = tempdir().unwrap();
+    let template = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\n\
+                    {{ if and .Release.IsInstall (not (lookup \"v1\" \"Namespace\" \"\" \"default\")) }}\
+                    {{ fail \"needs its cluster\" }}{{ end }}\n";
+    write_chart(chart.path(), "app", &[("templates/app.yaml", template)]);
+    plane.helm(&format!("install app {}", chart.path().display()));
+    plane.kubectl_line("create rolebinding narrow --clusterrole=cluster-admin --user=narrow");
+    let export = |flags: &str| {
+        let words = format!("export -n default --releases --as narrow {flags} -o {{}}");
+        plane.landfall(&words, tempdir().unwrap().path())
+    };
+    let outside_k3s = export("").says("Helm cannot render it for an empty cluster");
+    assert!(!outside_k3s.stderr.contains("k3s"), "{}", outside_k3s.stderr);
+
+    plane.apply(
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: helmcharts.helm.cattle.io}, \
+         spec: {group: helm.cattle.io, scope: Namespaced, names: {kind: HelmChart, plural: helmcharts}, \
+         versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}",
+    );
+    export("--include managed").says("may not list HelmCharts");
 }

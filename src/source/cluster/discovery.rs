@@ -133,6 +133,12 @@ impl Cluster {
         Ok(discovery)
     }
 
+    /// Whether the server says that it has no such API. Any account may ask.
+    pub async fn lacks_api(&self, group: &str, version: &str) -> bool {
+        let answer = self.transport.bytes(&Request::api(group, version)).await;
+        answer.is_err_and(|error| error.is_gone())
+    }
+
     async fn apis(&self, path: &str) -> Result<Vec<Api>, ClusterError> {
         let request = Request::new("the list of APIs", path).accept(AGGREGATED);
         let no_discovery = || ClusterError::Unreadable {
