@@ -361,6 +361,7 @@ impl Request {
             access: &access,
             redirect,
             backend: self.backend.as_ref(),
+            other_environments: &self.other_environments,
             picks: &self.picks,
             applied: &outcome.applied,
             takes_only_drift: self.taken_field.is_some(),

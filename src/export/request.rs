@@ -1,6 +1,7 @@
 //! The way into the one pipeline, for the screen and for every command.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::job::Job;
@@ -38,6 +39,8 @@ pub struct Request {
     pub taken_field: Option<(ObjectId, FieldPath)>,
     /// For each root that has none.
     pub backend: Option<NewBackend>,
+    /// For a new environment of a module, the roots of the others. It follows their backend.
+    pub other_environments: Vec<PathBuf>,
     /// Whether only the files that git ignores are written.
     pub values_only: bool,
 }
@@ -93,6 +96,7 @@ impl Request {
             compares_whole_state: false,
             taken_field: None,
             backend: None,
+            other_environments: Vec::new(),
             values_only: false,
         }
     }

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::backend::{StatePlace, is_terragrunt, state_place};
 use super::backend_block::{Backend, BackendSettings};
 use super::backend_kinds::{BACKEND_KINDS, BackendKind};
-use super::route::committed_backend;
 use super::route::has_stale_backend;
 use crate::files::{expand_home, export_around, normalised, read};
 use crate::hcl::{is_identifier, outline};
@@ -194,14 +193,6 @@ impl NewBackend {
             shared.settings.entry(row.place.into()).or_insert(usual.into());
         }
         Self { shared, credentials }
-    }
-
-    /// The backend of the folder around a root. `None` where Landfall cannot tell that backend's states apart.
-    pub fn shared_by(root: &Path) -> Option<Self> {
-        let Self { shared, credentials } = Self::like(committed_backend(root)?);
-        let (row, name) = (shared.row()?, root.file_name()?.to_str()?);
-        let shared = shared.with_place(|place| row.shared_place(place, name).unwrap_or(place.into()));
-        Some(Self { shared, credentials })
     }
 
     /// The same, with the state of one root of the folder.

@@ -224,6 +224,12 @@ fn a_root_of_its_own_changes_the_module_for_itself_alone() {
             &format!("key = \"app-{label}.tfstate\""),
         );
     }
+
+    // Someone has given another root the state that the next one would get.
+    edit(&app.path("qa/backend.tf"), "app-qa", "app-test");
+    app.of_label("test").push(web("shop", "web:1"));
+    app.module("--import").exits(0);
+    app.has("test/backend.tf", "key = \"app-test-main.tfstate\"");
 }
 
 #[test]

@@ -117,14 +117,7 @@ impl ModuleRequest {
             self.refuse_flat_export()?;
             for (environment, label) in self.environments.chunks(1).zip(&labels) {
                 let folder = self.folder.join(file_name(label));
-                // A new root follows those of the other environments, with a state of its own.
-                let sibling = existing.as_ref().filter(|_| !folder.exists());
-                let followed = || NewBackend::shared_by(&sibling?.workspace.folder);
-                let backend = self
-                    .backend
-                    .clone()
-                    .or_else(followed)
-                    .map(|it| it.for_root(&file_name(label)));
+                let backend = self.backend.as_ref().map(|it| it.for_root(&file_name(label)));
                 roots.push(
                     self.read_root(&folder, backend, environment, &sources, progress)
                         .await?,
@@ -248,6 +241,14 @@ impl ModuleRequest {
         }
     }
 
+    /// The roots beside one that an environment is to have to itself.
+    fn other_environments(&self, root: &Path) -> Result<Vec<PathBuf>, ExportError> {
+        match root == self.folder || root.exists() {
+            true => Ok(Vec::new()),
+            false => Ok(roots_inside(&self.folder)?),
+        }
+    }
+
     async fn read_root(
         &self,
         folder: &Path,
@@ -286,6 +287,7 @@ impl ModuleRequest {
             states: self.states.clone(),
             tools: self.tools.clone(),
             backend,
+            other_environments: self.other_environments(folder)?,
             ..Request::new(Arc::new(workspace), settings)
         };
         let Some(source) = source else {

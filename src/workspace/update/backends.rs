@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Updater;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{first_free, some_of};
+use crate::object::{first_free, snake, some_of};
 use crate::terraform::{
     Backend, BackendKind, NewBackend, TERRAGRUNTS_BACKEND, committed_backend, has_local_state, is_terragrunt,
 };
@@ -19,7 +19,17 @@ const TOP_ROOT: &str = "main";
 struct Neighbour {
     name: String,
     backend: Backend,
-    is_in_folder: bool,
+    relation: Relation,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Relation {
+    /// Another root of the folder.
+    InFolder,
+    /// The folder is one environment of a module, and this is another.
+    Environment,
+    /// A root beside a new folder, which `--state` names.
+    Beside,
 }
 
 impl Updater<'_> {
@@ -39,11 +49,6 @@ impl Updater<'_> {
                 return Err(WorkspaceError::HasBackend { root: path, backend });
             }
             (None, Some(asked)) => {
-                // Only one that follows another environment's can lack it.
-                let unplaced = asked.shared.row().filter(|_| asked.shared.place().is_none());
-                self.changes
-                    .notices
-                    .extend(unplaced.map(|row| lacks_a_place(&path, row)));
                 self.note_credentials(&asked.shared, &asked.credentials);
                 asked.shared
             }
@@ -81,12 +86,14 @@ impl Updater<'_> {
         let neighbour = neighbours.first()?;
         let (root, kind) = (path.display(), &neighbour.backend.kind);
         let Some(row) = neighbour.backend.row() else {
-            self.changes.notices.extend(neighbour.is_in_folder.then(|| {
-                Code::Backend.says(format!(
+            self.changes
+                .notices
+                .extend((neighbour.relation != Relation::Beside).then(|| {
+                    Code::Backend.says(format!(
                     "{root} is a new root, and does not share the {kind} backend of the others; give it a backend with \
                      a state of its own before the first apply"
                 ))
-            }));
+                }));
             return None;
         };
         let NewBackend {
@@ -111,9 +118,14 @@ impl Updater<'_> {
             return backend;
         };
         let placed = |tag: &str| {
-            backend.clone().with_place(|place| match followed.is_in_folder {
-                true => row.place_of_root(&row.shared_place(place, &followed.name).unwrap_or(place.into()), tag),
-                false => row.place_of_root(&row.place_of_root(place, &self.folder_name()), tag),
+            backend.clone().with_place(|place| {
+                let shared = row.shared_place(place, &followed.name).unwrap_or(place.into());
+                let of_folder = match followed.relation {
+                    Relation::InFolder => shared,
+                    Relation::Environment => row.place_of_root(&shared, &self.folder_name()),
+                    Relation::Beside => row.place_of_root(place, &snake(&self.folder_name()).replace('_', "-")),
+                };
+                row.place_of_root(&of_folder, tag)
             })
         };
         let is_taken = |tag: &str| {
@@ -128,32 +140,35 @@ impl Updater<'_> {
         }
     }
 
-    /// The folder's roots, the top one first. For a new folder, the roots beside it that `--state` names.
+    /// The folder's own roots come first, and the top one first of those.
     fn neighbours(&self) -> Vec<Neighbour> {
         let folder = &self.workspace.folder;
-        let neighbour = |path: &Path, is_in_folder| {
+        let neighbour = |path: &Path, relation| {
             Some(Neighbour {
                 name: path.file_name().unwrap_or_default().to_string_lossy().into(),
                 backend: committed_backend(&folder.join(path))?,
-                is_in_folder,
+                relation,
             })
         };
         let own = self
             .workspace
             .root_paths()
-            .filter_map(|it| neighbour(it.as_ref(), true));
+            .filter_map(|it| neighbour(it.as_ref(), Relation::InFolder));
+        let environments = self.update.other_environments.iter();
+        let environments =
+            environments.filter_map(|it| neighbour(&std::path::absolute(it).ok()?, Relation::Environment));
         let is_new = !self.workspace.record.exists();
         let is_beside = |path: &&std::path::PathBuf| is_new && path.parent() == Some(Path::new(".."));
         let beside = self.changes.record.states.iter().filter(is_beside);
         let resolved = std::path::absolute(folder).unwrap_or(folder.clone());
         // The folder does not exist yet, so no path leads through it.
-        let beside = beside.filter_map(|it| neighbour(&resolved.with_file_name(it.file_name()?), false));
-        own.chain(beside).collect()
+        let beside = beside.filter_map(|it| neighbour(&resolved.with_file_name(it.file_name()?), Relation::Beside));
+        own.chain(environments).chain(beside).collect()
     }
 
     fn folder_name(&self) -> String {
         let folder = std::path::absolute(&self.workspace.folder).unwrap_or_default();
-        crate::object::snake(&folder.file_name().unwrap_or_default().to_string_lossy()).replace('_', "-")
+        folder.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
     fn note_credentials(&mut self, backend: &Backend, names: &[String]) {

@@ -45,6 +45,8 @@ pub struct Update<'a> {
     pub redirect: bool,
     /// For each root that has none.
     pub backend: Option<&'a NewBackend>,
+    /// For a new environment of a module, the roots of the others.
+    pub other_environments: &'a [std::path::PathBuf],
     pub picks: &'a Picks,
     pub applied: &'a AppliedObjects,
     /// Whether each block takes only what differs from `applied`, and nothing else that is new since the last export.
