@@ -160,20 +160,7 @@ impl Args {
                 if path == "-" { "-".into() } else { folder_word(path) }
             ));
         }
-        words.extend(
-            connection
-                .kubeconfig
-                .iter()
-                .map(|path| format!("--kubeconfig {}", folder_word(path))),
-        );
-        words.extend(connection.context.iter().map(|name| flag("--context", name)));
-        words.extend(connection.impersonate.iter().map(|name| flag("--as", name)));
-        words.extend(
-            connection
-                .impersonate_groups
-                .iter()
-                .map(|name| flag("--as-group", name)),
-        );
+        words.extend(connection.flags().iter().map(|(name, value)| flag(name, value)));
         words.push(format!("-o {}", folder_word(folder.unwrap_or(Path::new("terraform")))));
         words.join(" ")
     }

@@ -32,6 +32,8 @@ pub struct Comparison<'a> {
     schema: Schema<'a>,
     /// Of the present side. They tell by which keys the server pairs the items of a list.
     claims: Option<&'a Claims<'a>>,
+    /// Whether a key that is null or an empty list differs from none.
+    counts_empty_keys: bool,
 }
 
 impl<'a> Comparison<'a> {
@@ -40,8 +42,20 @@ impl<'a> Comparison<'a> {
         Self::of(Schema::unknown(), None)
     }
 
+    /// To a server, a null or an empty list is no value. To Helm, each takes away the chart's default.
+    pub fn of_chart_values() -> Self {
+        Self {
+            counts_empty_keys: true,
+            ..Self::plain()
+        }
+    }
+
     pub fn of(schema: Schema<'a>, claims: Option<&'a Claims<'a>>) -> Self {
-        Self { schema, claims }
+        Self {
+            schema,
+            claims,
+            counts_empty_keys: false,
+        }
     }
 
     pub fn differences<'v>(self, wanted: &'v Value, present: &'v Value) -> Vec<Difference<'v>> {
@@ -62,6 +76,7 @@ impl<'a> Comparison<'a> {
     ) -> Option<Value> {
         let mut walk = Walk {
             claims: self.claims,
+            counts_empty_keys: self.counts_empty_keys,
             rule,
             kept: 0,
         };
@@ -71,6 +86,7 @@ impl<'a> Comparison<'a> {
 
 struct Walk<'a, 'v> {
     claims: Option<&'a Claims<'a>>,
+    counts_empty_keys: bool,
     rule: &'a mut dyn FnMut(Difference<'v>) -> Ruling,
     /// How often the present side has stood in its own right.
     kept: usize,
@@ -99,6 +115,17 @@ impl<'v> Walk<'_, 'v> {
         let only_wanted = entries(wanted).filter(|(key, _)| present.get(key).is_none());
         let (kept_before, mut changes) = (self.kept, Vec::new());
         for (key, _) in entries(present).chain(only_wanted) {
+            let sides = [wanted.get(key), present.get(key)];
+            if self.counts_empty_keys && sides[0] != sides[1] && sides.iter().flatten().all(|it| is_empty(it)) {
+                let takes = self.rules_for_wanted(Difference {
+                    field: field.key(key),
+                    wanted: sides[0],
+                    present: sides[1],
+                    is_order: false,
+                });
+                changes.extend(takes.then(|| (key, wanted[key].clone())));
+                continue;
+            }
             let as_stored = |side: &'v Value| match schema.drops(key, &side[key]) {
                 true => &Value::Null,
                 false => &side[key],
@@ -169,15 +196,23 @@ impl<'v> Walk<'_, 'v> {
     }
 
     fn takes(&mut self, field: FieldPath, wanted: &'v Value, present: &'v Value, is_order: bool) -> bool {
-        let ruling = (self.rule)(Difference {
+        self.rules_for_wanted(Difference {
             field,
             wanted: Some(wanted).filter(|value| !value.is_null()),
             present: Some(present).filter(|value| !value.is_null()),
             is_order,
-        });
+        })
+    }
+
+    fn rules_for_wanted(&mut self, difference: Difference<'v>) -> bool {
+        let ruling = (self.rule)(difference);
         self.kept += usize::from(ruling == Ruling::Present);
         ruling == Ruling::Wanted
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }
 
 /// Each item with its position on the wanted and on the present side. One side gives the order, and an item that only
@@ -230,6 +265,16 @@ mod tests {
         let wanted = json!({"args": ["b"], "env": [{"name": "C"}, {"name": "B"}], "limits": {"cpu": 1}, "no": null});
         let all = ["args", "env", "env[0]", "env[1].value", "limits.cpu"];
         assert_eq!(fields(&wanted, &present), all);
+    }
+
+    #[test]
+    fn a_null_or_an_empty_list_in_a_charts_values_is_a_difference() {
+        let applied = json!({"image": {"tag": "1"}, "kept": null});
+        let installed = json!({"image": {"tag": "2"}, "kept": null, "probe": null, "pod": {"tolerations": []}});
+        let differences = Comparison::of_chart_values().differences(&applied, &installed);
+        let named: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();
+        assert_eq!(named, ["image.tag", "pod.tolerations", "probe"]);
+        assert_eq!(fields(&applied, &installed), ["image.tag"]);
     }
 
     #[test]

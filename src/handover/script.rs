@@ -72,7 +72,6 @@ pub struct Script {
 
 impl Script {
     pub fn new(target: &Target, connection: &Connection) -> Self {
-        let flag = |name: &str, value: &str| format!("--{name}={}", shell_word(value));
         let kubeconfig = target
             .kubeconfig_paths
             .first()
@@ -80,18 +79,14 @@ impl Script {
         // Inside a cluster there is no kubeconfig, and so no context.
         let context = (!target.kubeconfig_paths.is_empty()).then_some(&target.context);
 
-        let mut flags = Vec::new();
-        flags.extend(kubeconfig.map(|path| flag("kubeconfig", &path.to_string_lossy())));
-        flags.extend(context.map(|name| flag("context", name)));
-        flags.extend(connection.impersonate.iter().map(|user| flag("as", user)));
-        flags.extend(
-            connection
-                .impersonate_groups
-                .iter()
-                .map(|group| flag("as-group", group)),
-        );
+        let resolved = Connection {
+            kubeconfig: kubeconfig.cloned(),
+            context: context.cloned(),
+            ..connection.clone()
+        };
+        let spelt = |(name, value): (&str, String)| format!("{name}={}", shell_word(&value));
         Self {
-            connection: flags,
+            connection: resolved.flags().into_iter().map(spelt).collect(),
             calls: Vec::new(),
             deletions: Vec::new(),
         }

@@ -148,6 +148,13 @@ impl Ownership {
         self.tools.iter().filter(keeps)
     }
 
+    /// Another resource that holds all of the object, where the one at this address does too.
+    pub fn rival_of(&self, address: &Address) -> Option<&Holder> {
+        let mut owning = self.holders.iter().filter(|holder| holder.is_whole());
+        let is_rivalled = self.custody == Custody::Twice && owning.clone().any(|holder| holder.address == *address);
+        owning.find(|holder| is_rivalled && holder.address != *address)
+    }
+
     /// The other tool to name first.
     pub fn tool(&self) -> Option<&ToolClaim> {
         self.tools.first()

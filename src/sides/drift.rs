@@ -8,8 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::description::{Description, Method};
 use super::live_object::{LiveObject, is_bookkeeping};
-use super::release::{ReleaseDescription, differences_of_values};
-use crate::compare::{Difference, Ruling, mean_the_same};
+use super::release::ReleaseDescription;
+use crate::compare::{Comparison, Difference, Ruling, mean_the_same};
 use crate::diagnostic::Reason;
 use crate::object::{FieldPath, Manager, Object, RESTARTED_AT, Writer, has_values, is_zero, items};
 use crate::provider::{Absent, FieldType, Pair, Quirk};
@@ -93,7 +93,7 @@ impl ReleaseDescription {
     /// The fields in which the installed release differs from `as_applied`.
     pub fn drifted_fields(as_applied: &Value, installed: &Object) -> Vec<DriftedField> {
         let (live, author) = (Self::comparable(installed), Author::latest(&installed.managers));
-        let differences = differences_of_values(as_applied, &live).into_iter();
+        let differences = Comparison::of_chart_values().differences(as_applied, &live).into_iter();
         differences.map(|it| DriftedField::new(&it, author.clone())).collect()
     }
 }

@@ -1,12 +1,10 @@
 //! What a `helm_release` says of its release, and how the installed one departs from that.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
-use crate::compare::{Comparison, Difference, UNKNOWN};
+use crate::compare::{Comparison, UNKNOWN};
 use crate::helm::values_of_resource;
-use crate::object::{FieldPath, Object, ObjectId, Release, VALUES, Writer, entries, text_of};
+use crate::object::{Object, ObjectId, Release, VALUES, Writer, text_of};
 
 #[derive(Clone)]
 pub struct ReleaseDescription {
@@ -77,7 +75,11 @@ impl ReleaseDescription {
 
     /// Whether this revision has the chart's version and the values that the resource gives.
     pub fn describes(&self, release: &Release) -> bool {
-        let has_values = |values: &Value| differences_of_values(values, &release.values).is_empty();
+        let has_values = |values: &Value| {
+            Comparison::of_chart_values()
+                .differences(values, &release.values)
+                .is_empty()
+        };
         let has_version = self
             .version
             .as_ref()
@@ -86,56 +88,6 @@ impl ReleaseDescription {
     }
 }
 
-/// To a server, a null or an empty list is no value. To Helm, each takes away the chart's default.
-pub(super) fn differences_of_values<'v>(wanted: &'v Value, present: &'v Value) -> Vec<Difference<'v>> {
-    let mut differences = Comparison::plain().differences(wanted, present);
-    let (in_wanted, in_present) = (emptied_fields(wanted), emptied_fields(present));
-    for field in in_wanted.symmetric_difference(&in_present) {
-        if !differences
-            .iter()
-            .any(|it| it.field.covers(field) || field.covers(&it.field))
-        {
-            differences.push(Difference {
-                field: field.clone(),
-                wanted: field.get(wanted),
-                present: field.get(present),
-                is_order: false,
-            });
-        }
-    }
-    differences
-}
-
-/// The keys that are null or an empty list, in maps at any depth.
-fn emptied_fields(values: &Value) -> BTreeSet<FieldPath> {
-    let (mut emptied, mut open) = (BTreeSet::new(), vec![(FieldPath::default(), values)]);
-    while let Some((map, value)) = open.pop() {
-        for (key, child) in entries(value) {
-            let is_empty = child.is_null() || child.as_array().is_some_and(Vec::is_empty);
-            emptied.extend(is_empty.then(|| map.key(key)));
-            open.push((map.key(key), child));
-        }
-    }
-    // A release without values has none to take away.
-    emptied.remove(&FieldPath::from(VALUES));
-    emptied
-}
-
 fn is_version_of(version: &str, release: &Release) -> bool {
     version.trim_start_matches('v') == release.chart.version().trim_start_matches('v')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_null_or_an_empty_list_in_a_charts_values_is_a_difference() {
-        let applied = json!({"image": {"tag": "1"}, "kept": null});
-        let installed = json!({"image": {"tag": "2"}, "kept": null, "probe": null, "pod": {"tolerations": []}});
-        let differences = differences_of_values(&applied, &installed);
-        let fields: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();
-        assert_eq!(fields, ["image.tag", "pod.tolerations", "probe"]);
-        assert!(differences_of_values(&installed, &installed).is_empty());
-    }
 }

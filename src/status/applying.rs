@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Checklist, Seen, StatusCheck, Step, StepKind, StepState};
+use super::{Checklist, StatusCheck, Step, StepKind, StepState};
 use crate::adopt::CarryOver;
 use crate::diagnostic::{Code, described};
-use crate::export::{ExportError, Progress};
+use crate::export::{ExportError, Look, Progress};
 use crate::handover::hand_over;
 use crate::object::counted;
 use crate::terraform::describe_state;
@@ -16,7 +16,7 @@ use crate::verify::{Verdict, Verification, Verified};
 type Plans = Vec<Result<Verification, ExportError>>;
 
 impl StatusCheck<'_> {
-    pub(super) async fn add_terraform_steps(&self, list: &mut Checklist, seen: &Seen, progress: Progress<'_>) {
+    pub(super) async fn add_terraform_steps(&self, list: &mut Checklist, seen: &Look, progress: Progress<'_>) {
         use StepKind::*;
         let mut plans = Plans::new();
         let mut adopt = match list.first_open(&[Values, Init]).or(self.lacks_terraform(list)) {
@@ -145,7 +145,7 @@ impl StatusCheck<'_> {
         root: &str,
         plan: Option<Result<Verification, ExportError>>,
         earlier: Option<&Step>,
-        seen: &Seen,
+        seen: &Look,
     ) -> Step {
         let kind = StepKind::Apply;
         let plan = match (plan, earlier) {
@@ -182,7 +182,7 @@ impl StatusCheck<'_> {
         }
     }
 
-    async fn handover_step(&self, list: &Checklist, seen: &Seen, progress: Progress<'_>) -> Step {
+    async fn handover_step(&self, list: &Checklist, seen: &Look, progress: Progress<'_>) -> Step {
         use StepKind::*;
         let (workspace, tools) = (self.workspace(), &self.request.tools);
         if !workspace.record.imports {

@@ -96,24 +96,14 @@ impl<'a> Commands<'a> {
 
     /// The folder stands between the two lists of words.
     fn landfall(&self, before: &[&str], after: &[String]) -> CommandLine {
-        let Connection {
-            kubeconfig,
-            context,
-            impersonate,
-            impersonate_groups,
-            ..
-        } = self.connection;
+        let connection = Connection {
+            kubeconfig: self.connection.kubeconfig.as_deref().map(absolute),
+            ..self.connection.clone()
+        };
         let mut arguments: Vec<_> = before.iter().map(ToString::to_string).collect();
         arguments.push(self.folder.display().to_string());
         arguments.extend_from_slice(after);
-        arguments.extend(
-            kubeconfig
-                .iter()
-                .map(|path| format!("--kubeconfig={}", absolute(path).display())),
-        );
-        arguments.extend(context.iter().map(|name| format!("--context={name}")));
-        arguments.extend(impersonate.iter().map(|name| format!("--as={name}")));
-        arguments.extend(impersonate_groups.iter().map(|name| format!("--as-group={name}")));
+        arguments.extend(connection.flags().iter().map(|(name, value)| format!("{name}={value}")));
         CommandLine::of(vec![Call {
             environment: Vec::new(),
             program: "landfall".into(),

@@ -8,13 +8,11 @@ mod preparing;
 mod step;
 mod watching;
 
-use std::sync::Arc;
-
 pub use commands::{Call, CommandLine};
 pub use next::{FolderChange, Next};
 pub use step::{Checklist, Step, StepKind, StepState};
 
-use crate::export::{DriftReport, ExportError, Look, Prepared, Progress, Request};
+use crate::export::{ExportError, Progress, Request};
 use crate::source::{Cluster, Connection};
 use crate::terraform::{CodeError, PlanTarget, Terraform};
 use crate::verify::Verifier;
@@ -28,14 +26,6 @@ pub struct StatusCheck<'a> {
     connection: &'a Connection,
     commands: Commands<'a>,
     roots: Vec<String>,
-}
-
-/// What the cluster has said.
-struct Seen {
-    cluster: Cluster,
-    drift: Arc<DriftReport>,
-    /// `None` for a root that no export wrote.
-    export: Option<Prepared>,
 }
 
 impl<'a> StatusCheck<'a> {
@@ -61,7 +51,7 @@ impl<'a> StatusCheck<'a> {
 
     /// It reads and plans, and writes nothing. `opened` spares a second login.
     pub async fn checklist(&self, opened: Option<Cluster>, progress: Progress<'_>) -> Result<Checklist, ExportError> {
-        let seen = match self.look_at_cluster(opened, progress).await {
+        let seen = match self.request.clone().look(self.connection, opened, progress).await {
             Err(error @ (ExportError::WrongCluster { .. } | ExportError::File(_) | ExportError::Workspace(_))) => {
                 return Err(error);
             }
@@ -108,13 +98,6 @@ impl<'a> StatusCheck<'a> {
 
     fn verifier(&self) -> Verifier<'_> {
         Verifier::new(self.workspace(), self.terraform, &self.request.tools, self.connection)
-    }
-
-    async fn look_at_cluster(&self, opened: Option<Cluster>, progress: Progress<'_>) -> Result<Seen, ExportError> {
-        let look = self.request.clone().look(self.connection, opened, progress);
-        let Look { cluster, drift, export } = look.await?;
-        let drift = Arc::new(drift);
-        Ok(Seen { cluster, drift, export })
     }
 
     /// Adds each step that the list lacks, as one that waits for the first.

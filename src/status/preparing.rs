@@ -1,16 +1,16 @@
 //! The steps that come before any plan: the tools, the values and `init`.
 
 use super::commands::Commands;
-use super::{Seen, StatusCheck, Step, StepKind};
+use super::{StatusCheck, Step, StepKind};
 use crate::config::SecretMode;
 use crate::diagnostic::described;
-use crate::export::{ExportError, could_not_read};
+use crate::export::{ExportError, Look, could_not_read};
 use crate::object::{counted, some_of};
 use crate::terraform::{InitNeed, init_need};
 
 impl StatusCheck<'_> {
     /// Landfall sends nothing but reads, so the right to write shows only in an apply.
-    pub(super) fn tools_step(&self, seen: Result<&Seen, &ExportError>) -> Step {
+    pub(super) fn tools_step(&self, seen: Result<&Look, &ExportError>) -> Step {
         let mut problems = self.obstacles_to_plans();
         let mut summary = "no plan can be made here";
         match seen {
@@ -18,7 +18,7 @@ impl StatusCheck<'_> {
                 summary = "the cluster cannot be read";
                 problems.push(error.to_string());
             }
-            Ok(Seen {
+            Ok(Look {
                 export: Some(export), ..
             }) if !export.gathered.unreadable.is_empty() => {
                 summary = "some kinds cannot be read";
@@ -45,7 +45,7 @@ impl StatusCheck<'_> {
         Vec::from_iter(self.roots.iter().find_map(lacking).map(|error| error.to_string()))
     }
 
-    pub(super) fn values_step(&self, seen: Option<&Seen>) -> Step {
+    pub(super) fn values_step(&self, seen: Option<&Look>) -> Step {
         let (workspace, runner) = (self.workspace(), self.verifier().runner());
         let (mut variables, mut details) = (Vec::new(), Vec::new());
         for root in self.roots.iter().filter(|_| workspace.record.exists()) {
@@ -83,7 +83,7 @@ impl StatusCheck<'_> {
     }
 
     /// The objects that these variables took their values from, if the cluster has none of them any more.
-    fn deleted_sources(&self, seen: &Seen, variables: &[String]) -> Option<String> {
+    fn deleted_sources(&self, seen: &Look, variables: &[String]) -> Option<String> {
         let departures = seen.export.iter().flat_map(|export| &export.outcome.departures);
         let gone: Vec<_> = departures.filter(|left| left.gone).map(|left| &left.id).collect();
         let source = |variable: &String| {

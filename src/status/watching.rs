@@ -1,15 +1,16 @@
 //! The steps that follow from the cluster alone: other tools, drift, and what is not managed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::{Checklist, Seen, StatusCheck, Step, StepKind};
+use super::{Checklist, StatusCheck, Step, StepKind};
 use crate::convert::Unit;
 use crate::diagnostic::{Diagnostic, described};
-use crate::export::{DriftVerdict, Prepared};
+use crate::export::{DriftVerdict, Look, Prepared};
 use crate::object::{counted, some_of};
 use crate::select::Proof;
 
-impl Seen {
+impl Look {
     /// Whether an export would take a change of the cluster into the code.
     pub(super) fn has_changes_to_take(&self) -> bool {
         let changes = self.export.iter().flat_map(|export| &export.changes);
@@ -49,9 +50,9 @@ pub(super) fn other_tools_step(export: &Prepared) -> Step {
 }
 
 impl StatusCheck<'_> {
-    pub(super) fn add_watching_steps(&self, list: &mut Checklist, seen: &Seen) {
+    pub(super) fn add_watching_steps(&self, list: &mut Checklist, seen: &Look) {
         let drift = Step {
-            drift: Some(seen.drift.clone()),
+            drift: Some(Arc::new(seen.drift.clone())),
             ..self.drift_step(list, seen)
         };
         list.steps.push(drift);
@@ -59,7 +60,7 @@ impl StatusCheck<'_> {
             .extend(seen.export.as_ref().map(|it| self.unmanaged_step(it)));
     }
 
-    fn drift_step(&self, list: &Checklist, seen: &Seen) -> Step {
+    fn drift_step(&self, list: &Checklist, seen: &Look) -> Step {
         use StepKind::*;
         let report = &seen.drift;
         let mut details: Vec<_> = report

@@ -31,26 +31,35 @@ impl Judge<'_> {
     pub fn note_second_holders(&self, planned: &[Planned<'_>], verified: &mut [Verified]) {
         let mut by_object: HashMap<_, Vec<usize>> = HashMap::new();
         for (position, resource) in planned.iter().enumerate() {
-            let is_whole = resource.after.description().is_some_and(|it| it.method != Method::Part);
-            if is_whole && matches!(resource.change.action, Action::Keep | Action::Update) {
+            let stays = matches!(resource.change.action, Action::Keep | Action::Update);
+            if stays && resource.after.description().is_some() {
                 by_object.entry(&resource.id).or_default().push(position);
             }
         }
         // Of the user's own resources, only the UID tells that their providers lead to one cluster.
         let has_uid = |resource: &Planned<'_>| resource.before.description().is_some_and(|it| it.uid.is_some());
-        for mut holders in by_object.into_values().filter(|holders| holders.len() > 1) {
-            let is_exported = holders.iter().any(|it| planned[*it].is_recorded);
-            holders.retain(|it| self.object_of(&planned[*it]).is_ok() && (is_exported || has_uid(&planned[*it])));
-            for position in &holders {
-                let other = holders.iter().find(|other| *other != position);
-                let advice = |other: &usize| {
-                    format!(
-                        "make this one or {} forget it with a removed block",
-                        planned[*other].change.address
-                    )
+        for mut positions in by_object.into_values().filter(|positions| positions.len() > 1) {
+            let is_exported = positions.iter().any(|it| planned[*it].is_recorded);
+            positions.retain(|it| is_exported || has_uid(&planned[*it]));
+            let holder_at = |position: &usize| {
+                let object = self.object_of(&planned[*position]).ok()?;
+                Some(Holder::in_folder(
+                    &object.id,
+                    self.root,
+                    planned[*position].change.address.clone(),
+                ))
+            };
+            let claims = ObjectClaims {
+                holders: positions.iter().filter_map(holder_at).collect(),
+                ..ObjectClaims::default()
+            };
+            let ownership = claims.settle();
+            for position in positions {
+                let Some(rival) = ownership.rival_of(&planned[position].change.address) else {
+                    continue;
                 };
-                let trouble = other.map(|other| Diagnostic::trouble(Code::SecondHolder, advice(other)));
-                verified[*position].add_troubles(Vec::from_iter(trouble));
+                let advice = format!("make this one or {} forget it with a removed block", rival.address);
+                verified[position].add_troubles(vec![Diagnostic::trouble(Code::SecondHolder, advice)]);
             }
         }
     }

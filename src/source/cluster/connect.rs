@@ -60,6 +60,24 @@ impl Connection {
         }
     }
 
+    /// Each flag that was given to say where it leads and as whom, with its value. kubectl has the same ones.
+    pub fn flags(&self) -> Vec<(&'static str, String)> {
+        let mut flags = Vec::new();
+        flags.extend(
+            self.kubeconfig
+                .iter()
+                .map(|path| ("--kubeconfig", path.display().to_string())),
+        );
+        flags.extend(self.context.iter().map(|name| ("--context", name.clone())));
+        flags.extend(self.impersonate.iter().map(|user| ("--as", user.clone())));
+        flags.extend(
+            self.impersonate_groups
+                .iter()
+                .map(|group| ("--as-group", group.clone())),
+        );
+        flags
+    }
+
     /// Reads files only: no request is sent and no plugin runs.
     pub fn target(&self) -> Result<Target, ClusterError> {
         self.resolve().map(|(target, _)| target)
