@@ -142,7 +142,10 @@ impl<'v> Walk<'_, 'v> {
         if changes.is_empty() {
             return None;
         }
-        if wanted.is_null() && self.kept == kept_before {
+        // An object's own labels and annotations do not depend on one another.
+        let stays_without_the_rest = matches!(field.as_str(), "metadata.labels" | "metadata.annotations");
+        let all_go = changes.len() == entries(present).count();
+        if wanted.is_null() && self.kept == kept_before && (all_go || !stays_without_the_rest) {
             return Some(Value::Null);
         }
         let mut map = present.as_object().cloned().unwrap_or_default();
@@ -300,6 +303,19 @@ mod tests {
             let taken = Comparison::plain().carry_over(&wanted, &present, &mut |_| Ruling::Wanted);
             assert_eq!(taken.unwrap_or(present), wanted);
         }
+    }
+
+    #[test]
+    fn a_label_that_the_server_adds_stays_when_the_others_go() {
+        let (wanted, present) = (
+            json!({"metadata": {}}),
+            json!({"metadata": {"labels": {"ours": 1, "servers": 1}}}),
+        );
+        let left = Comparison::plain().carry_over(&wanted, &present, &mut |it| match it.field.as_str() {
+            "metadata.labels.ours" => Ruling::Wanted,
+            _ => Ruling::Incidental,
+        });
+        assert_eq!(left, Some(json!({"metadata": {"labels": {"servers": 1}}})));
     }
 
     #[test]

@@ -43,7 +43,7 @@ pub use address::{Label, names_a_kind};
 pub use credentials::may_hold_credentials;
 pub use facts::{Facts, Gap};
 pub use injected::holds_secret_copy;
-pub use read_back::{encoded_texts, fields_of_block, fields_of_plan, values_of_attributes};
+pub use read_back::{encoded_texts, fields_of_block, fields_of_plan, fields_surely_written, values_of_attributes};
 pub use references::references;
 pub use release::{CHART_FIELD, ReleaseOrder, chart_folder, template_path, values_path};
 pub use resource::{AddressOf, Resource};

@@ -9,6 +9,9 @@ use crate::object::{Object, Part, entries, is_zero, items};
 use crate::provider::{Block, Form, Pair, Quirk, WriteOnly, typed_resource};
 use crate::schema::Schema;
 
+/// Stands for an expression that mentions null, as `lookup(port, "node_port", null)` does.
+const MAY_BE_NULL: &str = "\0may be null";
+
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.
 pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
     read_block(block, object, |code| {
@@ -16,7 +19,27 @@ pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
     })
 }
 
-/// The same fields, each with its literal text or else with the code of its expression.
+/// The fields of a typed block with each `dynamic` block written out, as often as its plan has it. A field that the
+/// provider would fill in counts as absent where its expression may give null.
+pub fn fields_surely_written(block: &str, planned: &Value, object: &Object) -> Option<Value> {
+    let resource = outline(block).ok()?.into_iter().next()?;
+    let of_code = |code: &str| {
+        let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let unknown = if words.any(|word| word == "null") {
+            MAY_BE_NULL
+        } else {
+            UNKNOWN
+        };
+        serde_json::from_str(code).unwrap_or(unknown.into())
+    };
+    translate_resource(
+        &value_of(&resource, block, of_code, planned),
+        object,
+        Filled::SurelyByHand,
+    )
+}
+
+/// The same fields as [`fields_of_block`], each with its literal text or else with the code of its expression.
 pub fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
     read_block(block, object, |code| code.into())
 }
@@ -25,7 +48,7 @@ pub fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
 fn read_block(block: &str, object: &Object, of_code: fn(&str) -> Value) -> Option<Value> {
     let resource = outline(block).ok()?.into_iter().next()?;
     let resource_type = resource.labels.first()?;
-    let read = |entry| value_of(entry, block, of_code);
+    let read = |entry| value_of(entry, block, of_code, &Value::Null);
     if let Some(part) = Part::of_resource_type(resource_type) {
         return Some(fields_of_part(part, read(resource.child(part.attribute())?)));
     }
@@ -54,31 +77,74 @@ fn fields_of_part(part: Part, entries: Value) -> Value {
 #[derive(Clone, Copy, PartialEq)]
 enum Filled {
     ByHand,
+    /// By hand, and not through an expression that may leave it to the provider.
+    SurelyByHand,
     ByProvider,
     /// By the provider, where the values matter too.
     WithValues,
 }
 
-/// As Terraform's JSON has it: each type of nested block is a list.
-fn value_of(entry: &Entry, source: &str, of_code: fn(&str) -> Value) -> Value {
-    let read = |child| value_of(child, source, of_code);
+/// As Terraform's JSON has it: each type of nested block is a list. `planned` is the entry in a plan, or null.
+fn value_of(entry: &Entry, source: &str, of_code: fn(&str) -> Value, planned: &Value) -> Value {
+    let read = |child: &Entry, planned: &Value| value_of(child, source, of_code, planned);
     match &entry.shape {
         Shape::Text(text) => text.as_str().into(),
         Shape::Other => of_code(&source[entry.value.clone()]),
-        Shape::List => entry.children.iter().map(read).collect(),
+        Shape::List => entry.children.iter().map(|child| read(child, &Value::Null)).collect(),
         Shape::Map | Shape::Block => {
             let mut map = Map::new();
             for child in &entry.children {
                 if child.shape != Shape::Block {
-                    map.insert(child.name.clone(), read(child));
-                } else if let Some(generated) = child.labels.first().filter(|_| child.name == "dynamic") {
-                    map.insert(generated.clone(), UNKNOWN.into());
-                } else if let Value::Array(blocks) = map.entry(&child.name).or_insert(Value::Array(Vec::new())) {
-                    blocks.push(read(child));
+                    map.insert(child.name.clone(), read(child, &Value::Null));
+                    continue;
+                }
+                let block_type = generated_type(child).unwrap_or(&child.name);
+                let planned = &planned[block_type];
+                let Some((content, count)) = written_out(child, entry, planned) else {
+                    map.insert(block_type.clone(), UNKNOWN.into());
+                    continue;
+                };
+                if let Value::Array(blocks) = map.entry(block_type).or_insert(Value::Array(Vec::new())) {
+                    for _ in 0..count {
+                        blocks.push(read(content, &planned[blocks.len()]));
+                    }
                 }
             }
             map.into()
         }
+    }
+}
+
+/// The type of the blocks that a `dynamic` one generates.
+fn generated_type(block: &Entry) -> Option<&String> {
+    block.labels.first().filter(|_| block.name == "dynamic")
+}
+
+/// The body of a block, and how often it stands in the plan. `None` where that cannot be told.
+fn written_out<'e>(block: &'e Entry, parent: &Entry, planned: &Value) -> Option<(&'e Entry, usize)> {
+    let Some(block_type) = generated_type(block) else {
+        return Some((block, 1));
+    };
+    let generators = parent
+        .children
+        .iter()
+        .filter(|it| generated_type(it) == Some(block_type));
+    let plain_blocks = parent.children.iter().filter(|it| it.name == *block_type);
+    let count = planned.as_array()?.len().checked_sub(plain_blocks.count())?;
+    (generators.count() == 1).then_some((block.child("content")?, count))
+}
+
+/// An attribute without the values that it may leave to the provider.
+fn surely_set(value: &Value, pair: &Pair) -> Value {
+    match value {
+        // A server gives each port a number of its own, so any expression that repeats another's has given null.
+        _ if *value == UNKNOWN && pair.key == "nodePort" => Value::Null,
+        _ if *value == MAY_BE_NULL && pair.field.computed => Value::Null,
+        _ if *value == MAY_BE_NULL => UNKNOWN.into(),
+        Value::Object(_) => entries(value)
+            .map(|(key, child)| (key.clone(), surely_set(child, pair)))
+            .collect(),
+        _ => value.clone(),
     }
 }
 
@@ -108,7 +174,9 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
         None => Map::new(),
     };
     for pair in block.pairs(schema) {
-        let value = &attributes[pair.name];
+        let sure = (filled == Filled::SurelyByHand && pair.field.block.is_none())
+            .then(|| surely_set(&attributes[pair.name], pair));
+        let value = sure.as_ref().unwrap_or(&attributes[pair.name]);
         // So a `.tf.json` file has the blocks that only a plan can count.
         let mut generators = nested_blocks(&attributes["dynamic"]).iter();
         if generators.any(|by_type| by_type.get(pair.name).is_some()) {
@@ -224,6 +292,28 @@ mod tests {
         }"#;
         let wanted = json!({"spec": {"clusterIP": UNKNOWN, "ports": [{"nodePort": 30080}, {"name": "https"}]}});
         assert_eq!(fields_of_block(block, &service.expect("an object")), Some(wanted));
+    }
+
+    #[test]
+    fn a_dynamic_block_is_written_out_without_what_it_may_leave_to_the_provider() {
+        let service = Object::new(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}));
+        let block = r#"resource "kubernetes_service_v1" "web" {
+          spec {
+            port { port = 80 }
+            dynamic "port" {
+              for_each = var.ports
+              content {
+                name        = try(port.value.name, null)
+                target_port = try(port.value.target, null)
+                node_port   = port.value.node
+              }
+            }
+          }
+        }"#;
+        let planned = json!({"spec": [{"port": [{}, {}, {}]}]});
+        let written = fields_surely_written(block, &planned, &service.expect("an object"));
+        let ports = json!([{"port": 80}, {"name": UNKNOWN}, {"name": UNKNOWN}]);
+        assert_eq!(written, Some(json!({"spec": {"ports": ports}})));
     }
 
     #[test]

@@ -251,6 +251,7 @@ codes! {
         ToolNotAsked "tool-not-asked" Incomplete;
         Undoes "undoes" Inexact;
         ChartEdited "chart-edited" Inexact;
+        DeletesObjects "deletes-objects" Inexact;
         NotCompared "not-compared" Incomplete;
         NotForeseen "not-foreseen" Incomplete;
         SecondHolder "second-holder" Inexact;

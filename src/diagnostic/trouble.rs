@@ -56,6 +56,7 @@ fn what_happens(code: Code, fields: &str) -> Option<String> {
         Code::ToolNotAsked => "another tool may still keep it".into(),
         Code::Undoes if fields.is_empty() => "that would undo its deletion".into(),
         Code::Undoes => format!("that would undo the change of {fields} in the cluster"),
+        Code::DeletesObjects => "the upgrade would delete some of its objects".into(),
         Code::ChartEdited => "the edit of its chart would not be applied".into(),
         Code::NotCompared => "what would become of its objects was not compared".into(),
         Code::NotForeseen => "its block is not at hand, so the provider's own troubles were not looked for".into(),

@@ -148,6 +148,7 @@ static ROWS: &[Row] = &[
     row("Container", "image", Caveat(|_| true, REPLACES)).on(&["Pod"]),
     row("JobSpec", "ttlSecondsAfterFinished", Caveat(|_| true, "has no effect, and the plan never settles")).on(&["Job"]),
     row("Container", "resources", ComputedBlock),
+    row("DeploymentSpec", "strategy", ComputedBlock),
 
     // Values that validation refuses
     row("ContainerPort", "protocol", Rejects(|protocol| protocol == "SCTP", REFUSED)),

@@ -9,7 +9,7 @@ use super::drift::Drift;
 use super::live_object::{LiveObject, is_bookkeeping};
 use crate::compare::{Difference, Ruling, UNKNOWN};
 use crate::diagnostic::Reason;
-use crate::object::{FieldPath, is_zero};
+use crate::object::FieldPath;
 use crate::provider::rewritten_by_update;
 
 pub struct Prediction {
@@ -152,9 +152,7 @@ impl Apply<'_> {
 
     fn is_in_rewritten_subtree(&self, field: &FieldPath) -> bool {
         let is_inside = self.rewritten.as_ref().is_some_and(|subtree| subtree.covers(field));
-        let is_unset = field.get(&self.live.object.body).is_some_and(is_zero);
         is_inside
-            && !is_unset
             && self
                 .last
                 .as_ref()

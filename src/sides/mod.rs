@@ -10,6 +10,7 @@ mod given_away;
 mod live_object;
 mod parts;
 mod release;
+mod retained;
 mod shown;
 mod wording;
 mod write_only;

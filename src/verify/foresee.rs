@@ -8,11 +8,11 @@ use super::dropped::dropped_between;
 use super::judge::Judge;
 use super::planned::Planned;
 use super::unwritten::{self, Position};
-use crate::convert::{fields_of_block, fields_of_plan};
+use crate::convert::{fields_of_block, fields_of_plan, fields_surely_written};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::folder_word;
 use crate::handover::Holder;
-use crate::object::{FieldPath, Manager};
+use crate::object::{FieldPath, Manager, Object};
 use crate::sides::{Description, LiveObject, Method, as_sent, is_bookkeeping};
 use crate::terraform::Action;
 
@@ -26,7 +26,7 @@ pub struct Subject<'a> {
 /// `changes_object` tells whether the plan shows a change of the object.
 pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
     let (change, id) = (subject.planned.change, &subject.live.object.id);
-    let is_edited = || subject.judge.workspace.is_edited(id, &change.address);
+    let is_edited = || !subject.planned.is_recorded || subject.judge.workspace.is_edited(id, &change.address);
     let Some(after) = subject
         .planned
         .after
@@ -54,7 +54,8 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
     if change.action == Action::Update {
         check.deletions(&written);
         check.planned_object(&written);
-        check.unwritten(&written);
+        let surely_written = subject.judge.surely_written(subject.planned, subject.live.object);
+        check.unwritten(surely_written.as_ref().unwrap_or(&written));
     }
     // What a typed resource is about to remove cannot be told from what it leaves behind.
     if after.method != Method::Typed || !changes_object {
@@ -64,6 +65,23 @@ pub fn foresee(subject: &Subject<'_>, changes_object: bool) -> Vec<Diagnostic> {
     troubles
         .filter_map(|((code, advice), fields)| Diagnostic::trouble_about(code, fields, advice))
         .collect()
+}
+
+impl Judge<'_> {
+    /// The code of a resource. `None` where it is not at hand.
+    fn block_of(&self, planned: &Planned<'_>) -> Option<&str> {
+        let definition = self.definitions()?.of(&planned.change.address)?;
+        Some(&definition.block)
+    }
+
+    /// The fields of a typed block, without those that it may leave to the provider. `None` for any other.
+    pub fn surely_written(&self, planned: &Planned<'_>, object: &Object) -> Option<Value> {
+        planned
+            .after
+            .description()
+            .filter(|after| after.method == Method::Typed)?;
+        fields_surely_written(self.block_of(planned)?, &planned.change.after, object)
+    }
 }
 
 struct Check<'a> {
@@ -86,9 +104,7 @@ impl Check<'_> {
     }
 
     fn block(&self) -> Option<&str> {
-        let Subject { judge, planned, .. } = self.subject;
-        let definition = judge.definitions()?.of(&planned.change.address)?;
-        Some(&definition.block)
+        self.subject.judge.block_of(self.subject.planned)
     }
 
     fn deletions(&mut self, written: &Value) {
@@ -186,7 +202,11 @@ impl Check<'_> {
         let generated = workspace
             .generated(&object.id, address)
             .and_then(|block| fields_of_block(block, object));
-        for field in self.dropped(&generated.unwrap_or_default(), written) {
+        let dropped = match generated {
+            Some(generated) => self.dropped(&generated, written),
+            None => self.once_applied(written),
+        };
+        for field in dropped {
             if live.reason_unasked(&field).is_none() && !is_bookkeeping(&field) && !self.judged.contains(&field) {
                 self.note(
                     Code::LeftBehind,
@@ -195,6 +215,25 @@ impl Check<'_> {
                 );
             }
         }
+    }
+
+    /// No earlier version of a user's block is known, but what Terraform claims it must once have sent.
+    fn once_applied(&self, written: &Value) -> Vec<FieldPath> {
+        // The provider sends others among the fields that it retains without being asked to.
+        const ONLY_BY_CODE: [&str; 3] = ["resources", "strategy", "serviceAccountName"];
+        let live = self.subject.live;
+        let is_only_by_code =
+            |field: FieldPath| field.last_key().is_some_and(|key| ONLY_BY_CODE.contains(&key.as_str()));
+        let mut retained = self.after.retained_fields(written, live);
+        retained.retain(|field| {
+            let is_terraforms = live
+                .claims
+                .writers(field)
+                .iter()
+                .any(|manager| self.after.writes_as(manager));
+            is_terraforms && field.with_ancestors().any(is_only_by_code)
+        });
+        retained
     }
 
     fn dropped(&self, old: &Value, new: &Value) -> Vec<FieldPath> {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::export::{Found, Live};
 use crate::files::folder_word;
 use crate::helm::{PlannedRelease, values_of_resource};
-use crate::object::{FieldPath, Object, Release, VALUES, text_of};
+use crate::object::{FieldPath, Object, Release, VALUES, some_of, text_of};
 use crate::sides::{Author, Description, Drift, LiveObject, ReleaseDescription, predict};
 use crate::terraform::{Action, ResourceChange};
 use crate::workspace::Workspace;
@@ -180,6 +180,7 @@ impl Judge<'_> {
             .unwrap_or_default();
         let next = live.describe_rendering(rendered, planned.id.as_ref().map_or("", |id| &id.namespace));
         let leaving = last.iter().filter(|old| !next.iter().any(|new| new.id == old.id));
+        let mut deleted = Vec::new();
         for (member, stays) in next.iter().map(|it| (it, true)).chain(leaving.map(|it| (it, false))) {
             let (id, old) = (&member.id, last.iter().find(|old| old.id == member.id));
             let (sides, fields) = match live.get(id, &member.api_version) {
@@ -200,11 +201,20 @@ impl Judge<'_> {
                     ([object.body.clone(), after], fields)
                 }
                 Found::Present(object) if object.annotation("helm.sh/resource-policy") == Some("keep") => continue,
-                Found::Present(object) => ([object.body.clone(), Value::Null], Vec::new()),
+                Found::Present(object) => {
+                    deleted.push(id.to_string());
+                    ([object.body.clone(), Value::Null], Vec::new())
+                }
             };
             verified
                 .changes
                 .push(self.changed(change, id, [&sides[0], &sides[1]], fields));
+        }
+        if change.action == Action::Update && !deleted.is_empty() {
+            let advice = format!("make sure that nothing needs {}", some_of(deleted));
+            verified
+                .troubles
+                .push(Diagnostic::trouble(Code::DeletesObjects, advice));
         }
         moved
     }

@@ -115,7 +115,12 @@ fn a_rollback_of_a_release_is_drift_and_an_edit_of_its_chart_is_named() {
     let (chart, folder) = (tempdir().unwrap(), tempdir().unwrap());
     let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {mode: {{ quote .Values.mode }}}\n\
                     immutable: {{ eq .Chart.AppVersion \"2\" }}\n";
-    write_chart(chart.path(), "app", &[("templates/app.yaml", template)]);
+    let optional = "{{ if .Values.mode }}\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: app}\n{{ end }}\n";
+    write_chart(
+        chart.path(),
+        "app",
+        &[("templates/app.yaml", template), ("templates/account.yaml", optional)],
+    );
     let helm = |words: &str| plane.run_script(&format!("helm {words}")).exits(0);
     helm(&format!(
         "install app {} --set mode=before-edit",
@@ -125,7 +130,14 @@ fn a_rollback_of_a_release_is_drift_and_an_edit_of_its_chart_is_named() {
     plane.landfall("export -n default --releases -o {}", folder).exits(0);
     plane.landfall("adopt --yes {}", folder).exits(0);
 
-    edit(&values, "before-edit", "after-edit");
+    edit(&values, "before-edit", "''");
+    let verified = plane
+        .landfall("verify --json --expect-changes {}", folder)
+        .exits(3)
+        .json();
+    assert!(trouble_codes(&verified, "Release.helm.sh/default/app").contains(&"deletes-objects".into()));
+
+    edit(&values, "''", "after-edit");
     let shown = plane.landfall("verify --expect-changes {}", folder).exits(0).stdout;
     assert!(shown.contains("-  mode: before-edit\n+  mode: after-edit"), "{shown}");
     apply(&plane, folder);
@@ -247,6 +259,81 @@ fn a_block_in_json_has_the_same_foresight() {
     assert_eq!(trouble_codes(&verified, "Service/default/web"), ["inherited"]);
     write_ports(json!([http, metrics]));
     plane.landfall("verify --expect-changes {}", folder).exits(0);
+}
+
+const USERS_OWN: &str = r#"
+variable "ports" { default = [{ name = "http", port = 80 }] }
+
+resource "kubernetes_service_v1" "web" {
+  metadata { name = "web" }
+  spec {
+    type = "NodePort"
+    dynamic "port" {
+      for_each = var.ports
+      content {
+        name        = port.value.name
+        port        = port.value.port
+        target_port = port.value.port
+        node_port   = lookup(port.value, "node_port", null)
+      }
+    }
+  }
+}
+
+resource "kubernetes_deployment_v1" "web" {
+  wait_for_rollout = false
+  metadata { name = "web" }
+  spec {
+    strategy { type = "Recreate" }
+    selector { match_labels = { app = "web" } }
+    template {
+      metadata { labels = { app = "web" } }
+      spec {
+        container {
+          name  = "web"
+          image = "example.com/web:1"
+        }
+      }
+    }
+  }
+}
+"#;
+
+#[test]
+fn what_the_provider_computes_hides_nothing_in_a_users_own_blocks() {
+    const WEB: &str = "Deployment.apps/default/web";
+    let Some(plane) = ControlPlane::start() else { return };
+    let folder = tempdir().unwrap();
+    let (folder, code) = (folder.path(), folder.path().join("own.tf"));
+    plane.kubectl_line("create configmap app");
+    plane.landfall("export configmaps -n default -o {}", folder).exits(0);
+    fs::write(&code, USERS_OWN).unwrap();
+    succeeded(plane.terraform(folder, &["init", "-no-color"]));
+    apply(&plane, folder);
+    let verify = |exit_code| {
+        plane
+            .landfall("verify --json --expect-changes {}", folder)
+            .exits(exit_code)
+            .json()
+    };
+
+    // An apply takes the limit into the state, and leaves it in the cluster.
+    plane.kubectl_line("set resources deployment/web --limits=cpu=1");
+    let limit = "spec.template.spec.containers[0].resources.limits.cpu";
+    assert_eq!(reported(&verify(0), WEB)["drift"], json!([limit]));
+    apply(&plane, folder);
+    assert_eq!(drift(&plane, folder), [format!("{WEB} drifted {limit}")]);
+
+    edit(&code, "strategy { type = \"Recreate\" }", "");
+    edit(&code, "default = [", "default = [{ name = \"metrics\", port = 90 }, ");
+    let verified = verify(3);
+    assert_eq!(trouble_codes(&verified, WEB), ["left-behind"]);
+    assert_eq!(trouble_codes(&verified, "Service/default/web"), ["inherited"]);
+
+    // The provider does not know this switch, and so drops it with any change of the pod.
+    plane.kubectl_line(r#"patch deployment web -p {"spec":{"template":{"spec":{"setHostnameAsFQDN":false}}}}"#);
+    edit(&code, "web:1", "web:2");
+    assert_eq!(trouble_codes(&verify(3), WEB), ["undoes"]);
 }
 
 #[test]

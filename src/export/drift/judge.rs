@@ -7,16 +7,17 @@ use serde_json::Value;
 
 use super::verdict::{Compared, DriftVerdict};
 use super::{AppliedResource, DriftCheck};
+use crate::convert::fields_of_block;
 use crate::diagnostic::FieldDecision;
 use crate::export::live::{Found, Live};
 use crate::hcl::Selector;
-use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
+use crate::object::{FieldPath, FieldPattern, Object, ObjectId, Writer};
 use crate::ownership::OwnState;
 use crate::provider::WriteOnly;
 use crate::secret::SensitiveValues;
 use crate::sides::{
-    Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, ReleaseDescription, YamlDiff, given_away,
-    ignored_attributes,
+    Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, Method, ReleaseDescription, YamlDiff,
+    given_away, ignored_attributes,
 };
 use crate::upgrade::Definitions;
 
@@ -82,6 +83,9 @@ impl<'a> Judge<'a> {
             Found::NotRead(why) => return entry.not_compared(why),
         };
         let live = LiveObject::new(&object, &self.live.facts);
+        let by_the_code = self.written_by_user(resource, applied, &entry, &object);
+        let by_the_code = by_the_code.map(|written| applied.without_peoples_values(&written, &live));
+        let applied = by_the_code.as_ref().unwrap_or(applied);
         if Drift::of(applied, &live, &|_| false).fields.is_empty() {
             return entry;
         }
@@ -117,6 +121,26 @@ impl<'a> Judge<'a> {
             with_taken_field: with_one_field,
             ..entry.with_fields(drift.fields)
         }
+    }
+
+    /// The fields of a typed block of the user's, where its state may have taken in a person's change. For a block of
+    /// Landfall's, what an export would write tells that.
+    fn written_by_user(
+        &self,
+        resource: &AppliedResource<'_>,
+        applied: &Description,
+        entry: &Compared,
+        object: &Object,
+    ) -> Option<Value> {
+        let has_others = object
+            .managers
+            .iter()
+            .any(|manager| !applied.writes_as(manager) && manager.writer() != Writer::Controller);
+        if entry.is_recorded || applied.method != Method::Typed || !has_others {
+            return None;
+        }
+        let (definitions, _) = self.ignored_by(resource).ok()?;
+        fields_of_block(&definitions.of(&resource.instance.address)?.block, object)
     }
 
     fn compare_write_only(&self, resource: &AppliedResource<'_>, applied: &Description, id: &ObjectId) -> Compared {
