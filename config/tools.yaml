@@ -107,7 +107,7 @@
 - name: k3s
   marks:
     - {kind: Release, key: helm.cattle.io/helm-chart, called: "k3s HelmChart {helm.cattle.io/helm-chart}"}
-    - {kind: Release, key: helm.cattle.io/not-read, called: "k3s, for all that an account can tell which may not list HelmCharts"}
+    - {kind: Release, key: helm.cattle.io/not-read, called: "k3s or nothing (its HelmCharts could not be listed)"}
 - name: Spinnaker
   marks: [{key: moniker.spinnaker.io/application}]
 - name: Tanka

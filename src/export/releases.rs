@@ -70,7 +70,11 @@ impl Studying<'_> {
             .map(|source| self.source_to_use(source, release));
         let chart = Chart::find(release, &history, decided.as_ref(), repositories, [folder, &root]);
         let mut integers = likely_integers(release, self.generated_attribute(id, "set"), &self.file_before(id));
-        let proof = match (&chart, self.source.target().map(Helm::find)) {
+        let helm = match self.source {
+            Source::Cluster(cluster) => Some(Helm::find(cluster, self.discovery).await),
+            Source::Memory(_) => None,
+        };
+        let proof = match (&chart, helm) {
             (_, None) => Proof::NotTried("there is no cluster to ask"),
             (_, Some(None)) => Proof::NotTried("helm is not on the PATH"),
             (Ok(chart), Some(Some(helm))) if self.proves && release.is_deployed() => {

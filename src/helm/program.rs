@@ -1,5 +1,6 @@
 //! Running `helm` to fetch a chart and to render it. Nothing here changes a cluster.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -12,13 +13,15 @@ use tokio::process::Command;
 use super::chart::Chart;
 use crate::diagnostic::ChartSource;
 use crate::object::{Object, ObjectId, Release, objects_in, text_of, yaml_text};
-use crate::source::Target;
+use crate::source::{Cluster, Discovery, Target};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Helm {
     program: PathBuf,
     target: Target,
+    /// The flags that tell `helm template` the version and the APIs of the cluster, which it does not ask for.
+    capabilities: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,12 +43,24 @@ pub(super) struct Rendering<'a> {
 
 impl Helm {
     /// `None` where it is not on the PATH. Those who have Helm 4 often keep the provider's version as `helm3`.
-    pub fn find(target: &Target) -> Option<Self> {
+    pub async fn find(cluster: &Cluster, discovery: &Discovery) -> Option<Self> {
         let program = which::which("helm3").or_else(|_| which::which("helm"));
         let program = std::path::absolute(program.ok()?).ok()?;
+        let mut apis = BTreeSet::new();
+        for kind in discovery.kinds.iter().filter(|kind| !kind.is_release()) {
+            apis.extend([kind.api_version(), format!("{}/{}", kind.api_version(), kind.kind)]);
+        }
+        let mut capabilities: Vec<_> = apis.iter().map(|api| format!("--api-versions={api}")).collect();
+        capabilities.extend(
+            cluster
+                .version()
+                .await
+                .map(|version| format!("--kube-version={version}")),
+        );
         Some(Self {
             program,
-            target: target.clone(),
+            target: cluster.target().clone(),
+            capabilities,
         })
     }
 
@@ -124,7 +139,7 @@ impl Helm {
             },
         );
         match mode {
-            Mode::Install => command.args(["template", "--no-hooks"]),
+            Mode::Install => command.args(["template", "--no-hooks"]).args(&self.capabilities),
             Mode::Upgrade => command.args(["upgrade", "--dry-run=server", "--output=json"]),
         };
         // The values hold passwords, so they are in no file and no argument.

@@ -13,6 +13,7 @@ use crate::helm::{Chart, Helm, PlannedRelease, Proof, is_as_recorded, places_of,
 use crate::object::{Object, Release, items, spelling, text_of};
 use crate::secret::CredentialSearch;
 use crate::sides::ReleaseDescription;
+use crate::source::Source;
 use crate::terraform::Action;
 
 /// Each runs a `helm` of its own.
@@ -79,7 +80,11 @@ impl Judge<'_> {
         let (Some(after), Ok(live)) = (planned.after.release(), &self.live) else {
             return Rendering::NotNeeded;
         };
-        let (root, helm) = (self.root_path(), live.source.target().and_then(Helm::find));
+        let helm = match &live.source {
+            Source::Cluster(cluster) => Helm::find(cluster, &live.discovery).await,
+            Source::Memory(_) => None,
+        };
+        let root = self.root_path();
         let installed = found.object().and_then(|object| object.release());
         if change.action == Action::Keep {
             let edited = PlannedRelease::local_chart(&root, &after.attributes).zip(installed);

@@ -249,6 +249,7 @@ fn what_could_not_be_asked_about_a_release_is_not_taken_for_fine() {
     let Some(plane) = ControlPlane::start() else { return };
     let chart = tempdir().unwrap();
     let template = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\n\
+                    {{ if not (.Capabilities.APIVersions.Has \"apps/v1/Deployment\") }}{{ fail \"no API\" }}{{ end }}\
                     {{ if and .Release.IsInstall (not (lookup \"v1\" \"Namespace\" \"\" \"default\")) }}\
                     {{ fail \"needs its cluster\" }}{{ end }}\n";
     write_chart(chart.path(), "app", &[("templates/app.yaml", template)]);
@@ -258,7 +259,9 @@ fn what_could_not_be_asked_about_a_release_is_not_taken_for_fine() {
         let words = format!("export -n default --releases --as narrow {flags} -o {{}}");
         plane.landfall(&words, tempdir().unwrap().path())
     };
-    let outside_k3s = export("").says("Helm cannot render it for an empty cluster");
+    let outside_k3s = export("")
+        .says("Helm cannot render it for an empty cluster")
+        .says("needs its cluster");
     assert!(!outside_k3s.stderr.contains("k3s"), "{}", outside_k3s.stderr);
 
     plane.apply(
@@ -266,5 +269,5 @@ fn what_could_not_be_asked_about_a_release_is_not_taken_for_fine() {
          spec: {group: helm.cattle.io, scope: Namespaced, names: {kind: HelmChart, plural: helmcharts}, \
          versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}",
     );
-    export("--include managed").says("may not list HelmCharts");
+    export("--include managed").says("its HelmCharts could not be listed");
 }

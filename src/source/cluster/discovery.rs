@@ -94,6 +94,12 @@ struct ResponseKind {
     kind: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServerVersion {
+    git_version: String,
+}
+
 /// A group's version, with its resources unless they must be asked for.
 struct Api {
     group: String,
@@ -131,6 +137,12 @@ impl Cluster {
         discovery.kinds.dedup_by(|a, b| a.group == b.group && a.kind == b.kind);
         discovery.failed.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(discovery)
+    }
+
+    /// Such as `v1.34.3`.
+    pub async fn version(&self) -> Result<String, ClusterError> {
+        let answer: ServerVersion = self.transport.json(&Request::new("the version", "/version")).await?;
+        Ok(answer.git_version)
     }
 
     /// Whether the server says that it has no such API. Any account may ask.
