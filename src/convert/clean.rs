@@ -312,6 +312,7 @@ impl Cleaner<'_> {
             && owner.has_properties()
             && is_filler(key, value)
             && self.filler_is_neutral(owner, parent, key);
+        let is_filler = is_filler || self.is_providers_behavior(owner, key, value, field);
         (is_filler || self.is_default(owner, key, around)).then_some(Reason::Default)
     }
 
@@ -336,6 +337,17 @@ impl Cleaner<'_> {
         self.evidence
             .program(field)
             .is_some_and(|(_, writer)| writer == Writer::Terraform)
+    }
+
+    /// The provider sends an autoscaler's behavior even where it is empty, and the server then spells it out.
+    fn is_providers_behavior(&self, owner: Schema<'_>, key: &str, value: &Value, field: &FieldPath) -> bool {
+        let inside = Surroundings {
+            parent: value,
+            root: self.root,
+        };
+        (owner.name(), key) == ("HorizontalPodAutoscalerSpec", "behavior")
+            && self.is_terraforms(&field.key("scaleUp").key("policies"))
+            && entries(value).all(|(rules, _)| self.is_default(owner.field(key), rules, inside))
     }
 
     /// These values override one that the pod would otherwise inherit.

@@ -59,9 +59,14 @@ impl<'a> Spellings<'a> {
         let Some(list) = field.parent().filter(|_| field.last_key().is_none()) else {
             return false;
         };
+        self.generated_items(&list).iter().any(|item| item == text)
+    }
+
+    /// The items that the last export wrote for a list.
+    pub fn generated_items(&self, list: &FieldPath) -> &[Value] {
         let sources = self.generated_sources().as_ref();
         let before = sources.and_then(|sources| list.pattern(self.body).resolve(sources)?.get(sources));
-        before.is_some_and(|before| items(before).iter().any(|item| item == text))
+        before.map_or(&[], items)
     }
 
     /// Whether the last export wrote this piece of a line into the field, or into the file that the field reads.

@@ -92,6 +92,13 @@ fn every_case_is_adopted_edited_and_recreated_exactly() {
     empty.apply_export(fresh.path());
     wait_for_controllers(&empty);
     assert_behave_equally(&empty.snapshot(&report), &before, "a rebuild changed");
+
+    // What the provider adds of its own, or sends in another order, is no change to take into the code.
+    let followed = empty.landfall("export --switch-cluster -o {}", fresh.path()).exits(0);
+    let updates = followed.stderr.lines().filter(|line| line.starts_with("Updated "));
+    // A field that was ignored for being absent is there now, since the provider writes it on creation.
+    let others: Vec<_> = updates.filter(|line| !line.contains("lifecycle")).collect();
+    assert_eq!(others, [""; 0]);
 }
 
 /// The images of workloads whose pods can be edited, unless something that cannot be has them too.

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::attempt::{Attempt, Harm};
 use super::input::Input;
 use super::lists::{self, ItemComparison};
+use super::spelling::Spellings;
 use crate::diagnostic::{Code, Omission, Reason};
 use crate::hcl::{Expr, Node};
 use crate::object::{FieldPath, entries};
@@ -33,6 +34,7 @@ pub(super) fn attempt(input: &Input<'_>) -> Option<Attempt> {
         input,
         attempt,
         neighbours: ItemComparison::default(),
+        spellings: Spellings::new(input.object, &input.cleaned.body, input.context.earlier),
     };
     let root = At {
         field: FieldPath::default(),
@@ -95,6 +97,7 @@ struct Mapper<'a> {
     input: &'a Input<'a>,
     attempt: Attempt,
     neighbours: ItemComparison,
+    spellings: Spellings<'a>,
 }
 
 impl Mapper<'_> {

@@ -1,6 +1,6 @@
 //! Fields that the object sets, written as blocks, maps, lists and literals.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
@@ -38,7 +38,7 @@ impl Mapper<'_> {
             }
         }
         let cleaned = &self.input.cleaned;
-        let written: Vec<_> = items(value)
+        let mut written: Vec<_> = items(value)
             .iter()
             .enumerate()
             .map(|(index, item)| (item, at.field.index(index)))
@@ -60,6 +60,10 @@ impl Mapper<'_> {
                 self.attempt
                     .alters(&at.field, "would reorder this list, and drop any repeats");
             }
+            // The provider sends a set in an order of its own, which is no change to take into the code.
+            let earlier = self.spellings.generated_items(&at.field).iter().enumerate();
+            let places: HashMap<_, _> = earlier.map(|(place, item)| (item, place)).collect();
+            written.sort_by_key(|(item, _)| places.get(item).unwrap_or(&usize::MAX));
         }
         if let Some(block) = &pair.field.block {
             return self.blocks(value, written, pair, block, at, nodes);

@@ -193,6 +193,8 @@ impl Updater<'_> {
         let old_form = recorded.filter(|old| old.has_other_form_than(address));
         if let Some(old) = old_form {
             self.change_form(root, edits, id, old, conversion);
+            self.changes
+                .note_update(id, [format!("its form, now {}", address.resource_type)]);
         } else {
             for (address, new) in conversion.blocks() {
                 self.block(root, edits, id, address, new)?;
