@@ -36,7 +36,14 @@ pub struct Next {
 impl<'a> FolderChange<'a> {
     pub fn by_export(changes: &'a Changes) -> Self {
         let record = &changes.record;
-        let changes_in = |root: &String| changes.differing().any(|file| file.path.starts_with(root));
+        let changed_in =
+            |root: &str| Vec::from_iter(changes.differing().filter_map(|file| file.path.strip_prefix(root)));
+        let roots = record.root_order();
+        // Another cluster changes the variables of every root, and gives none of them anything to apply.
+        let with_new_blocks = roots
+            .iter()
+            .find(|root| changed_in(root).iter().any(|file| *file != "variables.tf"));
+        let first_root = with_new_blocks.or_else(|| roots.iter().find(|root| !changed_in(root).is_empty()));
         // The apply would undo the cluster's side of it.
         let is_disputed = changes.open_conflicts().next().is_some() || !changes.overruled.is_empty();
         let adds_a_provider = changes.visible().any(|file| file.path.ends_with("versions.tf"));
@@ -49,11 +56,7 @@ impl<'a> FolderChange<'a> {
             record: Some(record),
             needs_init: adds_a_provider || adds_a_call,
             needs_adoption: changes.updated.keys().any(|id| id.is_release()),
-            first_root: record
-                .root_order()
-                .into_iter()
-                .find(changes_in)
-                .filter(|_| !is_disputed),
+            first_root: first_root.filter(|_| !is_disputed).cloned(),
         }
     }
 

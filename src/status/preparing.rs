@@ -6,7 +6,7 @@ use crate::config::SecretMode;
 use crate::diagnostic::described;
 use crate::export::{ExportError, Look, could_not_read};
 use crate::object::{counted, some_of};
-use crate::terraform::{InitNeed, init_need};
+use crate::terraform::{InitNeed, init_need, is_terragrunt};
 
 impl StatusCheck<'_> {
     /// Landfall sends nothing but reads, so the right to write shows only in an apply.
@@ -112,6 +112,9 @@ pub(super) fn init_step(commands: &Commands<'_>, roots: &[String], is_outdated: 
             return Step::stuck(StepKind::Init, "the backend lacks settings", vec![error.to_string()]);
         }
         due.push((root.as_str(), need == InitNeed::MovingState));
+    }
+    if due.is_empty() && roots.iter().all(|root| is_terragrunt(&commands.folder.join(root))) {
+        return Step::done(StepKind::Init, "Terragrunt does that as it needs");
     }
     if due.is_empty() {
         return Step::done(StepKind::Init, format!("{} initialised", counted(roots.len(), "root")));
