@@ -24,19 +24,12 @@ pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
 pub fn fields_surely_written(block: &str, planned: &Value, object: &Object) -> Option<Value> {
     let resource = outline(block).ok()?.into_iter().next()?;
     let of_code = |code: &str| {
-        let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
-        let unknown = if words.any(|word| word == "null") {
-            MAY_BE_NULL
-        } else {
-            UNKNOWN
-        };
+        let unknown = if mentions_null(code) { MAY_BE_NULL } else { UNKNOWN };
         serde_json::from_str(code).unwrap_or(unknown.into())
     };
-    translate_resource(
-        &value_of(&resource, block, of_code, planned),
-        object,
-        Filled::SurelyByHand,
-    )
+    let mut attributes = value_of(&resource, block, of_code, planned);
+    add_untold_blocks(&mut attributes, planned);
+    translate_resource(&attributes, object, Filled::SurelyByHand)
 }
 
 /// The same fields as [`fields_of_block`], each with its literal text or else with the code of its expression.
@@ -132,6 +125,41 @@ fn written_out<'e>(block: &'e Entry, parent: &Entry, planned: &Value) -> Option<
     let plain_blocks = parent.children.iter().filter(|it| it.name == *block_type);
     let count = planned.as_array()?.len().checked_sub(plain_blocks.count())?;
     (generators.count() == 1).then_some((block.child("content")?, count))
+}
+
+/// Where a `dynamic` block could not be written out, adds the blocks of the plan, in which any value may be null.
+fn add_untold_blocks(written: &mut Value, planned: &Value) {
+    let Value::Object(written) = written else { return };
+    let in_json = written.remove("dynamic").unwrap_or_default();
+    for (block_type, planned) in entries(planned).filter(|(_, value)| value[0].is_object()) {
+        let is_generated = nested_blocks(&in_json).iter().any(|it| it.get(block_type).is_some());
+        match written.get_mut(block_type) {
+            Some(Value::Array(blocks)) if !is_generated => {
+                let pairs = blocks.iter_mut().zip(items(planned));
+                pairs.for_each(|(block, planned)| add_untold_blocks(block, planned));
+            }
+            Some(block @ Value::Object(_)) if !is_generated => add_untold_blocks(block, &planned[0]),
+            None if !is_generated => {}
+            _ => drop(written.insert(block_type.clone(), untold(planned))),
+        }
+    }
+}
+
+fn untold(planned: &Value) -> Value {
+    match planned {
+        Value::Object(_) => entries(planned)
+            .map(|(key, child)| (key.clone(), untold(child)))
+            .collect(),
+        Value::Array(list) if planned[0].is_object() || list.is_empty() => list.iter().map(untold).collect(),
+        _ => MAY_BE_NULL.into(),
+    }
+}
+
+/// A comparison with null does not count.
+fn mentions_null(code: &str) -> bool {
+    let code = code.replace("== null", "").replace("!= null", "");
+    let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
+    words.any(|word| word == "null")
 }
 
 /// An attribute without the values that it may leave to the provider.
@@ -311,9 +339,16 @@ mod tests {
           }
         }"#;
         let planned = json!({"spec": [{"port": [{}, {}, {}]}]});
-        let written = fields_surely_written(block, &planned, &service.expect("an object"));
+        let service = service.expect("an object");
+        let written = fields_surely_written(block, &planned, &service);
         let ports = json!([{"port": 80}, {"name": UNKNOWN}, {"name": UNKNOWN}]);
         assert_eq!(written, Some(json!({"spec": {"ports": ports}})));
+
+        let in_json = "resource \"kubernetes_service_v1\" \"web\" {\n  spec = { dynamic = { port = {} } }\n}\n";
+        let planned = json!({"spec": [{"port": [{"name": "http", "node_port": 30080}]}]});
+        let written = fields_surely_written(in_json, &planned, &service);
+        assert_eq!(written, Some(json!({"spec": {"ports": [{"name": UNKNOWN}]}})));
+        assert!(!mentions_null("var.port != null ? var.port : 80"));
     }
 
     #[test]

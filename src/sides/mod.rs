@@ -22,5 +22,6 @@ pub use drift::{Author, Change, Drift, DriftedField};
 pub use given_away::{given_away, ignored_attributes};
 pub use live_object::{LiveObject, is_bookkeeping};
 pub use release::ReleaseDescription;
+pub use retained::is_left_to_the_provider;
 pub use shown::{Hidden, YamlDiff};
 pub use wording::{subject_of, tally};

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use super::hidden_keys::HiddenKeys;
 use super::remote::fetched_modules;
-use crate::hcl::{Selector, ignored_paths};
+use crate::hcl::{Entry, Selector, ignored_paths, outline, quote};
 use crate::object::FieldPath;
 use crate::terraform::{Address, CodeError, CodeTree, Module, ROOT, working_folder};
 
 /// What the code says of one resource.
+#[derive(Default)]
 pub struct Definition {
-    /// In HCL, also where it is written in JSON.
+    /// In HCL, also where it is written in JSON, and with what override files change.
     pub block: String,
     /// The paths of `ignore_changes`. The empty one stands for `all`.
     pub ignored: Vec<Vec<Selector>>,
@@ -67,13 +68,8 @@ fn resources_in(module: &Module) -> Resources {
         let ("resource", [resource_type, label]) = (block.name.as_str(), &block.labels[..]) else {
             continue;
         };
-        let first_seen = || Definition {
-            block: file.text[block.span.clone()].to_owned() + "\n",
-            ignored: Vec::new(),
-        };
-        let definition = resources
-            .entry((resource_type.clone(), label.clone()))
-            .or_insert_with(first_seen);
+        let definition = resources.entry((resource_type.clone(), label.clone())).or_default();
+        definition.block = overridden(&definition.block, block, &file.text);
         if let Some(paths) = ignored_paths(block, &file.text) {
             definition.ignored = paths;
         }
@@ -81,11 +77,34 @@ fn resources_in(module: &Module) -> Resources {
     resources
 }
 
+/// An override takes the place of each attribute, and of all blocks of each type, that it has. `earlier` may be empty.
+fn overridden(earlier: &str, block: &Entry, source: &str) -> String {
+    let parsed = outline(earlier).unwrap_or_default();
+    let Some(first) = parsed.first() else {
+        return source[block.span.clone()].to_owned() + "\n";
+    };
+    let kept = first.children.iter().filter(|child| block.child(&child.name).is_none());
+    let labels: Vec<_> = block.labels.iter().map(|label| quote(label)).collect();
+    let head = format!("resource {} {{", labels.join(" "));
+    let mut lines = vec![head.as_str()];
+    lines.extend(kept.map(|child| &earlier[child.span.clone()]));
+    lines.extend(block.children.iter().map(|child| &source[child.span.clone()]));
+    lines.join("\n") + "\n}\n"
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use super::*;
+
+    #[test]
+    fn an_override_replaces_whole_types_of_block() {
+        let earlier = "resource \"a\" \"b\" {\n  size = 1\n  spec { old = 1 }\n  spec { old = 2 }\n}\n";
+        let source = "resource \"a\" \"b\" {\n  spec { new = 1 }\n}\n";
+        let merged = overridden(earlier, &outline(source).expect("HCL")[0], source);
+        assert_eq!(merged, "resource \"a\" \"b\" {\nsize = 1\nspec { new = 1 }\n}\n");
+    }
 
     #[test]
     fn ignored_paths_are_found_in_overrides_json_and_fetched_modules() {

@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::files::folder_word;
 use crate::handover::Holder;
 use crate::object::{FieldPath, Manager, Object};
-use crate::sides::{Description, LiveObject, Method, as_sent, is_bookkeeping};
+use crate::sides::{Description, LiveObject, Method, as_sent, given_away, is_bookkeeping, is_left_to_the_provider};
 use crate::terraform::Action;
 
 /// One resource of a plan, with its object.
@@ -221,19 +221,22 @@ impl Check<'_> {
     fn once_applied(&self, written: &Value) -> Vec<FieldPath> {
         // The provider sends others among the fields that it retains without being asked to.
         const ONLY_BY_CODE: [&str; 3] = ["resources", "strategy", "serviceAccountName"];
-        let live = self.subject.live;
+        let Subject { judge, planned, live } = self.subject;
         let is_only_by_code =
             |field: FieldPath| field.last_key().is_some_and(|key| ONLY_BY_CODE.contains(&key.as_str()));
-        let mut retained = self.after.retained_fields(written, live);
-        retained.retain(|field| {
-            let is_terraforms = live
-                .claims
-                .writers(field)
-                .iter()
-                .any(|manager| self.after.writes_as(manager));
-            is_terraforms && field.with_ancestors().any(is_only_by_code)
+        let definition = judge.definitions().and_then(|it| it.of(&planned.change.address));
+        let ignored = definition.map_or(&[][..], |it| &it.ignored);
+        let given = given_away(self.after, &planned.change.after, ignored);
+
+        let mut fields = self
+            .after
+            .computed_fields(live, &|manager| self.after.writes_as(manager));
+        fields.retain(|field| {
+            field.with_ancestors().any(is_only_by_code)
+                && is_left_to_the_provider(field, written, live)
+                && !given.iter().any(|it| it.covers(field))
         });
-        retained
+        fields
     }
 
     fn dropped(&self, old: &Value, new: &Value) -> Vec<FieldPath> {

@@ -201,7 +201,7 @@ impl Judge<'_> {
         // What the code has taken in is no drift after the apply.
         if let Some(after) = planned.after.description().filter(|_| !left.is_empty()) {
             let written = self.surely_written(planned, live.object);
-            let by_the_code = written.map(|written| after.without_peoples_values(&written, live));
+            let by_the_code = written.map(|written| after.without_amendments(&written, live));
             let unmet = Drift::of(by_the_code.as_ref().unwrap_or(after), live, &|_| false).fields;
             left.retain(|it| unmet.iter().any(|other| other.overlaps(&it.field)));
         }

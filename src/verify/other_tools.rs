@@ -31,8 +31,8 @@ impl Judge<'_> {
     pub fn note_second_holders(&self, planned: &[Planned<'_>], verified: &mut [Verified]) {
         let mut by_object: HashMap<_, Vec<usize>> = HashMap::new();
         for (position, resource) in planned.iter().enumerate() {
-            let stays = matches!(resource.change.action, Action::Keep | Action::Update);
-            if stays && resource.after.description().is_some() {
+            let is_whole = resource.after.description().is_some_and(|it| it.method != Method::Part);
+            if is_whole && matches!(resource.change.action, Action::Keep | Action::Update) {
                 by_object.entry(&resource.id).or_default().push(position);
             }
         }

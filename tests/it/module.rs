@@ -250,6 +250,33 @@ fn the_screen_picks_compares_adjusts_and_saves() {
 }
 
 #[test]
+fn the_screen_asks_before_it_saves_a_module_that_leaves_an_object_out() {
+    let namespace = |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).to_string();
+    let map = |namespace| config_map(namespace, "app", json!({"a": "b"})).to_string();
+    let removed = json!({"apiVersion": "extensions/v1beta1", "kind": "Ingress", "metadata": {"name": "old", "namespace": "a-dev"}});
+    let input = [
+        namespace("a-dev"),
+        map("a-dev"),
+        namespace("a-prod"),
+        map("a-prod"),
+        removed.to_string(),
+    ];
+    let objects = landfall::internals::source::Files::of_text("input", &input.concat()).objects;
+    let folder = tempdir().unwrap();
+    let request = ModuleRequest {
+        name: "app".into(),
+        folder: folder.path().into(),
+        stand_in: Some(Source::Memory(Arc::new(Memory::new(objects)))),
+        ..ModuleRequest::default()
+    };
+    let mut screen = Screen::launched(Launch::of_module(request, Config::default()), folder);
+    screen.press(" ").click(10, 3).press(" \n");
+    screen.press("w").shows("leaves out 1 object");
+    screen.press("\n").shows("Save all the same?").press("n");
+    assert!(files_in(screen.folder.path()).is_empty());
+}
+
+#[test]
 fn from_browsing_esc_leads_back_and_ctrl_c_quits() {
     let mut screen = Screen::of(sample());
     screen

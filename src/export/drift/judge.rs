@@ -11,13 +11,13 @@ use crate::convert::fields_of_block;
 use crate::diagnostic::FieldDecision;
 use crate::export::live::{Found, Live};
 use crate::hcl::Selector;
-use crate::object::{FieldPath, FieldPattern, Object, ObjectId, Writer};
+use crate::object::{FieldPath, FieldPattern, Object, ObjectId};
 use crate::ownership::OwnState;
 use crate::provider::WriteOnly;
 use crate::secret::SensitiveValues;
 use crate::sides::{
-    Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, Method, ReleaseDescription, YamlDiff,
-    given_away, ignored_attributes,
+    Change, Description, Drift, DriftedField, Hidden, LiveObject, Mapped, ReleaseDescription, YamlDiff, given_away,
+    ignored_attributes,
 };
 use crate::upgrade::Definitions;
 
@@ -83,8 +83,14 @@ impl<'a> Judge<'a> {
             Found::NotRead(why) => return entry.not_compared(why),
         };
         let live = LiveObject::new(&object, &self.live.facts);
-        let by_the_code = self.written_by_user(resource, applied, &entry, &object);
-        let by_the_code = by_the_code.map(|written| applied.without_peoples_values(&written, &live));
+        // An apply takes some changes by hand into the state. For Landfall's blocks, what an export would write tells.
+        let by_the_code = match entry.is_recorded || applied.amended_fields(&live).is_empty() {
+            true => None,
+            false => match self.written_fields(resource, &object) {
+                Ok(written) => Some(applied.without_amendments(&written, &live)),
+                Err(why) => return entry.not_compared(why),
+            },
+        };
         let applied = by_the_code.as_ref().unwrap_or(applied);
         if Drift::of(applied, &live, &|_| false).fields.is_empty() {
             return entry;
@@ -123,24 +129,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The fields of a typed block of the user's, where its state may have taken in a person's change. For a block of
-    /// Landfall's, what an export would write tells that.
-    fn written_by_user(
-        &self,
-        resource: &AppliedResource<'_>,
-        applied: &Description,
-        entry: &Compared,
-        object: &Object,
-    ) -> Option<Value> {
-        let has_others = object
-            .managers
-            .iter()
-            .any(|manager| !applied.writes_as(manager) && manager.writer() != Writer::Controller);
-        if entry.is_recorded || applied.method != Method::Typed || !has_others {
-            return None;
-        }
-        let (definitions, _) = self.ignored_by(resource).ok()?;
-        fields_of_block(&definitions.of(&resource.instance.address)?.block, object)
+    /// The fields that a typed resource's block sets.
+    fn written_fields(&self, resource: &AppliedResource<'_>, object: &Object) -> Result<Value, String> {
+        const NO_BLOCK: &str =
+            "its state has taken in a change by hand, and the block that may write it was not found; run `init`";
+        let (definitions, _) = self.ignored_by(resource)?;
+        let definition = definitions.of(&resource.instance.address).ok_or(NO_BLOCK)?;
+        Ok(fields_of_block(&definition.block, object).ok_or(NO_BLOCK)?)
     }
 
     fn compare_write_only(&self, resource: &AppliedResource<'_>, applied: &Description, id: &ObjectId) -> Compared {
