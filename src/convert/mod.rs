@@ -4,6 +4,7 @@ mod address;
 mod admission;
 mod advice;
 mod attempt;
+mod attributes;
 mod choose;
 mod clean;
 mod copies;

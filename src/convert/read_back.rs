@@ -3,14 +3,12 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
+use super::attributes::{MAY_BE_NULL, attributes_as_planned, attributes_of, is_generated, nested_blocks};
 use crate::compare::UNKNOWN;
-use crate::hcl::{Entry, Shape, outline, read_yaml_heredoc};
-use crate::object::{Object, Part, entries, is_zero, items};
+use crate::hcl::{Shape, outline, read_yaml_heredoc};
+use crate::object::{Object, Part, entries, is_zero};
 use crate::provider::{Block, Form, Pair, Quirk, WriteOnly, typed_resource};
 use crate::schema::Schema;
-
-/// Stands for an expression that mentions null, as `lookup(port, "node_port", null)` does.
-const MAY_BE_NULL: &str = "\0may be null";
 
 /// The fields that a resource block sets. Their values may be spelt otherwise than the object's.
 pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
@@ -23,12 +21,7 @@ pub fn fields_of_block(block: &str, object: &Object) -> Option<Value> {
 /// provider would fill in counts as absent where its expression may give null.
 pub fn fields_surely_written(block: &str, planned: &Value, object: &Object) -> Option<Value> {
     let resource = outline(block).ok()?.into_iter().next()?;
-    let of_code = |code: &str| {
-        let unknown = if mentions_null(code) { MAY_BE_NULL } else { UNKNOWN };
-        serde_json::from_str(code).unwrap_or(unknown.into())
-    };
-    let mut attributes = value_of(&resource, block, of_code, planned);
-    add_untold_blocks(&mut attributes, planned);
+    let attributes = attributes_as_planned(&resource, block, planned);
     translate_resource(&attributes, object, Filled::SurelyByHand)
 }
 
@@ -41,7 +34,7 @@ pub fn sources_of_block(block: &str, object: &Object) -> Option<Value> {
 fn read_block(block: &str, object: &Object, of_code: fn(&str) -> Value) -> Option<Value> {
     let resource = outline(block).ok()?.into_iter().next()?;
     let resource_type = resource.labels.first()?;
-    let read = |entry| value_of(entry, block, of_code, &Value::Null);
+    let read = |entry| attributes_of(entry, block, of_code);
     if let Some(part) = Part::of_resource_type(resource_type) {
         return Some(fields_of_part(part, read(resource.child(part.attribute())?)));
     }
@@ -75,91 +68,6 @@ enum Filled {
     ByProvider,
     /// By the provider, where the values matter too.
     WithValues,
-}
-
-/// As Terraform's JSON has it: each type of nested block is a list. `planned` is the entry in a plan, or null.
-fn value_of(entry: &Entry, source: &str, of_code: fn(&str) -> Value, planned: &Value) -> Value {
-    let read = |child: &Entry, planned: &Value| value_of(child, source, of_code, planned);
-    match &entry.shape {
-        Shape::Text(text) => text.as_str().into(),
-        Shape::Other => of_code(&source[entry.value.clone()]),
-        Shape::List => entry.children.iter().map(|child| read(child, &Value::Null)).collect(),
-        Shape::Map | Shape::Block => {
-            let mut map = Map::new();
-            for child in &entry.children {
-                if child.shape != Shape::Block {
-                    map.insert(child.name.clone(), read(child, &Value::Null));
-                    continue;
-                }
-                let block_type = generated_type(child).unwrap_or(&child.name);
-                let planned = &planned[block_type];
-                let Some((content, count)) = written_out(child, entry, planned) else {
-                    map.insert(block_type.clone(), UNKNOWN.into());
-                    continue;
-                };
-                if let Value::Array(blocks) = map.entry(block_type).or_insert(Value::Array(Vec::new())) {
-                    for _ in 0..count {
-                        blocks.push(read(content, &planned[blocks.len()]));
-                    }
-                }
-            }
-            map.into()
-        }
-    }
-}
-
-/// The type of the blocks that a `dynamic` one generates.
-fn generated_type(block: &Entry) -> Option<&String> {
-    block.labels.first().filter(|_| block.name == "dynamic")
-}
-
-/// The body of a block, and how often it stands in the plan. `None` where that cannot be told.
-fn written_out<'e>(block: &'e Entry, parent: &Entry, planned: &Value) -> Option<(&'e Entry, usize)> {
-    let Some(block_type) = generated_type(block) else {
-        return Some((block, 1));
-    };
-    let generators = parent
-        .children
-        .iter()
-        .filter(|it| generated_type(it) == Some(block_type));
-    let plain_blocks = parent.children.iter().filter(|it| it.name == *block_type);
-    let count = planned.as_array()?.len().checked_sub(plain_blocks.count())?;
-    (generators.count() == 1).then_some((block.child("content")?, count))
-}
-
-/// Where a `dynamic` block could not be written out, adds the blocks of the plan, in which any value may be null.
-fn add_untold_blocks(written: &mut Value, planned: &Value) {
-    let Value::Object(written) = written else { return };
-    let in_json = written.remove("dynamic").unwrap_or_default();
-    for (block_type, planned) in entries(planned).filter(|(_, value)| value[0].is_object()) {
-        let is_generated = nested_blocks(&in_json).iter().any(|it| it.get(block_type).is_some());
-        match written.get_mut(block_type) {
-            Some(Value::Array(blocks)) if !is_generated => {
-                let pairs = blocks.iter_mut().zip(items(planned));
-                pairs.for_each(|(block, planned)| add_untold_blocks(block, planned));
-            }
-            Some(block @ Value::Object(_)) if !is_generated => add_untold_blocks(block, &planned[0]),
-            None if !is_generated => {}
-            _ => drop(written.insert(block_type.clone(), untold(planned))),
-        }
-    }
-}
-
-fn untold(planned: &Value) -> Value {
-    match planned {
-        Value::Object(_) => entries(planned)
-            .map(|(key, child)| (key.clone(), untold(child)))
-            .collect(),
-        Value::Array(list) if planned[0].is_object() || list.is_empty() => list.iter().map(untold).collect(),
-        _ => MAY_BE_NULL.into(),
-    }
-}
-
-/// A comparison with null does not count.
-fn mentions_null(code: &str) -> bool {
-    let code = code.replace("== null", "").replace("!= null", "");
-    let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
-    words.any(|word| word == "null")
 }
 
 /// An attribute without the values that it may leave to the provider.
@@ -201,13 +109,12 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
         }
         None => Map::new(),
     };
+    let dynamic_in_json = &attributes["dynamic"];
     for pair in block.pairs(schema) {
         let sure = (filled == Filled::SurelyByHand && pair.field.block.is_none())
             .then(|| surely_set(&attributes[pair.name], pair));
         let value = sure.as_ref().unwrap_or(&attributes[pair.name]);
-        // So a `.tf.json` file has the blocks that only a plan can count.
-        let mut generators = nested_blocks(&attributes["dynamic"]).iter();
-        if generators.any(|by_type| by_type.get(pair.name).is_some()) {
+        if is_generated(dynamic_in_json, pair.name) {
             fields.insert(pair.key.into(), UNKNOWN.into());
             continue;
         }
@@ -239,14 +146,6 @@ fn translate(attributes: &Value, schema: Schema<'static>, block: &'static Block,
         fields.insert(pair.key.into(), translated);
     }
     fields
-}
-
-/// The blocks of one type. In a `.tf.json` file, a single one needs no list around it.
-fn nested_blocks(value: &Value) -> &[Value] {
-    match value {
-        Value::Object(_) => std::slice::from_ref(value),
-        _ => items(value),
-    }
 }
 
 /// All that a typed resource has in a state or a plan, with each value spelt as the API has it.
@@ -348,7 +247,6 @@ mod tests {
         let planned = json!({"spec": [{"port": [{"name": "http", "node_port": 30080}]}]});
         let written = fields_surely_written(in_json, &planned, &service);
         assert_eq!(written, Some(json!({"spec": {"ports": [{"name": UNKNOWN}]}})));
-        assert!(!mentions_null("var.port != null ? var.port : 80"));
     }
 
     #[test]
