@@ -206,28 +206,28 @@ fn a_plain_variable_has_its_value_as_its_default_and_follows_the_object() {
     }
 }
 
-#[test]
-fn the_screen_picks_compares_adjusts_and_saves() {
-    let map = |namespace: &str, name, size| {
-        let data = json!({"SIZE": size, "LIMIT": size, "URL": format!("https://{size}.example.com")});
-        config_map(namespace, name, data).to_string()
-    };
+/// The screen of `landfall module app`, on these objects and the namespaces `a-dev` and `a-prod`.
+fn module_screen(objects: &[String]) -> Screen {
     let namespace = |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).to_string();
-    let objects = [
-        namespace("a-dev"),
-        map("a-dev", "left", "1"),
-        namespace("a-prod"),
-        map("a-prod", "right", "2"),
-    ];
-    let objects = landfall::internals::source::Files::of_text("input", &objects.concat()).objects;
-    let folder = tempdir().unwrap();
+    let input = ["a-dev", "a-prod"].map(namespace).concat() + &objects.concat();
+    let objects = landfall::internals::source::Files::of_text("input", &input).objects;
+    let folder = tempdir().expect("a temporary folder");
     let request = ModuleRequest {
         name: "app".into(),
         folder: folder.path().into(),
         stand_in: Some(Source::Memory(Arc::new(Memory::new(objects)))),
         ..ModuleRequest::default()
     };
-    let mut screen = Screen::launched(Launch::of_module(request, Config::default()), folder);
+    Screen::launched(Launch::of_module(request, Config::default()), folder)
+}
+
+#[test]
+fn the_screen_picks_compares_adjusts_and_saves() {
+    let map = |namespace: &str, name, size| {
+        let data = json!({"SIZE": size, "LIMIT": size, "URL": format!("https://{size}.example.com")});
+        config_map(namespace, name, data).to_string()
+    };
+    let mut screen = module_screen(&[map("a-dev", "left", "1"), map("a-prod", "right", "2")]);
     screen.press(" \n").shows("at least two environments");
     screen.click(10, 3).press(" \n").shows("enable_left_config_map");
     screen.press("o j ").shows("nly objects of one kind");
@@ -251,25 +251,9 @@ fn the_screen_picks_compares_adjusts_and_saves() {
 
 #[test]
 fn the_screen_asks_before_it_saves_a_module_that_leaves_an_object_out() {
-    let namespace = |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).to_string();
     let map = |namespace| config_map(namespace, "app", json!({"a": "b"})).to_string();
     let removed = json!({"apiVersion": "extensions/v1beta1", "kind": "Ingress", "metadata": {"name": "old", "namespace": "a-dev"}});
-    let input = [
-        namespace("a-dev"),
-        map("a-dev"),
-        namespace("a-prod"),
-        map("a-prod"),
-        removed.to_string(),
-    ];
-    let objects = landfall::internals::source::Files::of_text("input", &input.concat()).objects;
-    let folder = tempdir().unwrap();
-    let request = ModuleRequest {
-        name: "app".into(),
-        folder: folder.path().into(),
-        stand_in: Some(Source::Memory(Arc::new(Memory::new(objects)))),
-        ..ModuleRequest::default()
-    };
-    let mut screen = Screen::launched(Launch::of_module(request, Config::default()), folder);
+    let mut screen = module_screen(&[map("a-dev"), map("a-prod"), removed.to_string()]);
     screen.press(" ").click(10, 3).press(" \n");
     screen.press("w").shows("leaves out 1 object");
     screen.press("\n").shows("Save all the same?").press("n");
